@@ -1,0 +1,3 @@
+from lsa_duck.cli.main import main
+
+main()

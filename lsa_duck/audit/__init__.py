@@ -1,0 +1,1 @@
+"""Evidence, able to fail, that no fold leaked."""

@@ -1,0 +1,113 @@
+"""The commands and their exit statuses. Each imports its work only when it runs: start-up time counts."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lsa_duck.cli.options import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, listed, takes
+from lsa_duck.errors import LsaDuckError
+
+AUDIT_FAILED, BAD_INPUT = 1, 2
+
+app = typer.Typer(
+    help="Cross-validated Cox variable selection inside the database, with a leakage audit.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables
+)
+
+_EXTRACT = "Parquet, delimited text, SAS, a DuckDB file or a database URL."
+Extract = Annotated[str, typer.Argument(help=_EXTRACT)]
+AnyExtract = Annotated[str | None, typer.Argument(help=f"{_EXTRACT} [default: a synthetic cohort]")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
+Config = Annotated[Path | None, typer.Option(metavar="study.toml", help="Settings; flags override them.")]
+Stored = Annotated[Path, typer.Argument(metavar="DIR/model.json")]
+Horizons = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Times at which to give survival.")]
+DEFAULT_OUT = Path("lsa_duck_out")
+
+
+@app.command()
+@takes(SOURCE + OUTCOME + MODEL + PAGE + ENGINE)
+def report(extract: AnyExtract = None, out: Out = DEFAULT_OUT, config: Config = None, *, given: dict[str, Any]) -> None:
+    """Select the model, audit it, and write report.html."""
+    from lsa_duck.cli.run import run
+
+    if not run(extract, out, config, given, audited=True):
+        raise typer.Exit(AUDIT_FAILED)
+
+
+@app.command()
+@takes(SOURCE + OUTCOME + MODEL + ENGINE)
+def fit(extract: AnyExtract = None, out: Out = DEFAULT_OUT, config: Config = None, *, given: dict[str, Any]) -> None:
+    """Select the model, without the audit."""
+    from lsa_duck.cli.run import run
+
+    run(extract, out, config, given, audited=False)
+
+
+@app.command()
+@takes([*SOURCE[:2], SOURCE[4], PAGE[0], *ENGINE])
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")], extract: AnyExtract = None, *, given: dict[str, Any]
+) -> None:
+    """Redo the audit of a finished run from its results.json and the extract."""
+    from lsa_duck.cli.run import verify_run
+
+    if not verify_run(folder, extract, given):
+        raise typer.Exit(AUDIT_FAILED)
+
+
+@app.command()
+@takes(SOURCE + ENGINE)
+def predict(
+    model: Stored,
+    extract: Extract,
+    horizons: Horizons = None,
+    curves: Annotated[bool, typer.Option("--curves", help="A row for each patient and event time.")] = False,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file.")] = Path("scores.csv"),
+    *,
+    given: dict[str, Any],
+) -> None:
+    """Score patients with a stored model."""
+    from lsa_duck.cli.scoring import predict_file
+
+    predict_file(model, extract, listed(horizons or []), curves, out, given)
+
+
+@app.command()
+def export_sql(
+    model: Stored,
+    dialect: Annotated[str, typer.Option(metavar="duckdb|spark|postgres|snowflake|bigquery")] = "duckdb",
+    table: Annotated[str, typer.Option(metavar="NAME", help="The table that the query will score.")] = "cohort",
+    horizons: Horizons = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: the terminal]")] = None,
+) -> None:
+    """Write one stand-alone query that scores patients, preprocessing included."""
+    from lsa_duck.cli.scoring import export_query
+
+    export_query(model, dialect, table, listed(horizons or []), out)
+
+
+@app.command()
+@takes(SOURCE + OUTCOME + ENGINE)
+def init(
+    extract: Extract, out: Annotated[Path, typer.Option(metavar="FILE")] = Path("study.toml"), *, given: dict[str, Any]
+) -> None:
+    """Profile an extract and write a commented study.toml."""
+    from lsa_duck.cli.starter import write_starter
+
+    write_starter(extract, out, given)
+
+
+def main() -> None:
+    # A scheduler's request to stop then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="python -m lsa_duck")
+    except LsaDuckError as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,71 @@
+"""The commands `fit`, `report` and `verify`."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from lsa_duck import storage
+from lsa_duck.cli.terminal import show_audit, show_model, step_printer
+from lsa_duck.cohort import simulate
+from lsa_duck.cohort.load import Source
+from lsa_duck.outputs import model_files, write_outputs
+from lsa_duck.pipeline import Progress, open_source, run_study
+from lsa_duck.predict.model import Model
+from lsa_duck.results import Results
+from lsa_duck.spec import Study, make_study
+from lsa_duck.study_file import read_settings
+
+
+def run(extract: str | None, out: Path, config: Path | None, given: dict[str, Any], *, audited: bool) -> bool:
+    """Returns whether no check failed."""
+    study = make_study((read_settings(config) if config else {}) | given)
+    storage.write_files(out, {})  # An unusable folder is refused before the work.
+    say, audit = Progress(step_printer()), None
+    with _opened(extract, study) as source:
+        found = run_study(source, study, say, cache=out / "cache")
+        if audited:
+            from lsa_duck.reporting import write_report
+
+            audit = write_report(source, found, say, out)
+        else:
+            write_outputs(out, model_files(found.results, found.model), source.extract.files)
+    show_model(found.results)
+    if audit:
+        show_audit(audit)
+    print(f"Wrote {out / 'report.html' if audited else out / 'model.json'} and the files beside it.")
+    return audit is None or audit.passed
+
+
+def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool:
+    from lsa_duck.reporting import verify
+
+    results = Results.load(folder / "results.json")
+    model = Model.load(folder / "model.json") if (folder / "model.json").exists() else None
+    # Where the run was computed is the verifier's choice, and not the stored file's.
+    here = {"engine": "duckdb", "spark_master": None, "memory_limit": None, "threads": None, "debug_sql": None}
+    study = make_study(structs.asdict(results.settings) | here | given)
+    say = Progress(step_printer())
+    with _opened(extract, study) as source:
+        audit = verify(source, structs.replace(results, settings=study), model, say)
+    show_audit(audit)
+    return audit.passed
+
+
+@contextmanager
+def _opened(extract: str | None, study: Study) -> Iterator[Source]:
+    if extract is not None or (study.table and study.engine == "spark"):
+        with open_source(extract, study) as source:
+            yield source
+        return
+    print(f"No extract was named, so this runs on {simulate.DESCRIPTION}.", file=sys.stderr)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_source(simulate.write_demo(Path(folder) / "demo.csv"), study) as source,
+    ):
+        yield replace(source, extract=replace(source.extract, description=simulate.DESCRIPTION))

@@ -1,0 +1,88 @@
+"""A checked cohort in the engine."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from msgspec import Struct
+
+from lsa_duck.cohort.expressions import Expression
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.spec import ColumnSettings
+
+MISSING_LEVEL = "(missing)"
+
+# The folds whose patients a fit or a score uses. None is every row.
+Sample = frozenset[int] | None
+
+
+class Census(Struct, frozen=True):
+    """Who is in a sample. `digest` sums 31 bits of each row's hashed id, so one wrong patient changes it."""
+
+    patients: int
+    events: int
+    rows: int
+    digest: int
+
+
+class Flow(Struct, frozen=True):
+    """From the extract's rows to the analysed ones."""
+
+    extract_rows: int
+    dropped_rows: int
+    missing: dict[str, int]  # by column, in the extract's rows
+    at_time_zero: int
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A candidate as a column of the cohort.
+
+    Its kind, levels, range and mean come from all patients. They choose how it is stored, and are never
+    a statistic of any fit.
+    """
+
+    name: str
+    expression: Expression
+    settings: ColumnSettings
+    column: str
+    kind: Literal["flag", "number", "factor", "encoded"]
+    has_missing: bool
+    storage: str = "double"  # the narrowest SQL type that holds it
+    mean: float = 0.0
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`rows` has fold, tag, stop, event and the variables' columns, and any of patient, entry, weight and shift."""
+
+    engine: Engine
+    rows: Relation
+    roles: dict[str, Expression]
+    variables: dict[str, Variable]
+    terms: list[tuple[str, ...]]
+    folds: dict[int, Census]
+    flow: Flow
+    checksum: str
+    last_time: float
+
+    def training(self, fold: int) -> frozenset[int]:
+        return frozenset(self.folds) - {fold}
+
+    def members(self, sample: Sample) -> list[int]:
+        return [fold for fold in self.folds if sample is None or fold in sample]
+
+    def census(self, sample: Sample = None) -> Census:
+        counted = [self.folds[fold] for fold in self.members(sample)]
+        return Census(*(sum(getattr(fold, name) for fold in counted) for name in Census.__struct_fields__))
+
+    def only(self, sample: Sample) -> "Cohort":
+        """The cohort with every other fold physically absent."""
+        if sample is None:
+            return self
+        rows = self.engine.select("risk/subset", rows=self.rows, folds=sample, columns=["*"])
+        return replace(self, rows=rows, folds={fold: self.folds[fold] for fold in self.members(sample)})
+
+    def with_terms(self, terms: list[tuple[str, ...]]) -> "Cohort":
+        used = {name for term in terms for name in term}
+        return replace(self, terms=terms, variables={n: v for n, v in self.variables.items() if n in used})

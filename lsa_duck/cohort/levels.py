@@ -1,0 +1,27 @@
+"""The levels of coded columns, in their stated order."""
+
+import math
+from collections.abc import Iterable
+
+from lsa_duck.cohort.cohort import MISSING_LEVEL
+from lsa_duck.engine.base import Engine, Relation
+
+
+def fetch_levels(engine: Engine, rows: Relation, columns: list[str], limit: int) -> list[list[str]]:
+    if not columns:
+        return []
+    found = engine.fetch("cohort/levels", rows=rows, columns=columns, limit=limit)
+    return [in_order(found["level"][found["factor"] == i]) for i in range(len(columns))]
+
+
+def in_order(levels: Iterable[str]) -> list[str]:
+    """Numbers by value, then other text by character, then the missing level."""
+
+    def key(level: str) -> tuple[bool, float, str]:
+        try:
+            number = float(level)
+        except ValueError:
+            number = math.inf
+        return level == MISSING_LEVEL, math.inf if math.isnan(number) else number, level
+
+    return sorted(levels, key=key)

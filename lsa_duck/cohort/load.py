@@ -1,0 +1,155 @@
+"""From an extract to a cohort: read, check, drop what the study drops, and deal the folds."""
+
+from dataclasses import dataclass, replace
+
+from lsa_duck.cohort.cohort import MISSING_LEVEL, Cohort, Flow, Variable
+from lsa_duck.cohort.expressions import requests, to_field
+from lsa_duck.cohort.extract import Extract
+from lsa_duck.cohort.fields import Fields, read_fields
+from lsa_duck.cohort.folds import assign_folds
+from lsa_duck.cohort.levels import fetch_levels
+from lsa_duck.cohort.plan import ROLES, Plan, make_plan
+from lsa_duck.cohort.profile import Profile
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.errors import CohortError, did_you_mean
+from lsa_duck.spec import Study
+
+MAX_LEVELS = {"factor": 2_000, "encoded": 100_000}
+
+
+@dataclass(frozen=True)
+class Source:
+    """The study's columns of an extract, as read. A run and its audit each load their own cohort from it."""
+
+    extract: Extract
+    plan: Plan
+    fields: Fields
+
+
+def read_source(extract: Extract, study: Study) -> Source:
+    plan = make_plan(extract, study)
+    wanted = [request for role, expression in plan.roles.items() for request in requests(expression, ROLES[role])]
+    wanted += [request for c in plan.candidates for request in requests(c.expression, c.reading)]
+    return Source(extract, plan, read_fields(extract, wanted, study))
+
+
+def load_cohort(source: Source, study: Study, *, with_folds: bool = True) -> Cohort:
+    """Raises CohortError with every problem that shows before a model is fitted."""
+    engine, plan = source.extract.engine, source.plan
+    rows, kinds = _named(source)
+    candidates = {f"v{i}": candidate for i, candidate in enumerate(plan.candidates) if f"v{i}" in kinds}
+    profile = Profile(engine, rows, kinds, candidates)
+    problems = source.fields.problems + profile.problems(plan, study)
+    if not (plan.roles.keys() <= kinds.keys() and profile.rows) or profile.found["miscoded"] or _too_large(profile):
+        raise CohortError(*problems)
+
+    dropping = [role for role in plan.roles if study.missing == "drop" or problems]
+    dropping += [column for column, candidate in candidates.items() if candidate.settings.missing == "drop"]
+    dropping = [column for column in dropping if profile.missing(column)]
+    variables = [_variable(column, profile, column not in dropping) for column in candidates]
+    rows = engine.select(
+        "cohort/complete",
+        rows=rows,
+        columns=[*kinds, *([] if "patient" in kinds else ["row_id"])],
+        required=dropping,
+        labelled=[variable.column for variable in variables if variable.kind == "factor" and variable.has_missing],
+        missing_level=MISSING_LEVEL,
+    )
+    folds = assign_folds(engine, rows, plan, kinds, study, study.folds if with_folds else 1)
+    problems += folds.problems + _interval_problems(engine, rows, plan, profile, with_folds)
+    if not problems:  # An id among the candidates must not be fetched as levels.
+        variables, problems = _with_levels(source.extract, rows, variables)
+    if problems:
+        raise CohortError(*problems)
+
+    names = {role: plan.describe(role).replace("'", "") for role in plan.roles} | {v.column: v.name for v in variables}
+    missing = {name: profile.missing(column) for column, name in names.items() if profile.missing(column)}
+    dropped = profile.rows - sum(fold.rows for fold in folds.counts.values())
+    return Cohort(
+        engine,
+        folds.rows,
+        plan.roles,
+        {variable.name: variable for variable in variables},
+        plan.terms,
+        folds.counts,
+        Flow(profile.rows, dropped, missing, profile.found["at_zero"]),
+        f"{engine.dialect}-{engine.version}:{int(profile.found['checksum']) % 2**128:x}",
+        _last_time(engine, rows, profile) if dropped else profile.range("stop")[1],
+    )
+
+
+def _named(source: Source) -> tuple[Relation, dict[str, str]]:
+    """The roles and candidates whose columns could be read, and the kind of each."""
+    engine, plan, found = source.extract.engine, source.plan, source.fields.found
+    wanted = {role: (expression, ROLES[role]) for role, expression in plan.roles.items()}
+    wanted |= {f"v{i}": (candidate.expression, candidate.reading) for i, candidate in enumerate(plan.candidates)}
+    fields = {
+        name: to_field(engine, expression, reading, found)
+        for name, (expression, reading) in wanted.items()
+        if all(request in found for request in requests(expression, reading))
+    }
+    if not fields:
+        raise CohortError(*source.fields.problems)
+    columns = {name: field.column for name, field in fields.items()}
+    for time in {"entry", "stop"} & fields.keys():
+        if fields[time].kind == "double":
+            columns[time] = engine.expression("rounded_time", columns[time])
+    for number in {"weight", "shift"} & fields.keys():
+        columns[number] = engine.expression("cast_to", columns[number], "double")
+    numbered = "patient" not in plan.roles
+    rows = engine.select("cohort/named", rows=source.fields.rows, columns=columns, numbered=numbered)
+    # Row numbers hold still only once they are stored.
+    return engine.store(rows) if numbered else rows, {name: field.kind for name, field in fields.items()}
+
+
+def _too_large(profile: Profile) -> bool:
+    return any(key.endswith("_infinite") for key in profile.found)
+
+
+def _last_time(engine: Engine, rows: Relation, profile: Profile) -> float:
+    return Profile(engine, rows, {"stop": profile.kinds["stop"]}, {}).range("stop")[1]
+
+
+def _variable(column: str, profile: Profile, keeps_missing: bool) -> Variable:
+    candidate = profile.candidates[column]
+    common = (candidate.name, candidate.expression, candidate.settings, column)
+    has_missing = keeps_missing and profile.missing(column) > 0
+    if profile.kinds[column] == "text":
+        return Variable(*common, "encoded" if candidate.settings.type == "encoded" else "factor", has_missing, "string")
+    flag, size = profile.is_flag(column), max(map(abs, profile.range(column)))
+    fits = [name for name, bits in (("tinyint", 7), ("smallint", 15), ("integer", 31)) if size < 2**bits]
+    storage = fits[0] if fits and (flag or profile.kinds[column] == "integer") else "double"
+    return Variable(*common, "flag" if flag else "number", has_missing, storage, profile.found[f"{column}_mean"])
+
+
+def _with_levels(extract: Extract, rows: Relation, variables: list[Variable]) -> tuple[list[Variable], list[str]]:
+    coded = [variable for variable in variables if variable.kind in MAX_LEVELS]
+    found = fetch_levels(extract.engine, rows, [variable.column for variable in coded], MAX_LEVELS["encoded"] + 1)
+    levelled, problems = {}, []
+    for variable, levels in zip(coded, found):
+        stated = {level: i for i, level in enumerate(extract.level_orders.get(variable.name, []))}
+        levels.sort(key=lambda level: stated.get(level, len(stated)))
+        reference = variable.settings.reference
+        if len(levels) > MAX_LEVELS[variable.kind]:
+            problems.append(
+                f"{variable.name!r} has more than {MAX_LEVELS[variable.kind]:,} levels. "
+                + ("Give it to --encode, or --exclude it." if variable.kind == "factor" else "Group them first.")
+            )
+        elif reference is not None and reference not in levels:
+            problems.append(f"{variable.name!r} has no level {reference!r}.{did_you_mean(str(reference), levels)}")
+        levelled[variable.name] = replace(variable, levels=tuple(sorted(levels, key=lambda level: level != reference)))
+    return [levelled.get(variable.name, variable) for variable in variables], problems
+
+
+def _interval_problems(engine: Engine, rows: Relation, plan: Plan, profile: Profile, with_folds: bool) -> list[str]:
+    if "entry" in plan.roles and "patient" in plan.roles:
+        if count := engine.fetch_row("cohort/overlaps", rows=rows)["overlapping"]:
+            return [f"{plan.describe('entry')} starts before the same patient's previous row ends in {count:,} rows."]
+    elif "entry" in plan.roles and with_folds and "label" not in plan.roles:
+        found = engine.fetch_row("cohort/continuations", rows=rows, earliest=profile.range("entry")[0])
+        if found["continuing"] > 0.5 * found["late"]:
+            return [
+                f"{found['continuing']:,} rows start, by {plan.describe('entry')}, just as a censored row ends. "
+                "Name the patient's id with --id, so that one patient's rows stay in one fold."
+            ]
+    return []

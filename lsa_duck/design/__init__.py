@@ -1,0 +1,1 @@
+"""From a cohort's variables to the columns of a model."""

@@ -1,0 +1,1 @@
+"""Running the files in sql/ on DuckDB or Spark."""

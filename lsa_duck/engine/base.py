@@ -1,0 +1,164 @@
+"""What every engine does: name the relation that a file in sql/ yields, store it, or fetch it."""
+
+import itertools
+import tempfile
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lsa_duck.engine.templates import environment
+from lsa_duck.spec import Study
+
+Columns = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """A named select with the relations that it reads, or (without `sql`) a table in the engine."""
+
+    name: str
+    sql: str | None = None
+    inputs: tuple["Relation", ...] = ()
+    shared: bool = False
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Engine(ABC):
+    """A connection with a private scratch folder. `fetch` is the only way from the database to Python."""
+
+    dialect: str
+    version: str
+    prefix = ""
+    breadth = 1  # how many times the usual work to put in one query
+
+    def __init__(self, study: Study) -> None:
+        self.queries = 0
+        self.fetched = 0  # values, over all queries
+        self._templates = environment(self.dialect)
+        self._numbers = itertools.count(1)
+        self._stored: list[str] = []
+        self._debug = Path(study.debug_sql) if study.debug_sql else None
+        self._scratch = tempfile.TemporaryDirectory(prefix="lsa_duck_")
+        self.scratch = Path(self._scratch.name)
+
+    def name(self, stem: str) -> str:
+        """A name that no other relation has."""
+        return f"{self.prefix}{stem}_{next(self._numbers)}"
+
+    def select(self, template: str, /, *, shared: bool = False, **context: Any) -> Relation:
+        """The relation that sql/<template>.sql yields. Nothing runs yet.
+
+        A `shared` relation is computed once in a query that reads it twice.
+        """
+        sql = self._templates.get_template(f"{template}.sql").render(context)
+        values = (item for value in context.values() for item in (value if isinstance(value, list) else [value]))
+        inputs = tuple(value for value in values if isinstance(value, Relation))
+        return Relation(self.name(template.rpartition("/")[2]), sql, inputs, shared)
+
+    def expression(self, macro: str, /, *arguments: Any) -> str:
+        """The SQL of a macro in sql/macros/columns.sql."""
+        return " ".join(
+            getattr(self._templates.get_template("macros/columns.sql").module, macro)(*arguments).split("\n")
+        )
+
+    def statement(self, relation: Relation) -> str:
+        """One query: the relation, after every unstored relation that it reads."""
+        steps: dict[Relation, str] = {}
+
+        def visit(step: Relation) -> None:
+            if step.sql is not None and step not in steps:
+                for needed in step.inputs:
+                    visit(needed)
+                steps[step] = f"{step} as {self._hint(step)}(\n{step.sql}\n)"
+
+        visit(relation)
+        return ("with " + ",\n".join(steps.values()) + "\n" if steps else "") + f"select * from {relation}"
+
+    def fetch(self, template: str | Relation, /, **context: Any) -> Columns:
+        """Run a query of aggregates. NULL arrives as NaN in a numeric column and as None in a text column."""
+        relation = self.select(template, **context) if isinstance(template, str) else template
+        with self._running(relation) as statement:
+            columns = self._fetch(statement)
+        self.fetched += sum(len(column) for column in columns.values())
+        return columns
+
+    def fetch_row(self, template: str, /, **context: Any) -> dict[str, Any]:
+        """Run a query that yields one row."""
+        return {name: column.tolist()[0] for name, column in self.fetch(template, **context).items()}
+
+    def store(self, template: str | Relation, /, **context: Any) -> Relation:
+        """Compute a relation and keep it until the enclosing `scope` ends."""
+        relation = self.select(template, **context) if isinstance(template, str) else template
+        if relation.sql is None:
+            return relation
+        with self._running(relation) as statement:
+            return self.own(self._store(f"{relation}_stored", statement))
+
+    def upload(self, stem: str, columns: Mapping[str, np.ndarray]) -> Relation:
+        """A small table of coefficients or levels, kept until the enclosing `scope` ends."""
+        return self.own(self._upload(self.name(stem), columns))
+
+    def write(self, relation: Relation, path: Path, names: list[str]) -> None:
+        """Write patient-level rows to a .csv or .parquet file, with these column names."""
+        with self._running(relation) as statement:
+            self._write(statement, path, names)
+
+    def arrow(self, relation: Relation) -> Any:
+        """Patient-level rows as an Arrow table: only for scores and encodings that the caller asked to have."""
+        with self._running(relation) as statement:
+            return self._arrow(statement)
+
+    def own(self, name: str) -> Relation:
+        """Take charge of a table or view, which the enclosing `scope` will drop."""
+        self._stored.append(name)
+        return Relation(name)
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Drop, on leaving, what was stored or uploaded inside. After an error, `close` does it."""
+        earlier = len(self._stored)
+        yield
+        while len(self._stored) > earlier:
+            self._drop(self._stored.pop())
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    @contextmanager
+    def _running(self, relation: Relation) -> Iterator[str]:
+        self.queries += 1
+        statement, started = self.statement(relation), time.perf_counter()
+        yield statement
+        if self._debug:
+            self._debug.mkdir(parents=True, exist_ok=True)
+            took = f"-- {time.perf_counter() - started:.4f} s\n"
+            (self._debug / f"{self.queries:04d}_{relation}.sql").write_text(took + statement, encoding="utf-8")
+
+    def _hint(self, step: Relation) -> str:
+        return ""
+
+    @abstractmethod
+    def _fetch(self, statement: str) -> Columns: ...
+
+    @abstractmethod
+    def _store(self, name: str, statement: str) -> str: ...
+
+    @abstractmethod
+    def _upload(self, name: str, columns: Mapping[str, np.ndarray]) -> str: ...
+
+    @abstractmethod
+    def _write(self, statement: str, path: Path, names: list[str]) -> None: ...
+
+    @abstractmethod
+    def _arrow(self, statement: str) -> Any: ...
+
+    @abstractmethod
+    def _drop(self, name: str) -> None: ...

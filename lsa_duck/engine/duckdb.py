@@ -1,0 +1,106 @@
+"""The DuckDB engine: a private in-memory database that spills to the scratch folder."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from lsa_duck.engine.base import Columns, Engine, Relation
+from lsa_duck.errors import CohortError, EngineError, OptionError
+from lsa_duck.spec import Study
+
+SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,
+    # Groupings by a pair of block codes then live in arrays, not hash tables.
+    "perfect_ht_threshold": 18,
+    # The joins in sql/ are written with the patients on the left and small tables on the right.
+    "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,common_subplan",
+}
+
+
+class DuckDB(Engine):
+    dialect = "duckdb"
+    version = duckdb.__version__
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        limits = {"memory_limit": study.memory_limit, "threads": study.threads}
+        config = SETTINGS | {name: value for name, value in limits.items() if value is not None}
+        try:
+            self.connection = duckdb.connect(config=config | {"temp_directory": str(self.scratch / "spill")})
+        except duckdb.Error:
+            super().close()
+            raise OptionError(f"The memory limit {study.memory_limit!r} is not a size. Write it like 2GB.") from None
+        self.connection.execute("set enable_progress_bar = false")
+        self._tables: set[str] = set()
+
+    def close(self) -> None:
+        self.connection.close()
+        super().close()
+
+    def _hint(self, step: Relation) -> str:
+        return "materialized " if step.shared else "not materialized "
+
+    def _fetch(self, statement: str) -> Columns:
+        with plain_errors():
+            columns = self.connection.execute(statement).fetchnumpy()
+        return {name: _unmasked(column) for name, column in columns.items()}
+
+    def _store(self, name: str, statement: str) -> str:
+        with plain_errors():
+            self.connection.execute(f"create table {name} as {statement}")
+        self._tables.add(name)
+        return name
+
+    def _upload(self, name: str, columns: Mapping[str, np.ndarray]) -> str:
+        self.connection.register(name, {key: np.ascontiguousarray(column) for key, column in columns.items()})
+        return name
+
+    def _write(self, statement: str, path: Path, names: list[str]) -> None:
+        header = ", ".join('"' + name.replace('"', '""') + '"' for name in names)
+        form = "parquet" if path.suffix.lower() == ".parquet" else "csv"
+        with plain_errors():
+            self.connection.execute(f"copy (from ({statement}) as t({header})) to ? (format {form})", [str(path)])
+
+    def _arrow(self, statement: str) -> Any:
+        with plain_errors():
+            return self.connection.execute(statement).to_arrow_table()
+
+    def _drop(self, name: str) -> None:
+        self.connection.execute(f"drop {'table' if name in self._tables else 'view'} {name}")
+
+
+def _unmasked(column: Any) -> np.ndarray:
+    if not hasattr(column, "mask"):
+        return column
+    return np.where(column.mask, None if column.dtype == object else np.nan, column.data)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Reword DuckDB's errors, which can quote a patient's row."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt) or "interrupted" in str(error):
+            raise KeyboardInterrupt from None
+        raise
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException):
+        raise  # These quote the query, not the data.
+    except duckdb.Error as error:
+        if "No space left" in str(error) or "max_temp_directory_size" in str(error):
+            raise EngineError(
+                "The disk is full. Free some space, or point TMPDIR and --out at a larger disk."
+            ) from None
+        if isinstance(error, duckdb.OutOfMemoryException):
+            raise EngineError("DuckDB ran out of memory. Raise --memory-limit or lower --threads.") from None
+        raise CohortError(
+            f"DuckDB could not read the data or write the result ({type(error).__name__}; its message is withheld "
+            "because it may quote a row). Check that the extract is complete and is what its name says."
+        ) from None

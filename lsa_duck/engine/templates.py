@@ -1,0 +1,51 @@
+"""Rendering the files in sql/ for one dialect."""
+
+import math
+from collections.abc import Iterable
+from functools import cache
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from lsa_duck import assets
+
+
+def double(value: float) -> str:
+    """A literal that is a double in every engine. Without an exponent it would be a decimal."""
+    if not math.isfinite(value):
+        return f"cast('{'NaN' if math.isnan(value) else '-Infinity' if value < 0 else 'Infinity'}' as double)"
+    text = repr(float(value))
+    return text if "e" in text else f"{text}e0"
+
+
+def total(terms: Iterable[str]) -> str:
+    """A sum of SQL terms, nested so that a long one stays within the parser's depth limit."""
+    listed = list(terms)
+    if len(listed) <= 50:
+        return " + ".join(listed) or "0e0"
+    return total(f"({total(listed[start : start + 50])})" for start in range(0, len(listed), 50))
+
+
+def _duckdb_text(value: str) -> str:
+    return "'" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def _spark_text(value: str) -> str:
+    # Spark reads backslash escapes and substitutes ${...} inside literals.
+    return "'" + "".join(f"\\u{ord(c):04x}" if c in "'\\$" or c < " " else c for c in value) + "'"
+
+
+@cache
+def environment(dialect: str) -> Environment:
+    """Templates reach the dialect's macros as `sql`, and write users' text through the `text` filter."""
+    env = Environment(
+        loader=FileSystemLoader(assets.SQL),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        extensions=["jinja2.ext.do"],
+    )
+    env.filters.update(double=double, total=total, text=_spark_text if dialect == "spark" else _duckdb_text)
+    env.globals.update(zip=zip, dialect=dialect)
+    env.globals["sql"] = env.get_template(f"macros/{dialect}.sql").module
+    return env

@@ -1,0 +1,42 @@
+"""The refusals. Their messages name columns, folds and counts, never a patient."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class LsaDuckError(ValueError):
+    """Input or options that cannot be used. The command line exits with 2."""
+
+    def __init__(self, *problems: str) -> None:
+        self.problems = problems
+        listed = "".join(f"\n- {problem}" for problem in problems)
+        super().__init__(problems[0] if len(problems) == 1 else f"{len(problems)} problems:{listed}")
+
+
+class OptionError(LsaDuckError):
+    """An option, a formula or study.toml is wrong."""
+
+
+class CohortError(LsaDuckError):
+    """The extract cannot be read, or its values cannot be analysed."""
+
+
+class FitError(LsaDuckError):
+    """A Cox model has no unique finite estimate, or a supplied fit is not this cohort's."""
+
+
+class EngineError(LsaDuckError):
+    """The database or the disk could not do the work."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that suggests the nearest choice, with a leading space; empty if none is near."""
+    spelled = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(word.casefold(), spelled, n=1)
+    return f" Did you mean {spelled[near[0]]!r}?" if near else ""
+
+
+def quoted(names: Sequence[str], most: int = 12) -> str:
+    """Column names for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name) for name in names[:most]) + rest

@@ -1,0 +1,1 @@
+"""Fits to one sample of patients."""

@@ -1,0 +1,2 @@
+def learn_encodings(cohort, variable, samples, study):
+    raise NotImplementedError

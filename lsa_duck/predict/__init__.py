@@ -1,0 +1,1 @@
+"""Scoring patients with a stored model."""

@@ -1,0 +1,1 @@
+"""Risk-set aggregates: likelihood, score, information, baseline hazard and metrics."""

@@ -1,0 +1,21 @@
+"""The baseline cumulative hazard, which follows the tie method as R's survfit does."""
+
+import numpy as np
+
+from lsa_duck.risk.matrix import Predictor
+from lsa_duck.risk.table import RiskTable
+
+
+def baselines(table: RiskTable, models: list[Predictor]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each model: its sample's event times, and the cumulative hazard there of a patient whose eta is 0."""
+    with table.engine.scope():
+        found = table.engine.fetch("risk/baseline", hazard=table.chain(models, [], []).hazard, rows=table.rows)
+    order = np.argsort(found["event_time"], kind="stable")
+    owners = found["model"][order]
+    times, hazards = found["event_time"][order].astype(float), found["cumulative"][order]
+    return [(times[owners == m], hazards[owners == m]) for m in range(len(models))]
+
+
+def hazard_at(baseline: tuple[np.ndarray, np.ndarray], horizons: np.ndarray | list[float]) -> np.ndarray:
+    times, hazard = baseline
+    return np.append(0.0, hazard)[np.searchsorted(times, horizons, side="right")]

@@ -1,0 +1,69 @@
+"""A model matrix as the engine holds it: coded blocks with small dictionaries, and numeric expressions."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from lsa_duck.cohort.cohort import Sample
+
+# exp(eta) squared stays finite within this. A linear predictor, centred on its sample's mean, is held to it.
+ETA_LIMIT = 300.0
+
+
+class CodedBlock(NamedTuple):
+    code: str  # the column of codes
+    dictionary: np.ndarray  # (codes, columns)
+    positions: np.ndarray  # of those columns in the model
+    sparse: bool  # most rows have code 0, at which every column is 0
+
+    @property
+    def size(self) -> int:
+        return len(self.dictionary)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A linear predictor on a sample: look-ups by code, slopes of SQL expressions, and a constant."""
+
+    folds: Sample
+    lookups: dict[str, np.ndarray] = field(default_factory=dict)
+    slopes: dict[str, float] = field(default_factory=dict)
+    constant: float = 0.0
+    bounded: bool = False  # known to lie within ETA_LIMIT, so that the engine need not check
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The columns of one sample's model."""
+
+    folds: Sample
+    blocks: list[CodedBlock]
+    numerics: list[str]  # SQL
+    positions: np.ndarray  # of the numerics in the model
+    means: np.ndarray  # of every column as the engine sees it, in the sample
+    spans: np.ndarray  # every column's range, in the sample
+    reach: np.ndarray  # every column's greatest distance from its mean, in any row
+    offset: str | None = None
+    offset_mean: float = 0.0
+    offset_reach: float = 0.0
+
+    @property
+    def width(self) -> int:
+        return len(self.means)
+
+    def predictor(self, beta: np.ndarray, folds: Sample) -> Predictor:
+        """Centred on the sample's means. Columns whose coefficient is 0 cost nothing."""
+        lookups = {b.code: b.dictionary @ beta[b.positions] for b in self.blocks if beta[b.positions].any()}
+        slopes: dict[str, float] = {self.offset: 1.0} if self.offset else {}
+        for expression, slope in zip(self.numerics, beta[self.positions]):
+            if slope:
+                slopes[expression] = slopes.get(expression, 0.0) + slope
+        bounded = bool(np.abs(beta) @ self.reach + self.offset_reach < ETA_LIMIT)
+        return Predictor(folds, lookups, slopes, float(-self.means @ beta - self.offset_mean), bounded)
+
+
+def starts_of(sizes: dict[str, int], first: int = 0) -> tuple[dict[str, int], int]:
+    """Where each block's codes start when all are laid end to end, and where they end."""
+    ends = np.cumsum([first, *sizes.values()]).tolist()
+    return dict(zip(sizes, ends)), ends[-1]

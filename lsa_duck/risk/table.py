@@ -1,0 +1,104 @@
+"""The table that the risk-set sums read, and the chain of relations that leads from it to the hazard."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.risk.matrix import ETA_LIMIT, Predictor
+from lsa_duck.spec import Ties
+
+
+class Chain(NamedTuple):
+    """See the files of the same names in sql/risk/."""
+
+    scored: Relation
+    denominators: Relation
+    hazard: Relation
+    numerics: dict[str, int]  # each expression's j, as in the column x<j> of `scored`
+
+
+@dataclass(frozen=True)
+class RiskTable:
+    """`rows` has slot, stop, event, fold, tag and `columns`; and weight, negative for an entry, if `weighted`."""
+
+    engine: Engine
+    rows: Relation
+    columns: list[str]
+    weighted: bool
+    ties: Ties
+    size: int  # roughly, its rows
+
+    @classmethod
+    def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties, *, store: bool = True) -> "RiskTable":
+        """`columns` names expressions over the cohort's rows. Unstored, the table is computed by each query."""
+        engine, late_entry, weighted = cohort.engine, "entry" in cohort.roles, "weight" in cohort.roles
+        rows = engine.select(
+            "risk/intervals", rows=cohort.rows, columns=columns, late_entry=late_entry, weighted=weighted
+        )
+        return cls(engine, rows, list(columns), weighted or late_entry, ties, cohort.census().rows)._indexed(store)
+
+    def subset(self, folds: Sample) -> "RiskTable":
+        """The rows of some folds alone, stored with slots of their own."""
+        columns = ["fold", "tag", "stop", "event", *["weight"] * self.weighted, *self.columns]
+        rows = self.engine.select("risk/subset", rows=self.rows, folds=folds, columns=columns)
+        return replace(self, rows=rows)._indexed(store=True)
+
+    def _indexed(self, store: bool) -> "RiskTable":
+        times = self.engine.select("risk/time_index", rows=self.rows)
+        rows = self.engine.select("risk/table", rows=self.rows, times=times if store else self.engine.store(times))
+        return replace(self, rows=self.engine.store(rows) if store else rows)
+
+    def census(self) -> tuple[int, int]:
+        """The count and id digest of the cohort rows in this table."""
+        found = self.engine.fetch_row(
+            "risk/census", rows=self.rows, condition="weight > 0" if self.weighted else "true"
+        )
+        return found["n_rows"], found["digest"]
+
+    def event_weight(self) -> float:
+        return self.engine.fetch_row("risk/event_weight", rows=self.rows, weighted=self.weighted)["weight"]
+
+    def scored(
+        self, models: list[Predictor], codes: list[str], numerics: list[str], *, shared: bool = False
+    ) -> tuple[Relation, dict[str, int]]:
+        """Every row with each model's risk, and with `codes` and `numerics` (first, as x0, x1, ...) beside it."""
+        expressions = dict.fromkeys([*numerics, *(expression for model in models for expression in model.slopes)])
+        numbered = {expression: j for j, expression in enumerate(expressions)}
+        shares: dict[str, dict[str, np.ndarray]] = {}
+        for m, model in enumerate(models):
+            for code, values in model.lookups.items():
+                shares.setdefault(code, {})[f"{code}_{m}"] = values
+        scored = self.engine.select(
+            "risk/scored",
+            shared=shared,
+            rows=self.rows,
+            models=models,
+            codes=list(dict.fromkeys([*codes, *shares])),
+            numerics=numbered,
+            looked_up=list(shares),
+            tables=self.by_code(list(shares.values())),
+            weighted=self.weighted,
+            weight="weight" if self.weighted else "1e0",
+            limit=ETA_LIMIT,
+        )
+        return scored, numbered
+
+    def chain(self, models: list[Predictor], codes: list[str], numerics: list[str], *, shared: bool = False) -> Chain:
+        select = self.engine.select
+        scored, numbered = self.scored(models, codes, numerics, shared=shared)
+        risk_sets = select("risk/risk_sets", scored=scored, models=models, weighted=self.weighted)
+        denominators = select("risk/denominators", risk_sets=risk_sets, ties=self.ties)
+        return Chain(scored, denominators, select("risk/hazard", shared=True, denominators=denominators), numbered)
+
+    def by_code(self, tables: list[dict[str, np.ndarray]]) -> list[Relation]:
+        """Upload tables that have a row for each code of a block."""
+        sizes = [len(next(iter(table.values()))) for table in tables]
+        return [
+            self.engine.upload(
+                "by_code", {"code": np.arange(size, dtype=np.uint8 if size <= 256 else np.int32)} | table
+            )
+            for size, table in zip(sizes, tables)
+        ]

@@ -1,0 +1,71 @@
+"""Putting fits and their losses together as a stage, with its choice of penalty."""
+
+from typing import Any
+
+import numpy as np
+
+from lsa_duck.design.build import Design
+from lsa_duck.models.cox import Summary
+from lsa_duck.models.problem import Problem
+from lsa_duck.results import Fit, Stage
+from lsa_duck.selection.held_out import unseen_levels
+from lsa_duck.selection.rule import TIE_TOLERANCE, choose
+
+
+def make_fit(problem: Problem, design: Design, path: np.ndarray, **found: Any) -> Fit:
+    return Fit(
+        fold=problem.held_out(design),
+        patients=design.census.patients,
+        events=design.census.events,
+        preprocessing=design.recipe,
+        path=problem.widened(design, path),
+        **found,
+    )
+
+
+def summary_fields(problem: Problem, design: Design, summary: Summary) -> dict[str, Any]:
+    """An unpenalised fit's part of a `Fit`."""
+    return {name: getattr(summary, name) for name in ("loglik", "statistic", "passes", "rows", "digest")} | {
+        "b": problem.widened(design, summary.b),
+        "V": problem.widened(design, problem.widened(design, summary.V).T),
+        "converged": True,
+    }
+
+
+def allowed_by(max_coef: int | None, full: Fit) -> np.ndarray | None:
+    """The grid values at which the fit to all patients keeps at most `max_coef` coefficients."""
+    return None if max_coef is None else np.count_nonzero(full.path, axis=1) <= max_coef
+
+
+def make_stage(
+    problem: Problem,
+    fits: list[Fit],
+    grid: np.ndarray,
+    *,
+    solver: Any,
+    metric: Any = "deviance",
+    weights: np.ndarray | None = None,
+    max_coef: int | None = None,
+) -> Stage:
+    *folds, full = fits
+    for fit, unseen in zip(folds, unseen_levels(problem).values()):
+        fit.unseen = unseen
+    weights = np.ones(len(folds)) if weights is None else weights
+    choice = choose(np.array([fit.loss for fit in folds]), weights, allowed_by(max_coef, full))
+    chosen = choice.selected(problem.study.select if max_coef is None else "min")
+    name = "fraction" if solver == "lsa" else "penalizer"
+    marks = {name: chosen, f"{name}_min": choice.best, f"{name}_1se": choice.one_se}
+    values: dict[str, Any] = {f"{name}s": grid} | {key: float(grid[index]) for key, index in marks.items()}
+    return Stage(
+        solver=solver,
+        metric=metric,
+        candidates=problem.candidates,
+        tie_tolerance=TIE_TOLERANCE,
+        fold_weights=weights,
+        mean_loss=choice.mean,
+        loss_se=choice.se,
+        coefficients=full.path[chosen].copy(),
+        folds=folds,
+        full=full,
+        **values,
+    )

@@ -1,0 +1,1 @@
+"""Small dense solvers. They see arrays and callables, never a database."""

@@ -1,0 +1,117 @@
+"""Maximising a Cox likelihood with as few information matrices as possible.
+
+A score costs a fraction of an information matrix. So quasi-Newton steps do the travelling, and the exact
+matrix is taken only where they expect to have arrived. A Newton step from it confirms that they have.
+"""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from lsa_duck.solvers.linear import dependencies, inverse, secant_update
+
+# Converged: the last step is this small as score' V score, and moves no patient's eta by more than
+# MOVE through any one column. The second keeps V, which is taken before that step, exact to about MOVE.
+STATISTIC = 1e-9
+MOVE = 3e-6
+NOISE = 1e-18  # a statistic that rounding alone explains
+MAX_ROUNDS = 12
+PASSES_PER_ROUND = 25
+LONGEST_MOVE = 10.0
+
+Evaluation = tuple[float, np.ndarray]  # log likelihood and score
+
+
+class HasInformation(Protocol):
+    @property
+    def loglik(self) -> float: ...
+    @property
+    def score(self) -> np.ndarray: ...
+    @property
+    def information(self) -> np.ndarray: ...
+
+
+Exact = TypeVar("Exact", bound=HasInformation)
+
+
+@dataclass(frozen=True)
+class Maximum(Generic[Exact]):
+    beta: np.ndarray
+    covariance: np.ndarray
+    statistic: float  # score' V score before the last step
+    passes: int
+    last: Exact
+
+
+class CollinearError(Exception):
+    def __init__(self, columns: dict[int, list[int]]) -> None:
+        self.columns = columns
+
+
+class DivergenceError(Exception):
+    def __init__(self, columns: list[int]) -> None:
+        self.columns = columns
+
+
+def maximise(
+    guess: np.ndarray, exact: Callable[[np.ndarray], Exact], spans: np.ndarray, sds: np.ndarray
+) -> Generator[np.ndarray, Evaluation, Maximum[Exact]]:
+    """Start from 0, with `guess` for the information. `spans` and `sds` are the columns' ranges and spreads."""
+    beta, passes, stalled = np.zeros(len(spans)), 0, 0
+    curvature, point = guess, None
+    if inverse(guess, floor=1e-7) is None:
+        first = exact(beta)
+        curvature, point = first.information, (first.loglik, first.score)
+        if inverse(curvature) is None:
+            raise CollinearError(dependencies(curvature))
+    for _ in range(MAX_ROUNDS):
+        beta, used = yield from _travel(beta, point, curvature, spans, sds)
+        found, passes = exact(beta), passes + used + 1
+        if (covariance := inverse(found.information)) is None:
+            if inverse(at_zero := exact(0 * beta).information) is None:
+                raise CollinearError(dependencies(at_zero))
+            raise DivergenceError(_largest(beta * spans))
+        step = covariance @ found.score
+        statistic, move = float(found.score @ step), np.abs(step * spans).max()
+        if statistic < STATISTIC and (move < MOVE or (statistic < NOISE and move < 1e-2)):
+            return Maximum(beta + step, covariance, statistic, passes, found)
+        # Towards an infinite coefficient the likelihood flattens while the steps stay long.
+        stalled = stalled + 1 if statistic < 1e-7 and move > 0.1 else 0
+        if stalled == 2:
+            break
+        curvature, point = found.information, (found.loglik, found.score)
+    raise DivergenceError(_largest(step * spans))
+
+
+def _travel(
+    beta: np.ndarray, point: Evaluation | None, curvature: np.ndarray, spans: np.ndarray, sds: np.ndarray
+) -> Generator[np.ndarray, Evaluation, tuple[np.ndarray, int]]:
+    """BFGS with step halving, until the next point promises to be converged."""
+    loglik, score = point or (yield beta)
+    passes, previous = int(point is None), 0.0
+    while passes < PASSES_PER_ROUND and (covariance := inverse(curvature, floor=0)) is not None:
+        step = covariance @ score
+        statistic, move = score @ step, np.abs(step * spans).max()
+        shrink = min(1.0, 2 * np.sqrt(statistic / previous)) if previous else 1.0
+        if statistic * shrink**2 < STATISTIC and move * shrink < MOVE:
+            return beta + step, passes
+        if statistic < (1e-9 if move > 0.1 else NOISE) and passes > 1:
+            break
+        step *= min(1.0, LONGEST_MOVE / np.abs(step * sds).max())
+        for _ in range(40):
+            trial, trial_score = yield beta + step
+            passes += 1
+            if np.isfinite(trial_score).all() and loglik - 1e-12 * (1 + abs(loglik)) <= trial < np.inf:
+                break
+            step = step / 2
+        else:
+            break
+        curvature = secant_update(curvature, step, score - trial_score)
+        beta, loglik, score, previous = beta + step, trial, trial_score, statistic
+    return beta, passes
+
+
+def _largest(moves: np.ndarray) -> list[int]:
+    return np.flatnonzero(np.abs(moves) >= 0.2 * np.abs(moves).max()).tolist()

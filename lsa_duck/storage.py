@@ -1,0 +1,68 @@
+"""Writing files so that they appear whole or not at all, and JSON that holds arrays."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from lsa_duck.errors import EngineError, OptionError
+
+Stored = TypeVar("Stored")
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A hidden folder whose files all move into `folder` once the block has ended without an error."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        stage = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder))
+        try:
+            yield stage
+            for path in sorted(stage.iterdir()):
+                os.replace(path, folder / path.name)
+        finally:
+            shutil.rmtree(stage)
+    except OSError as error:
+        cause = "The disk is full" if error.errno == errno.ENOSPC else error.strerror
+        raise EngineError(
+            f"{cause}: cannot write to {str(folder)!r}. Free some space or choose another --out."
+        ) from None
+
+
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    with staged(folder) as stage:
+        for name, content in files.items():
+            (stage / name).write_bytes(content)
+
+
+def to_builtins(value: Any) -> Any:
+    return msgspec.to_builtins(value, enc_hook=lambda array: array.tolist())
+
+
+def to_json(value: Any) -> bytes:
+    return msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
+
+
+def from_builtins(value: Any, kind: type[Stored]) -> Stored:
+    return msgspec.convert(value, kind, str_keys=True, dec_hook=lambda _, listed: np.array(listed, dtype=float))
+
+
+@contextmanager
+def reading(path: Path, version: int) -> Iterator[dict[str, Any]]:
+    """The content of model.json or results.json. A fault in it, here or inside the block, is named."""
+    try:
+        content = msgspec.json.decode(path.read_bytes(), type=dict)
+        if (found := content.get("format_version")) != version:
+            raise OptionError(f"{str(path)!r} has format version {found}; this lsa_duck reads version {version}.")
+        yield content
+    except OSError as error:
+        raise OptionError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+    except msgspec.DecodeError as error:
+        raise OptionError(f"{str(path)!r} is not the file that lsa_duck wrote: {error}.") from None

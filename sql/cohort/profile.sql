@@ -1,0 +1,26 @@
+-- One row: what is needed to accept or refuse the cohort, and a checksum of its content.
+select
+    count(*) as n_rows,
+    {{ sql.checksum(columns) }} as checksum
+    {% for column in columns %}
+    , count({{ column }}) as {{ column }}_known
+    {% endfor %}
+    {% for column in numeric %}
+    , cast(min({{ column }}) as double) as {{ column }}_low
+    , cast(max({{ column }}) as double) as {{ column }}_high
+    , avg({{ column }}) as {{ column }}_mean
+    {% endfor %}
+    {% if "stop" in columns %}
+    , count(case when stop < 0 then 1 end) as negative
+    , count(case when stop = 0 then 1 end) as at_zero
+    {% endif %}
+    {% if "event" in columns %}
+    , count(case when event <> 0 and event <> 1 then 1 end) as miscoded
+    {% endif %}
+    {% if "entry" in columns and "stop" in columns %}
+    , count(case when entry >= stop then 1 end) as empty_intervals
+    {% endif %}
+    {% if "weight" in columns %}
+    , count(case when weight <= 0 then 1 end) as not_positive
+    {% endif %}
+from {{ rows }}

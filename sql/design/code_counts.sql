@@ -1,0 +1,9 @@
+-- One row per fold, block and code: its weight and its events. A block's columns follow from its codes.
+select
+    fold,
+    coalesce({% for code, start in starts.items() %}{{ start }} + cast({{ code }} as integer), {% endfor %}null) as cell,
+    cast({{ "sum(weight)" if weighted else "count(*)" }} as double) as weight,
+    cast(sum(event) as double) as events
+from {{ rows }}
+{{ "where weight > 0" if weighted }}
+group by grouping sets ({% for code in starts %}(fold, {{ code }}){{ ", " if not loop.last }}{% endfor %})

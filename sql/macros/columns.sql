@@ -1,0 +1,63 @@
+{# The expressions that turn an extract's values into a model's columns. Fitting, the audit and prediction share them. #}
+
+{# Ten significant digits, so that 0.3 ties with 0.1 + 0.2. #}
+{% macro rounded_time(value) %}
+{% set scale = "power(1e1, 9 - floor(log10(" ~ value ~ ")))" %}
+case when {{ value }} > 1e-290 then round({{ value }} * {{ scale }}) / {{ scale }} else cast({{ value }} as double) end
+{%- endmacro %}
+
+{# A number after its training sample's imputation and winsorising. #}
+{% macro value(column, rule) %}
+{% set filled = "cast(" ~ column ~ " as double)" %}
+{% set filled = filled if rule.fill is none else "coalesce(" ~ filled ~ ", " ~ rule.fill | double ~ ")" %}
+{% if rule.low is none %}{{ filled }}{% else %}
+case when {{ filled }} < {{ rule.low | double }} then {{ rule.low | double }} when {{ filled }} > {{ rule.high | double }} then {{ rule.high | double }} else {{ filled }} end
+{%- endif %}
+{% endmacro %}
+
+{% macro is_missing(column) %}case when {{ column }} is null then 1e0 else 0e0 end{% endmacro %}
+
+{% macro is_level(column, level) %}case when {{ column }} = {{ level | text }} then 1e0 else 0e0 end{% endmacro %}
+
+{# A level that was pooled in training, or that training never saw. #}
+{% macro is_other(column, levels) %}
+case when {{ column }} in ({{ levels | map("text") | join(", ") }}) then 0e0 else 1e0 end
+{%- endmacro %}
+
+{# Whether a row belongs to a sample. A sample is a set of folds; none stands for every row. #}
+{% macro in_sample(folds) %}
+{% if folds is none %}true{% else %}({% for k in folds | sort %}fold = {{ k }}{{ " or " if not loop.last }}{% endfor %}){% endif %}
+{% endmacro %}
+
+{# A block's code: its variables' positions among their values, as the digits of one number. #}
+{% macro code(digits, size) %}
+cast({% for digit, stride in digits %}{{ digit }} * {{ stride }}{{ " + " if not loop.last }}{% endfor %} as {{ sql.code_type(size) }})
+{%- endmacro %}
+
+{% macro flag_digit(column, nullable) %}
+{% if nullable %}coalesce(cast({{ column }} as smallint), 2){% else %}cast({{ column }} as smallint){% endif %}
+{% endmacro %}
+
+{# A formula's functions. A value outside a function's domain becomes infinite, which is refused, not missing. #}
+{% macro operation(name, a, b) %}
+{% set invalid = "cast('Infinity' as double)" %}
+{% if name in ["+", "-", "*"] %}({{ a }} {{ name }} {{ b }})
+{%- elif name == "/" %}(case when {{ b }} = 0 then {{ invalid }} else {{ a }} / {{ b }} end)
+{%- elif name in ["=", "<>", "<", "<=", ">", ">="] %}cast(cast({{ a }} {{ name }} {{ b }} as integer) as double)
+{%- elif name == "is" %}cast(cast(lower({{ a }}) = lower({{ b }}) as integer) as double)
+{%- elif name == "power" %}power({{ a }}, {{ b }})
+{%- elif name in ["abs", "exp"] %}{{ name }}({{ a }})
+{%- elif name == "log" %}(case when {{ a }} <= 0 then {{ invalid }} else ln({{ a }}) end)
+{%- elif name == "sqrt" %}(case when {{ a }} < 0 then {{ invalid }} else sqrt({{ a }}) end)
+{%- elif name == "days" %}cast({{ sql.days_between(a, b) }} as double)
+{%- endif %}
+{% endmacro %}
+
+{% macro cast_to(column, type) %}cast({{ column }} as {{ type }}){% endmacro %}
+
+{% macro text_literal(value) %}{{ value | text }}{% endmacro %}
+
+{# A number as a code: 7, 7.0 and 7.00 are all '7'. #}
+{% macro number_label(column) %}
+case when {{ column }} = floor({{ column }}) and abs({{ column }}) < 1e18 then cast(cast({{ column }} as bigint) as string) else cast({{ column }} as string) end
+{%- endmacro %}

@@ -1,0 +1,30 @@
+{# What differs between engines, in DuckDB's spelling. macros/spark.sql has the same macros. #}
+
+{# The first 60 bits of an MD5, as a number. #}
+{% macro digest(text) %}cast('0x' || substr(md5({{ text }}), 1, 15) as bigint){% endmacro %}
+
+{# A checksum of rows that ignores their order. It is stable within one engine version only. #}
+{% macro checksum(columns) %}cast(sum(hash({{ columns | join(", ") }})) as string){% endmacro %}
+
+{% macro row_id() %}row_number() over (){% endmacro %}
+
+{% macro quantile(value, share) %}quantile_cont({{ value }}, {{ share }}){% endmacro %}
+
+{% macro code_type(size) %}{{ "utinyint" if size <= 256 else "integer" }}{% endmacro %}
+
+{# The integers 0 to n - 1, a row each. #}
+{% macro count_to(n, name) %}unnest(range({{ n }})) as {{ name }}{% endmacro %}
+
+{# Columns to rows: `columns` maps each new name to the expressions that it takes in turn. #}
+{% macro unpivot(columns) %}
+{% for name, values in columns.items() %}unnest([{{ values | join(", ") }}]) as {{ name }}{{ ", " if not loop.last }}{% endfor %}
+{% endmacro %}
+
+{# One sum grouped by each key in turn. One grouping at a time stays in the processor's cache. #}
+{% macro sum_by_each(keys, value, rows) %}
+{% for key in keys %}
+select {{ key }} as cell, sum({{ value }}) as value from {{ rows }} group by 1{{ " union all" if not loop.last }}
+{% endfor %}
+{% endmacro %}
+
+{% macro days_between(start, end) %}date_diff('day', {{ start }}, {{ end }}){% endmacro %}

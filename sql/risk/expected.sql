@@ -1,0 +1,28 @@
+{% from "macros/columns.sql" import in_sample %}
+-- One row per interval. For each model m: u_m, the events that it expects of the row, and residual_m,
+-- the observed events less those. The score is X' residual.
+with by_slot as (
+    select
+        slot
+        {% for m in range(models | length) %}
+        , max(case when model = {{ m }} then cumulative end) as cumulative_{{ m }}
+        , max(case when model = {{ m }} then spared end) as spared_{{ m }}
+        {% endfor %}
+    from {{ hazard }}
+    group by slot
+),
+expected as (
+    select
+        scored.*
+        {% for m in range(models | length) %}
+        , r_{{ m }} * (cumulative_{{ m }} - cast(event as double) * spared_{{ m }}) as u_{{ m }}
+        {% endfor %}
+    from {{ scored }} as scored
+    join by_slot on scored.slot = by_slot.slot
+)
+select
+    *
+    {% for model in models %}
+    , case when event = 1 and {{ in_sample(model.folds) }} then weight else 0e0 end - u_{{ loop.index0 }} as residual_{{ loop.index0 }}
+    {% endfor %}
+from expected

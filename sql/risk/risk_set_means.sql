@@ -1,0 +1,42 @@
+{% set columns = [] %}
+{% for block in blocks %}
+{% for i in range(block.positions | length) %}{% do columns.append(block.code ~ "_values." ~ block.code ~ "_" ~ i) %}{% endfor %}
+{% endfor %}
+{% for j in range(numerics) %}{% do columns.append("x" ~ j) %}{% endfor %}
+{% set each = range(columns | length) %}
+-- At most two rows per event time, whose cross-product is the risk-set means' part of the information:
+--     a S S' - b (S E' + E S') + c E E'  =  z1 z1' + z2 z2'
+-- S and E sum r * x over the risk set and over its events. Only Efron's tied events have b, c and a z2.
+with by_exit as (
+    select
+        slot,
+        {{ "event" if tied else "0" }} as is_event
+        {% for column in columns %}, sum(r * {{ column }}) as e{{ loop.index0 }}{% endfor %}
+
+    from {{ rows }} as weighted
+    {% for block, table in zip(blocks, tables) %}
+    join {{ table }} as {{ block.code }}_values on {{ block.code }}_values.code = weighted.{{ block.code }}
+    {% endfor %}
+    group by 1, 2
+),
+accumulated as (
+    select
+        *
+        {% for j in each %}, sum(e{{ j }}) over later as s{{ j }}{% endfor %}
+
+    from by_exit
+    -- A slot's events come last, so their row holds both E and the whole of S.
+    window later as (order by slot desc, is_event rows between unbounded preceding and current row)
+),
+loadings as (
+    select slot, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where a > 0
+    {% if tied %}
+    union all
+    select slot, 0e0 as on_s, sqrt(greatest(c - b / a * b, 0e0)) as on_e from {{ hazard }} where c > 0
+    {% endif %}
+)
+select {% for j in each %}on_s * s{{ j }}{{ " + on_e * e" ~ j if tied }} as x{{ j }}{{ ", " if not loop.last }}{% endfor %}
+
+from accumulated
+join loadings on accumulated.slot = loadings.slot
+{{ "where is_event = 1" if tied }}

@@ -1,0 +1,46 @@
+{% from "macros/columns.sql" import in_sample %}
+{% set samples = models | map(attribute="folds") | unique | list %}
+{% set columns = {"model": [], "risk": [], "eta": [], "n": [], "weight": []} %}
+-- One row per model and slot.
+-- at_risk: the total risk of the sample's patients who are followed at that event time.
+-- deaths, death_weight, death_risk, death_eta: the number, weight, risk and weighted eta of its events.
+with by_exit as (
+    select
+        slot,
+        event
+        {% for folds in samples %}
+        , count({{ "*" if folds is none else "case when " ~ in_sample(folds) ~ " then 1 end" }}) as n_{{ loop.index0 }}
+        {% if weighted %}
+        , sum(case when {{ in_sample(folds) }} then weight else 0e0 end) as weight_{{ loop.index0 }}
+        {% endif %}
+        {% endfor %}
+        {% for model in models %}
+        {% set m, s = loop.index0, samples.index(model.folds) %}
+        {% set eta = ("weight * " if weighted else "") ~ "eta_" ~ m %}
+        , sum(r_{{ m }}) as risk_{{ m }}
+        , sum({{ eta if model.folds is none else "case when " ~ in_sample(model.folds) ~ " then " ~ eta ~ " else 0e0 end" }}) as eta_{{ m }}
+        {% do columns.model.append(m), columns.risk.append("risk_" ~ m), columns.eta.append("eta_" ~ m) %}
+        {% do columns.n.append("n_" ~ s), columns.weight.append(("weight_" if weighted else "n_") ~ s) %}
+        {% endfor %}
+    from {{ scored }}
+    group by slot, event
+),
+by_slot as (
+    select
+        model,
+        slot,
+        sum(risk) as risk,
+        cast(sum(event * n) as integer) as deaths,
+        sum(event * cast(weight as double)) as death_weight,
+        sum(event * risk) as death_risk,
+        sum(event * eta) as death_eta
+    from (select slot, event, {{ sql.unpivot(columns) }} from by_exit) as by_model
+    group by model, slot
+)
+select
+    *,
+    -- Ties are already merged, so a row frame is exact.
+    sum(risk) over (
+        partition by model order by slot desc rows between unbounded preceding and current row
+    ) as at_risk
+from by_slot

@@ -1,0 +1,41 @@
+{% from "macros/columns.sql" import in_sample %}
+-- One row per interval. For each model m: eta_m, its linear predictor, and r_m = weight * exp(eta_m).
+-- A block of flags, or a factor, adds its share of eta by one look-up of its code.
+-- Outside a model's sample r_m is 0: by `case`, because 0 * infinity is not.
+with valued as (
+    select
+        slot, event, fold, tag, stop, {{ weight }} as weight
+        {% for code in codes %}, {{ code }}{% endfor %}
+        {% for expression in numerics %}
+        , {{ expression }} as x{{ loop.index0 }}
+        {% endfor %}
+    from {{ rows }}
+),
+linear as (
+    select
+        valued.*
+        {% for model in models %}
+        {% set m, terms = loop.index0, [] %}
+        {% for code in model.lookups %}{% do terms.append(code ~ "_shares." ~ code ~ "_" ~ m) %}{% endfor %}
+        {% for expression, slope in model.slopes.items() %}
+        {% do terms.append("x" ~ numerics[expression] ~ " * " ~ slope | double) %}
+        {% endfor %}
+        {% if model.constant %}{% do terms.append(model.constant | double) %}{% endif %}
+        {% if model.bounded %}
+        , {{ terms | total }} as eta_{{ m }}
+        {% else %}
+        , greatest(least({{ terms | total }}, {{ limit | double }}), {{ (-limit) | double }}) as eta_{{ m }}
+        {% endif %}
+        {% endfor %}
+    from valued
+    {% for code, table in zip(looked_up, tables) %}
+    join {{ table }} as {{ code }}_shares on {{ code }}_shares.code = valued.{{ code }}
+    {% endfor %}
+)
+select
+    *
+    {% for model in models %}
+    {% set r = ("weight * " if weighted else "") ~ "exp(eta_" ~ loop.index0 ~ ")" %}
+    , {{ r if model.folds is none else "case when " ~ in_sample(model.folds) ~ " then " ~ r ~ " else 0e0 end" }} as r_{{ loop.index0 }}
+    {% endfor %}
+from linear
