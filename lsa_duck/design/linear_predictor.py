@@ -1,0 +1,62 @@
+"""A fitted model's linear predictor as a plain SQL column, for offsets, metrics and prediction alike."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.design.lookups import encoding_lookups, look_up
+from lsa_duck.design.recipe import Recipe, column_sql
+from lsa_duck.engine.base import Engine, Relation
+
+Fitted = tuple[Recipe, np.ndarray]  # the coefficients follow the recipe's columns
+
+
+def with_predictors(cohort: Cohort, models: list[Fitted], stem: str) -> tuple[Cohort, list[str]]:
+    """The cohort with an unstored column for each model, and those columns' names, which are new at every call.
+
+    Each is (x − mean)' beta, plus the centred offset if the cohort has one. As in the fit, a training fold's
+    rows take an encoding that was learned without them.
+    """
+    columns = {name: variable.column for name, variable in cohort.variables.items()}
+    rows, names = add_predictors(
+        cohort.engine, cohort.rows, columns, models, stem, folds=list(cohort.folds), shifted="shift" in cohort.roles
+    )
+    return replace(cohort, rows=rows), names
+
+
+def add_predictors(
+    engine: Engine,
+    rows: Relation,
+    columns: dict[str, str],
+    models: list[Fitted],
+    stem: str,
+    *,
+    folds: list[int] | None,
+    shifted: bool,
+) -> tuple[Relation, list[str]]:
+    """`columns` names each variable's column of `rows`, and the offset is `shift` if `shifted`."""
+    unique, kept = engine.name(stem), [selected(*model) for model in models]
+    lookups, inputs = encoding_lookups([recipe for recipe, _ in kept], columns, folds, f"{unique}_")
+    predictors = {
+        f"{unique}_{m}": {
+            "slopes": [(column_sql(engine, column, recipe, own), b) for column, b in zip(recipe.columns, beta)],
+            "centre": centre(recipe, beta),
+        }
+        for m, ((recipe, beta), own) in enumerate(zip(kept, inputs))
+    }
+    rows = look_up(engine, rows, lookups)
+    return engine.select("design/predictors", rows=rows, predictors=predictors, shifted=shifted), list(predictors)
+
+
+def selected(recipe: Recipe, beta: np.ndarray) -> Fitted:
+    """The same model without its columns of coefficient 0, or the rules that only they need."""
+    columns = [column for column, b in zip(recipe.columns, beta, strict=True) if b]
+    rules = {part.variable: recipe.rule(part.variable) for column in columns for part in column.parts}
+    return structs.replace(recipe, columns=columns, rules=rules), beta[beta != 0]
+
+
+def centre(recipe: Recipe, beta: np.ndarray) -> float:
+    """The uncentred linear predictor, offset included, at the sample's means."""
+    return float(recipe.means @ beta) + recipe.offset_mean
