@@ -1,0 +1,32 @@
+{% from "macros/metrics.sql" import by_model, time_key %}
+{% from "macros/running.sql" import running_total %}
+-- One row per model: the weight of the comparable pairs in which the event has the higher eta, plus half of those
+-- tied in eta. For any weights and any engine, without forming the pairs.
+-- The two time keys of a pair agree down to some bit, where the event has 0 and the later row has 1. So among the
+-- rows that share the bits above, every event with 0 pairs with every row with 1, and a running sum over eta
+-- counts those pairs. Each pair is counted at exactly one bit.
+with bits as (
+    select {{ sql.count_to("n_bits", "place") }}
+    from (select cast(floor(log2(2 * max(slot) + 1.5e0)) + 1 as integer) as n_bits from {{ scored }}) as longest
+),
+halved as (
+    select model, eta, event, weight, place, time_key >> cast(place as integer) as leading_bits
+    from ({{ by_model(scored, count, [time_key() ~ " as time_key", "event", "weight"]) }}) as keyed
+    cross join bits
+),
+sides as (
+    select
+        model,
+        place,
+        leading_bits >> 1 as prefix,
+        eta,
+        floor(2 * eta) as bucket,
+        sum(case when leading_bits % 2 = 0 then weight else 0e0 end) as events,
+        sum(case when leading_bits % 2 = 1 then weight else 0e0 end) as later
+    from halved
+    where event = 1 or leading_bits % 2 = 1
+    group by 1, 2, 3, 4
+)
+select model, sum(events * (running - later / 2)) as weight
+from ({{ running_total("sides", "later", "eta", ["model", "place", "prefix"]) }}) as counted
+group by model
