@@ -12,6 +12,8 @@ from lsa_duck.risk.table import RiskTable
 from lsa_duck.solvers.lockstep import run_together
 from lsa_duck.solvers.newton import CollinearError, DivergenceError, maximise
 
+WIDEST_START = 15.0  # a range of eta
+
 
 class Deciles(NamedTuple):
     """Arrays are (horizons, 10). An empty decile has counts of 0 and risks of NaN."""
@@ -28,15 +30,16 @@ def calibration_slope(table: RiskTable, eta: str) -> float:
     span, mean = found["high"] - found["low"], found["mean"]
     if not span > 0 or np.isnan(found["information"]):
         return np.nan
-    # With eta as an offset too, the fit starts from a slope of 1.
+    # With eta as an offset too, the fit starts from a slope of 1: unless a few patients would hold all the risk there.
+    start = int(span < WIDEST_START)
     means, spans = np.array([mean]), np.array([span])
-    matrix = Matrix(None, [], [eta], np.array([0]), means, spans, spans, eta, mean, span)
+    matrix = Matrix(None, [], [eta], np.array([0]), means, spans, spans, eta if start else None, start * mean, span)
     solver = maximise(np.array([[found["information"]]]), partial(exact, table, matrix), spans, np.array([found["sd"]]))
     try:
         (maximum,) = run_together([solver], lambda points: scores(table, [(matrix, points[0])]))
     except (CollinearError, DivergenceError):
         return np.nan
-    return 1 + float(maximum.beta[0])
+    return start + float(maximum.beta[0])
 
 
 def calibration_deciles(table: RiskTable, model: Predictor, hazards: np.ndarray, horizons: list[float]) -> Deciles:

@@ -1,5 +1,7 @@
-{% from "macros/metrics.sql" import by_model, time_key %}
+{% from "macros/metrics.sql" import time_key %}
 {% from "macros/running.sql" import running_total %}
+{% set etas = [] %}
+{% for m in range(count) %}{% do etas.append("eta_" ~ m) %}{% endfor %}
 -- One row per model: the weight of the comparable pairs in which the event has the higher eta, plus half of those
 -- tied in eta. For any weights and any engine, without forming the pairs.
 -- The two time keys of a pair agree down to some bit, where the event has 0 and the later row has 1. So among the
@@ -9,9 +11,13 @@ with bits as (
     select {{ sql.count_to("n_bits", "place") }}
     from (select cast(floor(log2(2 * max(slot) + 1.5e0)) + 1 as integer) as n_bits from {{ scored }}) as longest
 ),
+keyed as (
+    select {{ time_key() }} as time_key, event, weight, {{ sql.unpivot({"model": range(count) | list, "eta": etas}) }}
+    from {{ scored }}
+),
 halved as (
     select model, eta, event, weight, place, time_key >> cast(place as integer) as leading_bits
-    from ({{ by_model(scored, count, [time_key() ~ " as time_key", "event", "weight"]) }}) as keyed
+    from keyed
     cross join bits
 ),
 sides as (

@@ -1,26 +1,33 @@
-{% from "macros/metrics.sql" import by_model, time_key %}
+{% from "macros/metrics.sql" import time_key %}
 -- One row per model: the comparable pairs in which the event has the higher eta, plus half of those tied in eta.
 -- For unweighted rows on DuckDB, whose `rank` can order a window's frame by a second column.
-with ranked as (
-    select
-        event
-        {% for m in range(count) %}
-        , rank(order by eta_{{ m }}) over later - 1 as eta_{{ m }}
-        {% endfor %}
-    from {{ scored }}
-    window later as (order by {{ time_key() }} desc range between unbounded preceding and 1 preceding)
+with keyed as not materialized (
+    select *, {{ time_key() }} as time_key from {{ scored }}
 ),
-lower as (
-    select model, sum(eta) as pairs
-    from ({{ by_model("(select * from ranked where event = 1)", count, ["event"]) }})
-    group by model
+-- In the order of eta, an event's rank among the rows so far, latest first, counts those that outlast it. Rows
+-- with its own eta precede it only if they do not. A censored row needs no rank, and its frame is kept empty.
+concordant as (
+    {% for m in range(count) %}
+    select {{ m }} as model, sum(outlasting) as pairs
+    from (
+        select
+            event,
+            rank(order by time_key desc) over (
+                order by eta_{{ m }}, time_key
+                rows between unbounded preceding and (1 - event) * 1000000000 preceding
+            ) - 1 as outlasting
+        from keyed
+    )
+    where event = 1
+    {{ "union all" if not loop.last }}
+    {% endfor %}
 ),
 -- Only an eta that some event has can tie.
 alike as (
     {% for m in range(count) %}
-    select {{ m }} as model, eta_{{ m }} as eta, {{ time_key() }} as time_key, count(*) as n_rows, sum(event) as events
-    from {{ scored }}
-    where eta_{{ m }} in (select eta_{{ m }} from {{ scored }} where event = 1)
+    select {{ m }} as model, eta_{{ m }} as eta, time_key, count(*) as n_rows, sum(event) as events
+    from keyed
+    where eta_{{ m }} in (select eta_{{ m }} from keyed where event = 1)
     group by all
     {{ "union all" if not loop.last }}
     {% endfor %}
@@ -34,5 +41,5 @@ tied as (
     from alike
 )
 select model, sum(weight) as weight
-from (select model, cast(pairs as double) as weight from lower union all select model, pairs / 2e0 from tied)
+from (select model, cast(pairs as double) as weight from concordant union all select model, pairs / 2e0 from tied)
 group by model
