@@ -39,6 +39,7 @@ class Model(Struct, kw_only=True):
     coefficients: np.ndarray  # in original units, one for each candidate
     id: str | None
     offset: Expression | None
+    offset_missing: str | None = None  # the study's choice for a missing value
     inputs: dict[str, Input]
     preprocessing: Recipe
     baseline: Baseline
@@ -72,6 +73,7 @@ def make_model(
         coefficients=np.array(list(coefficients.values())),
         id=cohort.roles["patient"][1] if "patient" in cohort.roles else None,
         offset=cohort.roles.get("shift"),
+        offset_missing=study.missing,
         inputs={name: Input(v.expression, v.kind, v.settings.missing) for name, v in cohort.variables.items()},
         preprocessing=recipe,
         baseline=Baseline(*baseline, cohort.last_time),

@@ -1,0 +1,31 @@
+"""The commands `predict` and `export-sql`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from lsa_duck import storage
+from lsa_duck.predict.model import Model
+from lsa_duck.predict.scores import refuse_overwriting, write_scores
+from lsa_duck.spec import make_study
+
+
+def predict_file(
+    model: Path, extract: str, horizons: list[str], curves: bool, out: Path, given: dict[str, Any]
+) -> None:
+    rows, notices = write_scores(Model.load(model), extract, out, horizons, as_curves=curves, study=make_study(given))
+    for notice in notices:
+        print(notice, file=sys.stderr)
+    print(f"Wrote {'curves' if curves else 'scores'} for {rows:,} rows to {out}.")
+
+
+def export_query(model: Path, dialect: str, table: str, horizons: list[str], out: Path | None) -> None:
+    from lsa_duck.predict.export import export_sql
+
+    query = export_sql(Model.load(model), dialect, table, horizons)
+    if out is None:
+        sys.stdout.write(query)
+        return
+    refuse_overwriting(out, [model])
+    storage.write_files(out.parent, {out.name: query.encode()})
+    print(f"Wrote {out}.")

@@ -1,0 +1,119 @@
+"""The scoring query of `predict` as one stand-alone statement, translated by sqlglot for a warehouse."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+
+import numpy as np
+import sqlglot
+from sqlglot import exp
+
+from lsa_duck.cohort.fields import Field, Request
+from lsa_duck.engine.base import Relation
+from lsa_duck.engine.duckdb import DuckDB
+from lsa_duck.errors import OptionError, did_you_mean, quoted
+from lsa_duck.predict.inputs import Needed, needed_variables, variable_rows
+from lsa_duck.predict.model import Model
+from lsa_duck.predict.queries import linear_predictors, score_columns, with_id
+from lsa_duck.spec import Study
+
+DIALECTS = ("duckdb", "spark", "postgres", "snowflake", "bigquery")
+HEADER = """\
+-- Scores from a Cox model, written by lsa_duck. One row per row of the table, in no particular order.
+-- A row with an infinite value, or with a missing one that the model has no rule for, gets NULL scores.
+"""
+
+# What no quoting keeps as it is in a name. Spark substitutes ${...} before it parses.
+_UNQUOTABLE = {"bigquery": r"[\x00-\x1f`\\]", "spark": r"\x00|\$\{"}
+_CANONICAL_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*[1-9])?")
+
+
+class _Script(DuckDB):
+    """Writes its small tables into the statement, which then needs nothing but the user's table."""
+
+    def upload(self, stem: str, columns: Mapping[str, np.ndarray]) -> Relation:
+        return self.select("predict/encodings", columns=columns)
+
+
+def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float | str]) -> str:
+    """A query of `table` that yields the id, lp, risk and survival_<horizon>. Dots separate the table's parts."""
+    if dialect not in DIALECTS:
+        raise OptionError(
+            f"{dialect!r} is not a dialect. Choose from {', '.join(DIALECTS)}.{did_you_mean(dialect, DIALECTS)}"
+        )
+    names, hazards = score_columns(model, horizons)
+    if dialect == "bigquery":
+        names = [name.replace(".", "_") for name in names]
+    needed, carried = needed_variables(model), ["patient"] if model.id else []
+    forms = {request: _form(variable, request) for variable in needed for request in variable.requests}
+    found = {r: Field(f"f{i}", "text" if r.reading == "code" else "double") for i, r in enumerate(forms)}
+    sources = {f"c{i}": request.name for i, request in enumerate(forms)} | ({"patient": model.id} if model.id else {})
+    parts = _table_parts(table)
+    if unsafe := [name for name in [*sources.values(), *parts] if re.search(_UNQUOTABLE.get(dialect, r"\x00"), name)]:
+        raise OptionError(f"{quoted(unsafe)} cannot be written as a name in {dialect}. Rename it and fit again.")
+
+    with closing(_Script(Study())) as engine:
+        source = Relation("lsa_duck_source")
+        fields = engine.select(
+            "predict/warehouse_fields", rows=source, forms=list(forms.values()), carried=carried, target=dialect
+        )
+        variables = variable_rows(engine, fields, needed, found, "patient" if model.id else None, numbered=False)
+        linear = linear_predictors(engine, model, variables, carried)
+        scores = engine.select("predict/scores", rows=linear, columns=carried, hazards=hazards, ordered=False)
+        query = sqlglot.parse_one(engine.statement(scores), read="duckdb")
+    assert isinstance(query, exp.Select)
+
+    # Users' names enter the syntax tree, never the text.
+    own = [exp.column(name, quoted=True).as_(alias) for alias, name in sources.items()] or [exp.convert(1).as_("one")]
+    read = exp.select(*own).from_(exp.Table(**dict(zip(("this", "db", "catalog"), map(_quoted, parts[::-1])))))
+    steps = query.args["with_"]
+    steps.set(
+        "expressions",
+        [exp.CTE(this=read, alias=exp.TableAlias(this=exp.to_identifier(source.name))), *steps.expressions],
+    )
+    computed = steps.expressions[-1].this.named_selects
+    shown = with_id(model.id, names) if model.id else names
+    query.set("expressions", [exp.column(column).as_(_quoted(name)) for column, name in zip(computed, shown)])
+    for step in steps.expressions:
+        step.set("materialized", None)
+    query = query.transform(_portable, dialect, copy=False)
+    text = query.sql(dialect=dialect, pretty=True, comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
+    return f"{HEADER}{text}\n"
+
+
+def _form(variable: Needed, request: Request) -> str:
+    """How sql/predict/warehouse_fields.sql reads a column, whose type is not known here."""
+    if request.reading != "code":
+        return "flag" if variable.source.kind == "flag" and variable.expression[0] == "column" else "number"
+    levels = [level for level in variable.levels or [] if not level.startswith("(")]
+    return "numeric_code" if levels and all(map(_CANONICAL_NUMBER.fullmatch, levels)) else "code"
+
+
+def _table_parts(table: str) -> list[str]:
+    try:
+        (parts,) = csv.reader([table], delimiter=".", strict=True)
+    except csv.Error:
+        parts = []
+    if not (0 < len(parts) <= 3 and all(parts)):
+        raise OptionError(
+            f"{table!r} is not a table's name. Write table, schema.table or catalog.schema.table, "
+            "with double quotes around a part that holds a dot."
+        )
+    return parts
+
+
+def _quoted(name: str) -> exp.Identifier:
+    return exp.Identifier(this=name, quoted=True)
+
+
+def _portable(node: exp.Expression, dialect: str) -> exp.Expression:
+    """Literals that would not mean in the dialect what they mean in DuckDB."""
+    if not isinstance(node, exp.Literal):
+        return node
+    if node.is_string and dialect == "spark" and "${" in node.name:
+        return exp.Concat(expressions=[exp.Literal.string(piece) for piece in re.split(r"(?<=\$)(?=\{)", node.name)])
+    if node.is_number and dialect in ("postgres", "snowflake") and "e" in node.name:
+        # There, even a number with an exponent is a decimal.
+        return exp.cast(exp.Literal.string(node.name.removesuffix("e0")), "double")
+    return node

@@ -1,0 +1,82 @@
+"""The variables that a model's nonzero coefficients need, and what becomes of their missing values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from lsa_duck.cohort.cohort import MISSING_LEVEL
+from lsa_duck.cohort.expressions import Expression, requests, to_field
+from lsa_duck.cohort.fields import Field, Reading, Request
+from lsa_duck.design.linear_predictor import selected
+from lsa_duck.design.recipe import Rule
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.predict.model import Input, Model
+
+OFFSET = "shift"
+
+
+@dataclass(frozen=True)
+class Needed:
+    """A variable of the selected model, or its offset."""
+
+    name: str
+    column: str  # in sql/predict/variables.sql
+    source: Input
+    rule: Rule
+
+    @property
+    def reading(self) -> Reading:
+        return "code" if self.source.kind in ("factor", "encoded") else "number"
+
+    @property
+    def expression(self) -> Expression:
+        return self.source.expression
+
+    @property
+    def requests(self) -> list[Request]:
+        return list(requests(self.expression, self.reading))
+
+    @property
+    def when_missing(self) -> Literal["filled", "unscored", "refused"]:
+        imputed_factor = self.source.kind == "factor" and self.source.missing in ("median", "mean", "zero")
+        if imputed_factor or self.source.kind == "encoded" or self.rule.fill is not None:
+            return "filled"
+        return "unscored" if self.source.missing == "drop" else "refused"
+
+    @property
+    def levels(self) -> list[str] | None:
+        """The levels that the model tells apart from all others."""
+        return list(self.rule.encoding or {}) if self.source.kind == "encoded" else self.rule.levels
+
+
+def needed_variables(model: Model) -> list[Needed]:
+    recipe, _ = selected(model.preprocessing, model.beta)
+    needed = [Needed(name, f"v{i}", model.inputs[name], rule) for i, (name, rule) in enumerate(recipe.rules.items())]
+    if model.offset:
+        name = " + ".join(request.name for request in requests(model.offset, "number"))
+        needed.append(Needed(name, OFFSET, Input(model.offset, "number", model.offset_missing), Rule()))
+    return needed
+
+
+def variable_rows(
+    engine: Engine,
+    rows: Relation,
+    needed: list[Needed],
+    found: dict[Request, Field],
+    patient: str | None,
+    *,
+    numbered: bool,
+) -> Relation:
+    """`rows` has the fields in `found`, and the id in the column `patient`."""
+    columns = {"patient": patient} if patient else {}
+    for variable in needed:
+        sql = to_field(engine, variable.expression, variable.reading, found).column
+        columns[variable.column] = sql if variable.reading == "code" else engine.expression("cast_to", sql, "double")
+    labelled = [v.column for v in needed if v.source.kind == "factor" and v.when_missing == "filled"]
+    return engine.select(
+        "predict/variables",
+        rows=rows,
+        columns=columns,
+        labelled=labelled,
+        missing_level=MISSING_LEVEL,
+        numbered=numbered,
+    )

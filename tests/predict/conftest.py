@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from support import run, synthetic
+
+from lsa_duck.design.recipe import Part, Rule
+from lsa_duck.predict.model import Input
+
+AWKWARD = 'a "b" `c`; --'
+LEVELS = ["plain", "it's", "back\\slash'", "${x} /* -- ;", 'é"q']
+
+
+@pytest.fixture(scope="session")
+def cohort():
+    """Text ids, missing values, a factor with awkward and rare levels, and a code that is a number."""
+    random = np.random.RandomState(3)
+    data = synthetic(900, flags=2).rename(columns={"n1": AWKWARD})
+    data["patient_id"] = [f"{number:07d}" for number in random.permutation(900)]
+    data["site"] = random.choice(LEVELS, 900).astype(object)
+    data.loc[:39, "site"] = [f"rare{i % 20}" for i in range(40)]
+    data.loc[40:99, "site"] = None
+    data["plan"] = random.choice([1, 2, 30], 900)
+    data["cost"] = random.lognormal(size=900)
+    data.loc[::9, "n0"] = np.nan
+    return data
+
+
+@pytest.fixture(scope="session")
+def model(cohort):
+    """Every coefficient is nonzero, and every kind of preprocessing but an encoding is in use."""
+    formula = "Surv(time, event) ~ . - cost + log(cost) + n0:f0"
+    settings = {"missing": "median", "missing_indicators": True, "winsorize": 0.02, "factors": ["plan"]}
+    return run(cohort, formula=formula, fractions=[0], folds=2, **settings).model
+
+
+@pytest.fixture(scope="session")
+def encoded():
+    """A model in which a known encoding of `region` has taken the place of a number."""
+    model = run(synthetic().rename(columns={"n0": "region"}), fractions=[0], folds=2).model
+    model.inputs["region"] = Input(["factor", ["column", "region"]], "encoded", None)
+    model.preprocessing.rules["region"] = Rule(encoding=dict(zip(LEVELS, [0.25, -0.5, 1 / 3, 1e-7, 2.0])))
+    model.preprocessing.columns[0].parts = [Part("region", "encoding")]
+    return model

@@ -1,0 +1,130 @@
+"""The exported query, run on real databases against `predict`, and parsed back for the other dialects."""
+
+import os
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+from msgspec import structs
+from numpy.testing import assert_allclose, assert_array_equal
+from sqlglot import exp
+from support import cli, run, synthetic
+
+from lsa_duck import storage
+from lsa_duck.errors import OptionError
+from lsa_duck.predict.export import DIALECTS, export_sql
+from lsa_duck.predict.scores import predict
+from lsa_duck.spec import Study
+
+pytestmark = pytest.mark.filterwarnings("ignore:In .* has a level")
+TABLE = "new patients; drop table x --"
+HORIZONS = [0, 30, 100.5]
+
+
+def on_duckdb(query, data):
+    with duckdb.connect() as connection:
+        connection.register(TABLE, data)
+        return connection.sql(query).df()
+
+
+def on_postgres(query, data):
+    import psycopg
+    from psycopg.sql import SQL, Identifier
+
+    types = {"b": "boolean", "i": "integer", "f": "double precision", "O": "text"}
+    columns = SQL(", ").join(Identifier(name) + SQL(" " + types[data[name].dtype.kind]) for name in data)
+    with psycopg.connect(os.environ["LSA_DUCK_TEST_POSTGRES"]) as connection, connection.cursor() as cursor:
+        cursor.execute(SQL("create temporary table {} ({})").format(Identifier(TABLE), columns))
+        with cursor.copy(SQL("copy {} from stdin").format(Identifier(TABLE))) as copy:
+            for row in data.itertuples(index=False):
+                copy.write_row(row)
+        cursor.execute(query)
+        assert {column.type_display for column in cursor.description[1:]} == {"float8"}
+        return pd.DataFrame(cursor.fetchall(), columns=[column.name for column in cursor.description])
+
+
+@pytest.fixture(params=["duckdb", "postgres"])
+def exported(request):
+    """Runs a model's exported query on a frame, and gives the scores in the frame's order."""
+    if request.param == "postgres" and not os.environ.get("LSA_DUCK_TEST_POSTGRES"):
+        pytest.skip("LSA_DUCK_TEST_POSTGRES does not hold the URL of a PostgreSQL server")
+
+    def scores(model, data):
+        query = export_sql(model, request.param, TABLE, HORIZONS)
+        found = {"duckdb": on_duckdb, "postgres": on_postgres}[request.param](query, data)
+        assert list(found) == ["patient_id", "lp", "risk", "survival_0", "survival_30", "survival_100.5"]
+        assert len(found) == len(data)
+        return found.set_index("patient_id").loc[data.patient_id].to_numpy(dtype=float)
+
+    return scores
+
+
+def predicted(model, data):
+    columns = [predict(model, data, type=kind, study=Study()) for kind in ("lp", "risk")]
+    return np.column_stack([*columns, predict(model, data, type="survival", times=HORIZONS, study=Study())])
+
+
+def test_the_query_agrees_with_predict_whatever_the_column_types(model, cohort, exported):
+    expected = predicted(model, cohort)
+    assert_allclose(exported(model, cohort), expected, rtol=0, atol=1e-12)
+    retyped = cohort.astype({"f0": bool, "f1": float, "plan": float})
+    assert_allclose(exported(model, retyped), expected, rtol=0, atol=1e-12)
+
+
+def test_the_query_holds_its_encodings(encoded, exported):
+    levels = [*encoded.preprocessing.rule("region").encoding, "unseen", None]
+    data = synthetic(len(levels)).assign(region=levels)
+    assert_allclose(exported(encoded, data), predicted(encoded, data), rtol=0, atol=1e-12)
+
+
+def test_extreme_rows_do_not_underflow_and_unusable_rows_get_null(exported):
+    model = structs.replace(run(synthetic(300), fractions=[0], folds=2, offset="n1").model, centred=False)
+    data = synthetic(7).assign(n0=[30, 1e4, -1e4, 1e100, np.inf, np.nan, 0], n1=[0] * 6 + [np.nan])
+    scores = exported(model, data)
+    assert_allclose(scores[:4], predicted(model, data.head(4)), rtol=1e-11)
+    assert_array_equal(scores[:4, -1], [0, 0, 1, 0])
+    assert np.isnan(scores[4:]).all()
+
+
+def test_a_null_model_gives_the_baseline(model, cohort, exported):
+    null = structs.replace(model, coefficients=0 * model.coefficients)
+    assert_allclose(exported(null, cohort[["patient_id"]]), predicted(null, cohort), rtol=0, atol=1e-15)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_users_text_stays_text_in_every_dialect(encoded, dialect):
+    query = export_sql(structs.replace(encoded, id='it\'s "id"; --'), dialect, f'db."a.b".{TABLE}', [30])
+    (parsed,) = sqlglot.parse(query, read=dialect)
+    texts = {node.name for node in parsed.find_all(exp.Literal) if node.is_string}
+    texts |= {"".join(piece.name for piece in node.expressions) for node in parsed.find_all(exp.Concat)}
+    assert set(encoded.preprocessing.rule("region").encoding) <= texts
+    assert parsed.named_selects == ['it\'s "id"; --', "lp", "risk", "survival_30"]
+    assert TABLE in {table.name for table in parsed.find_all(exp.Table)}
+    assert dialect != "spark" or "${" not in query
+
+
+@pytest.mark.parametrize(
+    ("dialect", "table", "horizons", "message"),
+    [
+        ("postgresql", "t", [], "Did you mean 'postgres'"),
+        ("duckdb", "a..b", [], "not a table's name"),
+        ("duckdb", "", [], "not a table's name"),
+        ("duckdb", "t", [9999], "beyond"),
+        ("spark", "${env:HOME}", [], "cannot be written"),
+        ("bigquery", "t", [], "cannot be written"),
+    ],
+)
+def test_unusable_options_are_refused(model, dialect, table, horizons, message):
+    with pytest.raises(OptionError, match=message):
+        export_sql(model, dialect, table, horizons)
+
+
+def test_the_command_prints_or_writes_the_query(model, tmp_path):
+    (tmp_path / "model.json").write_bytes(storage.to_json(model))
+    arguments = ["export-sql", "model.json", "--dialect", "postgres", "--horizons", "30"]
+    assert cli(*arguments, cwd=tmp_path).stdout == export_sql(model, "postgres", "cohort", [30])
+    assert cli(*arguments, "--out", "model.json", cwd=tmp_path).returncode == 2
+    assert cli(*arguments, "--out", "score.sql", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "score.sql").read_text(encoding="utf-8") == export_sql(model, "postgres", "cohort", [30])
