@@ -31,8 +31,7 @@ def read_patients(engine: Engine, model: Model, data: Any, study: Study, *, with
     """Raises CohortError with every problem at once."""
     needed, id_name = needed_variables(model), study.id or model.id
     names = list(dict.fromkeys(request.name for variable in needed for request in variable.requests))
-    header = names if names and not study.long_table else [id_name] if id_name else []
-    extract = open_extract(engine, data, structs.replace(study, id=id_name) if study.long_table else study, header)
+    extract = open_extract(engine, data, structs.replace(study, id=id_name), [id_name, *names] if id_name else names)
     problems = [
         f"The extract has no column {name!r}, which {user} needs.{did_you_mean(name, extract.names)}"
         for user, wanted in (("the model", names), ("--id", [study.id] if study.id and with_id else []))

@@ -55,6 +55,8 @@ def write_scores(
     """Write a .csv or .parquet file, whole or not at all. Returns the extract's rows, and notices for the user."""
     if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
         raise OptionError(f"{str(out)!r} is not a .csv or .parquet file. Name one with --out.")
+    if isinstance(data, str | Path) and out.resolve().is_relative_to(Path(data).resolve()):
+        raise OptionError(f"{str(out)!r} would replace the extract, or become a part of it. Choose another --out.")
     if as_curves and horizons:
         raise OptionError("Give --horizons or --curves, not both.")
     names, hazards = (["time", "survival"], []) if as_curves else score_columns(model, horizons)

@@ -71,6 +71,8 @@ def test_the_query_agrees_with_predict_whatever_the_column_types(model, cohort, 
     assert_allclose(exported(model, cohort), expected, rtol=0, atol=1e-12)
     retyped = cohort.astype({"f0": bool, "f1": float, "plan": float})
     assert_allclose(exported(model, retyped), expected, rtol=0, atol=1e-12)
+    as_text = cohort.assign(f0=np.where(cohort.f0, "Y", "N"), site=cohort.site.fillna("NA") + "  ")
+    assert_allclose(exported(model, as_text), expected, rtol=0, atol=1e-12)
 
 
 def test_the_query_holds_its_encodings(encoded, exported):

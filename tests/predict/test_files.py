@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from msgspec import structs
 from numpy.testing import assert_allclose, assert_array_equal
-from support import cli
+from support import cli, run, synthetic
 
 from lsa_duck import storage
 from lsa_duck.errors import CohortError, OptionError
@@ -55,6 +55,17 @@ def test_curves_have_a_row_for_each_patient_and_event_time(model, cohort, tmp_pa
     assert_allclose(curves.survival, predict(model, rows, type="survival", study=Study()).ravel(), rtol=1e-12)
 
 
+def test_a_covariate_that_a_long_table_lacks_is_zero(tmp_path):
+    data = synthetic(300).rename(columns={"patient_id": "member"})
+    model, flags = run(data, id="member", fractions=[0], folds=2).model, ["f0", "f1", "f2", "f3"]
+    data["f3"] = 0
+    data.melt("member", flags).query("value == 1").to_csv(tmp_path / "long.csv", index=False)
+    wide = data.drop(columns=flags)
+    scores, _ = written(model, wide, tmp_path / "scores.parquet", long_table=str(tmp_path / "long.csv"))
+    assert_array_equal(scores.member, data.member)
+    assert_allclose(scores.lp, predict(model, data, type="lp", study=Study()), rtol=0, atol=1e-14)
+
+
 def test_rows_without_an_id_are_numbered(model, cohort, tmp_path):
     rows, out = cohort.tail(3).rename(columns={"patient_id": "member"}), tmp_path / "scores.csv"
     scores, notices = written(model, rows, out)
@@ -80,6 +91,10 @@ def test_a_refusal_leaves_the_extract_and_earlier_scores_whole(model, cohort, tm
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(OptionError, match="would replace"):
         written(model, str(extract), tmp_path / ".." / tmp_path.name / "new.parquet")
+    with pytest.raises(OptionError, match="a part of it"):
+        written(model, tmp_path, tmp_path / "scores.parquet")
+    with pytest.raises(OptionError, match="would replace"):
+        written(model, str(tmp_path / "*.parquet"), extract)
     with pytest.raises(CohortError, match="infinite"):
         written(model, cohort.assign(n0=np.inf), out)
     with pytest.raises(OptionError, match=r"not a \.csv or \.parquet"):

@@ -1,0 +1,59 @@
+"""Applying a fitted factor encoder to rows, which come back in their own order."""
+
+from typing import Any
+
+import numpy as np
+
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.expressions import Expression, renamed, requests, to_field
+from lsa_duck.cohort.extract import Extract
+from lsa_duck.cohort.fields import read_fields
+from lsa_duck.cohort.levels import fetch_levels
+from lsa_duck.cohort.load import MAX_LEVELS, Source
+from lsa_duck.cohort.sources import open_extract
+from lsa_duck.design.lookups import encoding_lookups, look_up
+from lsa_duck.design.recipe import Recipe, Rule
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.engine.connect import connect
+from lsa_duck.errors import CohortError, did_you_mean
+from lsa_duck.spec import Study
+
+
+def encoded_values(data: Any, inputs: dict[str, Expression], mapping: dict[str, Any]) -> dict[str, np.ndarray]:
+    with connect(Study()) as engine:
+        rows, columns = _factors(open_extract(engine, data, Study(), []), inputs)
+        rules = {name: Rule(encoding=dict(levels)) for name, levels in mapping.items()}
+        return {name: values for name, (_, values) in _encode(engine, rows, columns, rules, None).items()}
+
+
+def cross_fitted_values(cohort: Cohort, rules: dict[str, Rule]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """For each factor: the positions of a numbered cohort's rows, and their encodings from the other folds."""
+    columns = {name: variable.column for name, variable in cohort.variables.items()}
+    return _encode(cohort.engine, cohort.rows, columns, rules, list(cohort.folds))
+
+
+def factor_levels(source: Source) -> dict[str, list[str]]:
+    rows, columns = _factors(source.extract, {c.name: c.expression for c in source.plan.candidates})
+    return dict(zip(columns, fetch_levels(source.extract.engine, rows, list(columns.values()), MAX_LEVELS["encoded"])))
+
+
+def _factors(extract: Extract, inputs: dict[str, Expression]) -> tuple[Relation, dict[str, str]]:
+    def find(name: str) -> str:
+        if (own := extract.find(name)) is None:
+            raise CohortError(f"The data have no column {name!r} to encode.{did_you_mean(name, extract.names)}")
+        return own
+
+    expressions = [renamed(expression, find) for expression in inputs.values()]
+    fields = read_fields(extract, [request for e in expressions for request in requests(e, "code")], Study())
+    if fields.problems:
+        raise CohortError(*fields.problems)
+    columns = {f"v{i}": to_field(extract.engine, e, "code", fields.found).column for i, e in enumerate(expressions)}
+    return extract.engine.store("cohort/named", rows=fields.rows, columns=columns, numbered=True), dict(zip(inputs, columns))
+
+
+def _encode(
+    engine: Engine, rows: Relation, columns: dict[str, str], rules: dict[str, Rule], folds: list[int] | None
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    lookups, (inputs,) = encoding_lookups([Recipe([], rules, [])], columns, folds)
+    table = engine.arrow(engine.select("design/encoded", rows=look_up(engine, rows, lookups), columns=list(inputs.values())))
+    return {name: (table["row_id"].to_numpy() - 1, np.array(table[column])) for name, column in inputs.items()}
