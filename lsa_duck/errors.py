@@ -21,6 +21,10 @@ class CohortError(LsaDuckError):
     """The extract cannot be read, or its values cannot be analysed."""
 
 
+class NoEventsError(CohortError):
+    """No patient has an event."""
+
+
 class FitError(LsaDuckError):
     """A Cox model has no unique finite estimate, or a supplied fit is not this cohort's."""
 

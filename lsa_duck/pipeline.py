@@ -16,13 +16,10 @@ from lsa_duck.cohort.plan import header_names
 from lsa_duck.cohort.sources import open_extract
 from lsa_duck.engine.base import Engine
 from lsa_duck.engine.connect import connect
-from lsa_duck.models.cache import Cache
-from lsa_duck.models.problem import cross_validation_samples, prepare
 from lsa_duck.models.supplied import OwnFit, read_own_fit
 from lsa_duck.predict.model import Model, make_model
 from lsa_duck.results import Provenance, Results, combined
-from lsa_duck.risk.baseline import baselines
-from lsa_duck.selection.adaptive_lsa import select_by_lsa
+from lsa_duck.selection.methods import select
 from lsa_duck.solvers.glmnet import require_glmnet
 from lsa_duck.spec import Study
 
@@ -50,9 +47,9 @@ class Run:
 
 
 @contextmanager
-def open_source(data: Any, study: Study) -> Iterator[Source]:
+def open_source(data: Any, study: Study, *, encode_all: bool = False) -> Iterator[Source]:
     with connect(study, data) as engine:
-        yield read_source(open_extract(engine, data, study, header_names(study)), study)
+        yield read_source(open_extract(engine, data, study, header_names(study)), study, encode_all=encode_all)
 
 
 def run_study(
@@ -66,16 +63,22 @@ def run_study(
         cohort = load_cohort(source, study)
         census = cohort.census()
         say(f"Preparing {census.patients:,} patients with {census.events:,} events in {len(cohort.folds)} folds")
-        problem = prepare(cohort, study, cross_validation_samples(cohort))
-        stages = [select_by_lsa(problem, say, cache=Cache(cache, problem) if cache else None, own_fit=own_fit)]
-        recipe, beta = combined(stages, -1)
-        (baseline,) = baselines(problem.table, [problem.designs[-1].matrix.predictor(beta, None)])
+        found = select(cohort, study, say, cache=cache, own_fit=own_fit)
     provenance = Provenance(
         source.extract.description, cohort.checksum, versions(engine), say.seconds(), engine.queries
     )
-    results = Results(settings=study, provenance=provenance, flow=cohort.flow, stages=stages)
+    results = Results(
+        ties=study.ties,
+        settings=study,
+        provenance=provenance,
+        flow=cohort.flow,
+        stages=found.stages,
+        block_penalty_factors=found.block_penalty_factors,
+        comparison=found.comparison,
+    )
+    recipe = combined(found.stages, -1)[0]
     coefficients = dict(zip(results.candidates, results.coefficients))
-    return Run(results, make_model(cohort, study, recipe, coefficients, baseline, provenance.versions))
+    return Run(results, make_model(cohort, study, recipe, coefficients, found.baseline, provenance.versions))
 
 
 def versions(engine: Engine) -> dict[str, str]:

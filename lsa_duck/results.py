@@ -9,7 +9,7 @@ from msgspec import Struct
 from lsa_duck import storage
 from lsa_duck.cohort.cohort import Census, Flow
 from lsa_duck.design.recipe import Recipe
-from lsa_duck.spec import Study
+from lsa_duck.spec import Study, Ties
 
 FORMAT_VERSION = 1
 
@@ -19,6 +19,14 @@ class Supplied(Struct):
 
     score_statistic: float
     covariance_difference: float
+
+
+class Part(Struct):
+    """A block's fit without one part of its random split, which gives that part its offset."""
+
+    preprocessing: Recipe
+    beta: np.ndarray
+    penalty: float
 
 
 class Fit(Struct, kw_only=True, omit_defaults=True):
@@ -43,6 +51,7 @@ class Fit(Struct, kw_only=True, omit_defaults=True):
     floor: float | None = None
     floored: list[str] | None = None
     supplied: Supplied | None = None
+    parts: list[Part] | None = None  # for cross-validated offsets
     # The held-out fold
     loss: np.ndarray | None = None  # one for each grid value; lower is better
     held_out: Census | None = None  # its rows and digest: as counted in the table that was scored
@@ -58,7 +67,9 @@ class Stage(Struct, kw_only=True, omit_defaults=True):
     """One cross-validated path: the whole of a run, or one block of the priority lasso."""
 
     solver: Literal["lsa", "exact", "unpenalised"]
-    metric: Literal["deviance", "grouped_deviance", "concordance", "brier"]  # a concordance is stored as 1 − C
+    metric: Literal[
+        "deviance", "grouped_deviance", "fold_deviance", "concordance", "brier"
+    ]  # a concordance is stored as 1 − C
     block: str | None = None
     candidates: list[str]
     # LSA's grid is fractions of each sample's own lambda_max. An exact fit's is penalizers.
@@ -128,6 +139,7 @@ class Provenance(Struct):
 
 class Results(Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
+    ties: Ties
     settings: Study
     provenance: Provenance
     flow: Flow
@@ -149,7 +161,7 @@ class Results(Struct, kw_only=True):
     def to_json(self) -> bytes:
         """A single stage's keys stand at the top level. The priority lasso's stages are under `blocks`."""
         content = {name: getattr(self, name) for name in self.__struct_fields__ if name != "stages"}
-        content |= {"method": self.settings.method, "ties": self.settings.ties}
+        content["method"] = self.settings.method
         if self.settings.method == "priority":
             content |= {"candidates": self.candidates, "coefficients": self.coefficients, "blocks": self.stages}
         else:

@@ -26,12 +26,14 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
     """Returns whether no check failed."""
     study = make_study((read_settings(config) if config else {}) | given)
     storage.write_files(out, {})  # An unusable folder is refused before the work.
+    if audited:
+        from lsa_duck.reporting import check_settings, write_report
+
+        check_settings(study)
     say, audit = Progress(step_printer()), None
     with _opened(extract, study) as source:
         found = run_study(source, study, say, cache=out / "cache")
         if audited:
-            from lsa_duck.reporting import write_report
-
             audit = write_report(source, found, say, out)
         else:
             write_outputs(out, model_files(found.results, found.model), source.extract.files)

@@ -1,11 +1,11 @@
 """Dealing patients into folds, or taking the user's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from lsa_duck.cohort.cohort import Census
+from lsa_duck.cohort.cohort import Census, Cohort
 from lsa_duck.cohort.levels import fetch_levels
 from lsa_duck.cohort.plan import Plan
-from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.engine.base import Columns, Engine, Relation
 from lsa_duck.spec import MAX_FOLDS, Study
 
 MIN_FOLD_EVENTS = 2
@@ -43,11 +43,7 @@ def assign_folds(engine: Engine, rows: Relation, plan: Plan, kinds: dict[str, st
     folds = engine.select("cohort/folds", patients=patients, labels=labels, folds=count, stratified=study.stratified)
     if count > 1:
         folds = engine.store(folds)
-    found = engine.fetch("cohort/fold_counts", folds=folds)
-    counts = {
-        int(fold): Census(*map(int, census))
-        for fold, *census in zip(*(found[name] for name in ("fold", "patients", "events", "n_rows", "digest")))
-    }
+    counts, found = _count(engine, folds)
     problems = []
     if (repeated := int(found["repeated"].sum())) and "entry" not in plan.roles:
         problems.append(
@@ -62,6 +58,19 @@ def assign_folds(engine: Engine, rows: Relation, plan: Plan, kinds: dict[str, st
     problems += _too_few_events(counts, len(labels) or count, plan)
     key = "patient" if identified else "row_id"
     return Folds(engine.select("cohort/rows", rows=rows, folds=folds if count > 1 else None, key=key), counts, problems)
+
+
+def recount(cohort: Cohort) -> tuple[Cohort, int]:
+    """The cohort with its folds counted from its own rows, and how often a patient is in a second fold."""
+    key = "patient" if "patient" in cohort.roles else "row_id"
+    counts, found = _count(cohort.engine, cohort.engine.select("cohort/membership", rows=cohort.rows, key=key))
+    return replace(cohort, folds=counts), int(found["split"].sum())
+
+
+def _count(engine: Engine, patients: Relation) -> tuple[dict[int, Census], Columns]:
+    found = engine.fetch("cohort/fold_counts", folds=patients)
+    rows = zip(*(found[name].tolist() for name in ("fold", "patients", "events", "n_rows", "digest")))
+    return {fold: Census(*census) for fold, *census in rows}, found
 
 
 def _too_few_events(counts: dict[int, Census], folds: int, plan: Plan) -> list[str]:

@@ -11,7 +11,7 @@ from lsa_duck.cohort.levels import fetch_levels
 from lsa_duck.cohort.plan import ROLES, Plan, make_plan
 from lsa_duck.cohort.profile import Profile
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.errors import CohortError, did_you_mean
+from lsa_duck.errors import CohortError, NoEventsError, did_you_mean
 from lsa_duck.spec import Study
 
 MAX_LEVELS = {"factor": 2_000, "encoded": 100_000}
@@ -26,17 +26,21 @@ class Source:
     fields: Fields
 
 
-def read_source(extract: Extract, study: Study) -> Source:
-    plan = make_plan(extract, study)
+def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> Source:
+    plan = make_plan(extract, study, encode_all=encode_all)
     wanted = [request for role, expression in plan.roles.items() for request in requests(expression, ROLES[role])]
     wanted += [request for c in plan.candidates for request in requests(c.expression, c.reading)]
     return Source(extract, plan, read_fields(extract, wanted, study))
 
 
-def load_cohort(source: Source, study: Study, *, with_folds: bool = True) -> Cohort:
-    """Raises CohortError with every problem that shows before a model is fitted."""
+def load_cohort(source: Source, study: Study, *, with_folds: bool = True, numbered: bool = False) -> Cohort:
+    """Raises CohortError with every problem that shows before a model is fitted.
+
+    The rows have a row_id if they have no id, or if `numbered`.
+    """
     engine, plan = source.extract.engine, source.plan
-    rows, kinds = _named(source)
+    numbered = numbered or "patient" not in plan.roles
+    rows, kinds = _named(source, numbered)
     candidates = {f"v{i}": candidate for i, candidate in enumerate(plan.candidates) if f"v{i}" in kinds}
     profile = Profile(engine, rows, kinds, candidates)
     problems = source.fields.problems + profile.problems(plan, study)
@@ -50,7 +54,7 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True) -> Coh
     rows = engine.select(
         "cohort/complete",
         rows=rows,
-        columns=[*kinds, *([] if "patient" in kinds else ["row_id"])],
+        columns=[*kinds, *["row_id"] * numbered],
         required=dropping,
         labelled=[variable.column for variable in variables if variable.kind == "factor" and variable.has_missing],
         missing_level=MISSING_LEVEL,
@@ -60,7 +64,7 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True) -> Coh
     if not problems:  # An id among the candidates must not be fetched as levels.
         variables, problems = _with_levels(source.extract, rows, variables)
     if problems:
-        raise CohortError(*problems)
+        raise (CohortError if profile.range("event")[1] or len(problems) > 1 else NoEventsError)(*problems)
 
     names = {role: plan.describe(role).replace("'", "") for role in plan.roles} | {v.column: v.name for v in variables}
     missing = {name: profile.missing(column) for column, name in names.items() if profile.missing(column)}
@@ -78,7 +82,7 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True) -> Coh
     )
 
 
-def _named(source: Source) -> tuple[Relation, dict[str, str]]:
+def _named(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]]:
     """The roles and candidates whose columns could be read, and the kind of each."""
     engine, plan, found = source.extract.engine, source.plan, source.fields.found
     wanted = {role: (expression, ROLES[role]) for role, expression in plan.roles.items()}
@@ -96,7 +100,6 @@ def _named(source: Source) -> tuple[Relation, dict[str, str]]:
             columns[time] = engine.expression("rounded_time", columns[time])
     for number in {"weight", "shift"} & fields.keys():
         columns[number] = engine.expression("cast_to", columns[number], "double")
-    numbered = "patient" not in plan.roles
     rows = engine.select("cohort/named", rows=source.fields.rows, columns=columns, numbered=numbered)
     # Row numbers hold still only once they are stored.
     return engine.store(rows) if numbered else rows, {name: field.kind for name, field in fields.items()}

@@ -51,7 +51,7 @@ def header_names(study: Study) -> list[str]:
     )
 
 
-def make_plan(extract: Extract, study: Study) -> Plan:
+def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Plan:
     unknown: dict[str, None] = {}
 
     def find(name: str) -> str:
@@ -80,7 +80,7 @@ def make_plan(extract: Extract, study: Study) -> Plan:
 
     declared = {name_of(name): settings for name, settings in study.columns.items()}
     types = {name_of(name): "number" for name in study.numbers} | {name_of(name): "factor" for name in study.factors}
-    types |= {name_of(name): "encoded" for name in study.encode}
+    types |= {name_of(name): "encoded" for name in (right.variables if encode_all else study.encode)}
     candidates = [
         _candidate(name, renamed(expression, find), declared.get(name, ColumnSettings()), types.get(name), study)
         for label, expression in right.variables.items()
@@ -137,7 +137,7 @@ def _candidate(name: str, expression: Expression, own: ColumnSettings, declared:
     settings = ColumnSettings(
         type=type_,  # type: ignore[arg-type]
         reference=None if own.reference is None else str(own.reference),
-        missing=own.missing or study.missing,
+        missing=None if type_ == "encoded" else own.missing or study.missing,
         missing_indicator=study.missing_indicators if own.missing_indicator is None else own.missing_indicator,
         winsorize=study.winsorize if own.winsorize is None else own.winsorize,
         pool_below=study.pool_below if own.pool_below is None else own.pool_below,

@@ -19,6 +19,7 @@ from lsa_duck.spec import MAX_COEFFICIENTS, Study
 # A column whose mean is more standard deviations from 0 than this, such as a calendar year, is centred in
 # SQL. Otherwise its squares would cancel away the information's digits.
 OFF_CENTRE = 8
+FEWEST_ENCODED_EVENTS = 5
 
 
 @dataclass(frozen=True)
@@ -53,24 +54,10 @@ def build_designs(
     Without `packed`, every column is a plain expression over the cohort and nothing is stored.
     """
     _check_names(drafts)
-    engine, variables = cohort.engine, cohort.variables
     shifts: list[str | None] = (
         list(offsets) if offsets else ["shift" if "shift" in cohort.roles else None] * len(samples)
     )
-    lookups, inputs = encoding_lookups(drafts, {n: v.column for n, v in variables.items()}, list(cohort.folds))
-    columns = [column for draft in drafts for column in draft.columns]
-    coded = {c.parts[0].variable for c in columns if packed and _is_coded(c, cohort)}
-    codes = pack([variable for name, variable in variables.items() if name in coded])
-    carried = {code.name: code.sql(engine) for code in codes} | {shift: shift for shift in shifts if shift}
-    plain = {part.variable for c in columns if not (packed and _is_coded(c, cohort)) for part in c.parts}
-    for name, variable in variables.items():
-        if name in plain and variable.kind == "encoded":
-            carried |= {own[name]: own[name] for own in inputs}
-        elif name in plain:
-            carried[variable.column] = engine.expression("cast_to", variable.column, variable.storage)
-    rows = look_up(engine, cohort.rows, lookups + [lookup for code in codes for lookup in code.lookups()])
-    table = RiskTable.build(replace(cohort, rows=rows), carried, study.ties, store=packed)
-
+    table, codes, inputs = lay_out(cohort, drafts, shifts, study, packed=packed)
     layouts = [_Layout(cohort, *own, codes) for own in zip(samples, drafts, inputs, shifts)]
     tallies = Tallies(table, {code.name: code.size for code in codes})
     tallies.measure([Numeric("1e0", binary=True), *(numeric for layout in layouts for numeric in layout.measured())])
@@ -80,8 +67,32 @@ def build_designs(
     return table, [layout.design(tallies, study.min_events, penalised) for layout in layouts]
 
 
+def lay_out(
+    cohort: Cohort, drafts: list[Recipe], offsets: list[str | None], study: Study, *, packed: bool
+) -> tuple[RiskTable, list[Code], list[dict[str, str]]]:
+    """The table that these recipes' columns are computed from, its codes, and each recipe's inputs in it."""
+    engine, variables = cohort.engine, cohort.variables
+    lookups, inputs = encoding_lookups(drafts, {n: v.column for n, v in variables.items()}, list(cohort.folds))
+    columns = [column for draft in drafts for column in draft.columns]
+    coded = {c.parts[0].variable for c in columns if packed and _is_coded(c, cohort)}
+    codes = pack([variable for name, variable in variables.items() if name in coded])
+    carried = {code.name: code.sql(engine) for code in codes} | {offset: offset for offset in offsets if offset}
+    plain = {part.variable for c in columns if not (packed and _is_coded(c, cohort)) for part in c.parts}
+    for name, variable in variables.items():
+        if name in plain and variable.kind == "encoded":
+            carried |= {own[name]: own[name] for own in inputs}
+        elif name in plain:
+            carried[variable.column] = engine.expression("cast_to", variable.column, variable.storage)
+    rows = look_up(engine, cohort.rows, lookups + [lookup for code in codes for lookup in code.lookups()])
+    return RiskTable.build(replace(cohort, rows=rows), carried, study.ties, store=packed), codes, inputs
+
+
 def _is_coded(column: Column, cohort: Cohort) -> bool:
     return len(column.parts) == 1 and cohort.variables[column.parts[0].variable].kind in ("flag", "factor")
+
+
+def _is_encoded(column: Column) -> bool:
+    return any(part.kind == "encoding" for part in column.parts)
 
 
 def _check_names(drafts: list[Recipe]) -> None:
@@ -118,7 +129,8 @@ class _Layout:
                 values = part_values(part, draft.rule(part.variable), code.values(cohort.variables[part.variable]))
                 self.coded[code.name][j] = values.astype(float)
             else:
-                self.numerics[j] = Numeric(column_sql(cohort.engine, column, draft, inputs), *self._kind(column))
+                sql = column_sql(cohort.engine, column, draft, inputs)
+                self.numerics[j] = Numeric(sql, *self._kind(column), encoded=_is_encoded(column))
 
     def measured(self) -> list[Numeric]:
         return [*self.numerics.values(), *([Numeric(self.offset)] if self.offset else [])]
@@ -126,7 +138,7 @@ class _Layout:
     def centre(self, tallies: Tallies) -> None:
         for j, numeric in self.numerics.items():
             found = tallies.of_numeric(numeric.sql, self.sample)
-            if not numeric.flag and found.mean**2 > OFF_CENTRE**2 * found.variance:
+            if not (numeric.flag or numeric.encoded) and found.mean**2 > OFF_CENTRE**2 * found.variance:
                 self.centres[j] = found.mean
                 self.numerics[j] = Numeric(f"({numeric.sql} - {double(found.mean)})")
 
@@ -169,7 +181,9 @@ class _Layout:
         return Design(recipe, matrix, census, weight, events, binary)
 
     def _is_rare(self, column: Column, moments: Moments, events: int, min_events: int) -> bool:
-        # The product chose to add a missingness indicator, so one that cannot be estimated is not the user's fault.
+        # The product made these two kinds of column, so one that cannot be estimated is not the user's to mend.
+        if _is_encoded(column):
+            return moments.ones < FEWEST_ENCODED_EVENTS or not moments.varies
         fewest = max(min_events, column.parts[0].kind == "missing")
         return self._kind(column)[0] and min(moments.ones, events - moments.ones) < fewest
 

@@ -16,6 +16,7 @@ class Numeric(NamedTuple):
     sql: str
     flag: bool = False  # 0 or 1, but for an imputed value
     binary: bool = False  # 0 or 1
+    encoded: bool = False
 
 
 class Moments(NamedTuple):
@@ -24,7 +25,7 @@ class Moments(NamedTuple):
     low: float
     high: float
     reach: float  # the greatest distance from the mean in any row of the table
-    ones: float  # events where a flag is 1
+    ones: float  # events where a flag is 1, or where an encoding is not 0
 
     @property
     def varies(self) -> bool:

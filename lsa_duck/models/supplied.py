@@ -13,7 +13,7 @@ from lsa_duck.errors import FitError, OptionError, quoted
 from lsa_duck.models.cox import Summary
 from lsa_duck.models.problem import Problem
 from lsa_duck.results import Supplied
-from lsa_duck.risk.information import exact
+from lsa_duck.risk.information import Exact, exact
 from lsa_duck.solvers.linear import inverse
 
 # Other software stops earlier than this does, so these are loose.
@@ -82,15 +82,12 @@ def accept(problem: Problem, design: Design, fit: OwnFit) -> tuple[Summary, Supp
     order = _order(design.recipe.names, fit)
     b, covariance = fit.b[order], fit.V[np.ix_(order, order)]
     found = exact(problem.table, design.matrix, b)
-    own = inverse(found.information)
-    statistic = np.inf if own is None else float(found.score @ own @ found.score)
-    if own is None or not statistic <= MAX_STATISTIC:
+    statistic, difference = distance_from(found, covariance)
+    if not statistic <= MAX_STATISTIC:
         raise FitError(
             f"The supplied coefficients are not this cohort's fit: their score statistic is {statistic:.3g}, above "
             f"{MAX_STATISTIC}. They may be of another cohort, other units or another tie method than {problem.study.ties}."
         )
-    errors = np.sqrt(np.diag(own))
-    difference = float(np.max(np.abs(covariance - own) / np.outer(errors, errors)))
     covariance = (covariance + covariance.T) / 2
     if difference > MAX_COVARIANCE_DIFFERENCE or inverse(covariance) is None:
         raise FitError(
@@ -99,6 +96,14 @@ def accept(problem: Problem, design: Design, fit: OwnFit) -> tuple[Summary, Supp
             "R or without COVS in SAS, and export all digits."
         )
     return Summary(b, covariance, found.loglik, statistic, 0, found.rows, found.digest), Supplied(statistic, difference)
+
+
+def distance_from(found: Exact, covariance: np.ndarray) -> tuple[float, float]:
+    """The score statistic, and the covariance's largest difference from the model-based one over the standard errors."""
+    if (own := inverse(found.information)) is None:
+        return np.inf, np.inf
+    errors = np.sqrt(np.diag(own))
+    return float(found.score @ own @ found.score), float(np.max(np.abs(covariance - own) / np.outer(errors, errors)))
 
 
 def _order(names: list[str], fit: OwnFit) -> list[int]:

@@ -32,7 +32,7 @@ def exact(table: RiskTable, matrix: Matrix, beta: np.ndarray) -> Exact:
         expected = engine.select("risk/expected", scored=chain.scored, hazard=hazard, models=models)
         positions = [chain.numerics[expression] for expression in matrix.numerics]
         rows = engine.store("risk/weighted", expected=expected, codes=codes, numerics=positions)
-        census = engine.fetch_row("risk/census", rows=rows, condition="is_exit")
+        census = engine.fetch_row("risk/census", rows=rows, folds=None, exits="is_exit")
         sizes = {block.code: block.size for block in matrix.blocks}
         (sums,) = sum_residuals(table, rows, hazard, sizes, [list(range(count))])
         information = cross_product(engine, rows, matrix) - _means_product(table, matrix, rows, hazard)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lsa_duck.cohort.cohort import Sample
 from lsa_duck.engine.base import Relation
 from lsa_duck.risk.matrix import Matrix, Predictor, starts_of
 from lsa_duck.risk.table import RiskTable
@@ -34,6 +35,15 @@ def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
             batch = table.engine.fetch("risk/loglik", denominators=denominators)
         found[start + batch["model"]] = batch["loglik"]
     return found
+
+
+def saturated_loglik(table: RiskTable, folds: Sample) -> float:
+    """The log likelihood that a deviance is measured from."""
+    risk_sets = table.engine.select(
+        "risk/saturated", rows=table.rows, folds=folds, weight="weight" if table.weighted else "1e0"
+    )
+    denominators = table.engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties)
+    return table.engine.fetch_row("risk/loglik", denominators=denominators)["loglik"]
 
 
 def scores(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[tuple[float, np.ndarray]]:

@@ -51,15 +51,17 @@ class RiskTable:
         rows = self.engine.select("risk/table", rows=self.rows, times=times if store else self.engine.store(times))
         return replace(self, rows=self.engine.store(rows) if store else rows)
 
-    def census(self) -> tuple[int, int]:
-        """The count and id digest of the cohort rows in this table."""
+    def census(self, folds: Sample = None) -> tuple[int, int]:
+        """The count and id digest of a sample's cohort rows in this table."""
         found = self.engine.fetch_row(
-            "risk/census", rows=self.rows, condition="weight > 0" if self.weighted else "true"
+            "risk/census", rows=self.rows, folds=folds, exits="weight > 0" if self.weighted else "true"
         )
         return found["n_rows"], found["digest"]
 
-    def event_weight(self) -> float:
-        return self.engine.fetch_row("risk/event_weight", rows=self.rows, weighted=self.weighted)["weight"]
+    def weights(self) -> tuple[float, float]:
+        """The total weight of the table's cohort rows, and of its events."""
+        found = self.engine.fetch_row("risk/weights", rows=self.rows, weight="weight" if self.weighted else "1e0")
+        return found["weight"], found["event_weight"]
 
     def scored(
         self, models: list[Predictor], codes: list[str], numerics: list[str], *, shared: bool = False

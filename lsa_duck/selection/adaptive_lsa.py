@@ -11,8 +11,8 @@ from lsa_duck.models.problem import Problem
 from lsa_duck.models.supplied import OwnFit, accept
 from lsa_duck.results import Stage
 from lsa_duck.selection.held_out import score_fold
-from lsa_duck.selection.rule import choose
 from lsa_duck.selection.stage import make_fit, make_stage, summary_fields
+from lsa_duck.solvers.choice import choose
 
 FRACTIONS = np.append(np.logspace(0, -6, 100), 0.0)
 
@@ -39,7 +39,9 @@ def select_by_lsa(
     def cross_validate(fractions: np.ndarray) -> tuple[list[np.ndarray], list]:
         say(f"Scoring {len(fractions)} fractions on each held-out fold")
         paths = [approximation.path(fractions, study.solver) for approximation in approximations]
-        return paths, [score_fold(problem, *own, "deviance") for own in zip(designs, folds, paths)]
+        return paths, [
+            score_fold(problem, d.matrix, fold, path, "deviance") for d, fold, path in zip(designs, folds, paths)
+        ]
 
     fractions = np.unique([*study.fractions, 0.0])[::-1] if study.fractions else FRACTIONS
     paths, scored = cross_validate(fractions)

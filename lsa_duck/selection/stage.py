@@ -3,13 +3,16 @@
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from lsa_duck.design.build import Design
+from lsa_duck.errors import OptionError
 from lsa_duck.models.cox import Summary
 from lsa_duck.models.problem import Problem
 from lsa_duck.results import Fit, Stage
 from lsa_duck.selection.held_out import unseen_levels
-from lsa_duck.selection.rule import TIE_TOLERANCE, choose
+from lsa_duck.solvers.choice import TIE_TOLERANCE, choose
+from lsa_duck.spec import Study
 
 
 def make_fit(problem: Problem, design: Design, path: np.ndarray, **found: Any) -> Fit:
@@ -32,6 +35,12 @@ def summary_fields(problem: Problem, design: Design, summary: Summary) -> dict[s
     }
 
 
+def fold_weights(problem: Problem, metric: str) -> np.ndarray:
+    """The priority lasso's deviances count each fold by its weight. Every other loss counts folds alike."""
+    *folds, full = problem.designs
+    return np.array([full.weight - fold.weight if metric.endswith("_deviance") else 1.0 for fold in folds])
+
+
 def allowed_by(max_coef: int | None, full: Fit) -> np.ndarray | None:
     """The grid values at which the fit to all patients keeps at most `max_coef` coefficients."""
     return None if max_coef is None else np.count_nonzero(full.path, axis=1) <= max_coef
@@ -44,13 +53,14 @@ def make_stage(
     *,
     solver: Any,
     metric: Any = "deviance",
-    weights: np.ndarray | None = None,
     max_coef: int | None = None,
 ) -> Stage:
     *folds, full = fits
     for fit, unseen in zip(folds, unseen_levels(problem).values()):
         fit.unseen = unseen
-    weights = np.ones(len(folds)) if weights is None else weights
+    weights = fold_weights(problem, metric)
+    if max_coef is not None and np.count_nonzero(full.path[0]) > max_coef:
+        raise OptionError(f"No penalizer in the grid leaves at most {max_coef} coefficients. Add a larger one.")
     choice = choose(np.array([fit.loss for fit in folds]), weights, allowed_by(max_coef, full))
     chosen = choice.selected(problem.study.select if max_coef is None else "min")
     name = "fraction" if solver == "lsa" else "penalizer"
@@ -69,3 +79,18 @@ def make_stage(
         full=full,
         **values,
     )
+
+
+def studied_at(study: Study, value: float | None) -> Study:
+    """The study with a grid of one value, if one is given."""
+    if value is None:
+        return study
+    return structs.replace(study, fractions=[min(value, 1.0)], penalizers=None if study.method == "lsa" else [value])
+
+
+def held_at(stage: Stage, value: float | None) -> Stage:
+    """The stage with that value selected, whatever its losses say."""
+    if value is not None and stage.solver == "lsa":
+        stage.fraction = value
+        stage.coefficients = stage.full.path[stage.chosen]
+    return stage

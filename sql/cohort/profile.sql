@@ -1,7 +1,9 @@
 -- One row: what is needed to accept or refuse the cohort, and a checksum of its content.
+{% set content = [] %}
+{% for column in columns %}{% do content.append("cast(" ~ column ~ (" as double)" if column in numeric else " as string)")) %}{% endfor %}
 select
     count(*) as n_rows,
-    {{ sql.checksum(columns) }} as checksum
+    {{ sql.checksum(content) }} as checksum
     {% for column in columns %}
     , count({{ column }}) as {{ column }}_known
     {% endfor %}

@@ -3,7 +3,8 @@ select
     fold,
     coalesce({% for code, start in starts.items() %}{{ start }} + cast({{ code }} as integer), {% endfor %}null) as cell,
     cast({{ "sum(weight)" if weighted else "count(*)" }} as double) as weight,
-    cast(sum(event) as double) as events
+    cast(sum(event) as double) as events,
+    cast(sum({{ "event * weight" if weighted else "event" }}) as double) as event_weight
 from {{ rows }}
 {{ "where weight > 0" if weighted }}
 group by grouping sets ({% for code in starts %}(fold, {{ code }}){{ ", " if not loop.last }}{% endfor %})

@@ -1,7 +1,7 @@
 {% set w = "weight * " if weighted else "" %}
 {% set names = ["total", "squares", "low", "high", "ones"] %}
 -- One row per fold and numeric column j: the sums that a sample's mean and standard deviation come from,
--- its range, and (for a flag) the events among the rows where it is 1.
+-- its range, and the events among the rows where a flag is 1 or an encoding is not 0.
 with by_fold as (
     select
         fold,
@@ -15,7 +15,11 @@ with by_fold as (
         , sum(event * x{{ j }}) as ones{{ j }}
         {% else %}
         , sum({{ w }}x{{ j }} * x{{ j }}) as squares{{ j }}, min(x{{ j }}) as low{{ j }}, max(x{{ j }}) as high{{ j }}
+        {% if column.encoded %}
+        , sum(case when x{{ j }} <> 0 then event else 0e0 end) as ones{{ j }}
+        {% else %}
         , {{ "sum(event * floor(x" ~ j ~ "))" if column.flag else "0e0" }} as ones{{ j }}
+        {% endif %}
         {% endif %}
         {% endfor %}
     from (

@@ -61,3 +61,6 @@ cast({% for digit, stride in digits %}{{ digit }} * {{ stride }}{{ " + " if not 
 {% macro number_label(column) %}
 case when {{ column }} = floor({{ column }}) and abs({{ column }}) < 1e18 then cast(cast({{ column }} as bigint) as string) else cast({{ column }} as string) end
 {%- endmacro %}
+
+{# A random split of the patients, by their hashed ids, that is new for each block of the priority lasso. #}
+{% macro part_of(position, parts) %}cast(tag as bigint) * {{ 48271 + 69621 * position }} % 2147483647 % {{ parts }}{% endmacro %}

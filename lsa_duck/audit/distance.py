@@ -1,0 +1,44 @@
+"""How far apart two stored results are. Results that differ in shape, names or levels are infinitely far."""
+
+import numpy as np
+
+from lsa_duck.design.recipe import Recipe, Rule
+
+
+def relative(
+    first: np.ndarray | float | None, second: np.ndarray | float | None, scale: np.ndarray | float = 0.0
+) -> float:
+    """The largest difference, over the larger of the values and `scale`."""
+    if first is None or second is None or np.shape(first) != np.shape(second):
+        return 0.0 if first is None and second is None else np.inf
+    sizes = np.maximum(np.maximum(np.abs(first), np.abs(second)), np.maximum(scale, 1e-300))
+    return float(np.max(np.abs(np.subtract(first, second)) / sizes, initial=0.0))
+
+
+def between_recipes(first: Recipe, second: Recipe) -> float:
+    def shape(recipe: Recipe) -> tuple[object, ...]:
+        rules = {
+            n: (r.indicator, r.levels, r.other, r.pooled, sorted(r.cross_fitted or {})) for n, r in recipe.rules.items()
+        }
+        return recipe.learned_from, [(column.name, column.parts) for column in recipe.columns], recipe.set_aside, rules
+
+    if shape(first) != shape(second):
+        return np.inf
+    sds = dict(zip(first.names, first.sds))
+    found = [
+        relative(first.sds, second.sds),
+        relative(first.means, second.means, first.sds),
+        relative(first.offset_mean, second.offset_mean, 1.0),
+        *(_between_rules(rule, second.rules[name], sds.get(name, 0.0)) for name, rule in first.rules.items()),
+    ]
+    return float(np.max(found))
+
+
+def _between_rules(first: Rule, second: Rule, sd: float) -> float:
+    found = [relative(getattr(first, name), getattr(second, name), sd) for name in ("fill", "low", "high")]
+    encodings = [
+        [rule.encoding or {}, *(own for _, own in sorted((rule.cross_fitted or {}).items()))]
+        for rule in (first, second)
+    ]
+    found += [abs(a.get(level, 0.0) - b.get(level, 0.0)) for a, b in zip(*encodings) for level in a.keys() | b.keys()]
+    return float(np.max([*found, relative(first.penalty, second.penalty)]))

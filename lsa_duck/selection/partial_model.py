@@ -1,0 +1,25 @@
+"""A new baseline hazard for a priority lasso of which only some blocks are used."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from lsa_duck.cohort.load import Source, load_cohort
+from lsa_duck.predict.model import Baseline, Model
+from lsa_duck.risk.baseline import hazard_at
+from lsa_duck.selection.methods import plain_baseline
+from lsa_duck.spec import Study
+
+
+def partial_model(source: Source, study: Study, model: Model, *, as_manual: bool) -> Model:
+    """`as_manual` asks for mlr3's form: Breslow's estimator, unweighted, at every distinct time."""
+    cohort = load_cohort(source, study)
+    if as_manual:
+        cohort = replace(cohort, roles={role: column for role, column in cohort.roles.items() if role != "weight"})
+        study = structs.replace(study, ties="breslow")
+    times, hazard = found = plain_baseline(cohort, study, model.preprocessing, model.beta)
+    if as_manual:
+        times = np.sort(cohort.engine.fetch("risk/distinct_times", rows=cohort.rows)["stop"]).astype(float)
+        hazard = hazard_at(found, times)
+    return structs.replace(model, baseline=Baseline(times, hazard, cohort.last_time))
