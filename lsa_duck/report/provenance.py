@@ -1,0 +1,121 @@
+"""Where a run came from and how to repeat it, with no password and no patient."""
+
+import hashlib
+import json
+import re
+import shlex
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import structs
+
+from lsa_duck import storage
+from lsa_duck.cli.options import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, Flag, listed
+from lsa_duck.cohort import simulate
+from lsa_duck.cohort.extract import Extract
+from lsa_duck.spec import Study
+
+QUERY = "YOUR QUERY"  # A query may hold ids or dates.
+MOST_FILES = 4  # named one by one: a partitioned folder's names can hold ids or dates too
+
+
+class Repeat(NamedTuple):
+    command: str
+    study_toml: str  # empty if the flags suffice
+
+
+def describe(extract: Extract, study: Study) -> str:
+    description = extract.description.replace(study.query, QUERY) if study.query else extract.description
+    return _without_secrets(description)
+
+
+def file_digests(files: list[Path]) -> list[tuple[str, str]]:
+    """Each file's name and SHA-256. Many files share one: that of their sorted digests, a line each."""
+    digests = []
+    for path in files:
+        with path.open("rb") as file:
+            digests.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+    if len(digests) <= MOST_FILES:
+        return digests
+    lines = "".join(sorted(f"{digest}\n" for _, digest in digests))
+    return [(f"the sorted digests of {len(digests):,} files, a line each", hashlib.sha256(lines.encode()).hexdigest())]
+
+
+def settings(study: Study) -> list[tuple[str, str, bool]]:
+    """Every setting's name, its value, and whether that is not the default."""
+    changed = _changed(study)
+    values = _public(study) | ({"query": "given; not shown"} if study.query else {})
+    return [
+        (
+            name,
+            "not set" if value in (None, [], {}) else value if isinstance(value, str) else _toml(value),
+            name in changed,
+        )
+        for name, value in values.items()
+    ]
+
+
+def repeat(extract: Extract, study: Study) -> Repeat:
+    flags = {flag.setting: flag for flag in SOURCE + OUTCOME + MODEL + PAGE + ENGINE}
+    words, lines = ["python", "-m", "lsa_duck", "report", *_argument(extract, study)], []
+    for name, value in _changed(study).items():
+        if name in flags and (spelled := _spelled(flags[name], value)):
+            words += spelled
+        else:
+            lines.append(f"{name} = {_toml(value)}")
+    return Repeat(shlex.join(words + ["--config", "study.toml"] * bool(lines)), "\n".join(lines))
+
+
+def timings(seconds: dict[str, float]) -> list[tuple[str, float]]:
+    """The steps' names are progress messages, which may count patients."""
+    counted = re.compile(r"\d (patient|event|row)")
+    return [(f"{step.split()[0]} the cohort" if counted.search(step) else step, took) for step, took in seconds.items()]
+
+
+def _argument(extract: Extract, study: Study) -> list[str]:
+    if extract.description == simulate.DESCRIPTION:
+        return []
+    description = describe(extract, study)
+    if extract.files and (len(extract.files) > 1 or description == str(extract.files[0])):
+        return [description]
+    if extract.files:
+        return [str(extract.files[0])]
+    if address := re.search(r"\S+://[^\s,]+", description):
+        return [address[0]]
+    return [] if study.table and study.engine == "spark" else ["EXTRACT"]
+
+
+def _public(study: Study) -> dict[str, Any]:
+    values = storage.to_builtins(structs.asdict(study))
+    addresses = {name: _without_secrets(values[name]) for name in ("spark_master", "long_table") if values[name]}
+    return values | addresses | ({"query": QUERY} if study.query else {})
+
+
+def _changed(study: Study) -> dict[str, Any]:
+    defaults = _public(Study())
+    return {name: value for name, value in _public(study).items() if value != defaults[name]}
+
+
+def _without_secrets(text: str) -> str:
+    """An address loses its user, password and parameters, such as Spark Connect's token."""
+    return re.sub(r"://(?:[^?;]*@)?([^\s?;]*)(?:[?;].*)?", r"://\1", text)
+
+
+def _spelled(flag: Flag, value: Any) -> list[str]:
+    """A setting as command-line words; none if the flag would not read it back."""
+    name = flag.setting.replace("_", "-")
+    if not flag.metavar:
+        return [f"--{name}" if value else f"--no-{name}"]
+    if isinstance(value, list):
+        items = list(map(str, value))
+        return [f"--{name}", ",".join(items)] if items and listed([",".join(items)]) == items else []
+    return [] if isinstance(value, bool) else [f"--{name}", str(value)]
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{_toml(key)} = {_toml(item)}" for key, item in value.items() if item is not None)
+        return "{ " + ", ".join(pairs) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,48 @@
+"""What an independent programmer needs to repeat a run in R. The two CSV files hold patient rows."""
+
+from pathlib import Path
+
+from lsa_duck import assets, storage
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.errors import OptionError
+from lsa_duck.results import Results
+from lsa_duck.spec import Study
+
+R_FILES = FOLDS, ROWS, PLAN, SCRIPT = ("folds.csv", "analysis_rows.csv", "analysis_plan.json", "repeat_in_r.R")
+
+
+def check_exportable(study: Study) -> None:
+    """Refuse a study that asks for the R script if the script cannot repeat it."""
+    obstacles = {
+        f"method {study.method!r}": study.method != "lsa",
+        "encoded factors": study.encode or any(column.type == "encoded" for column in study.columns.values()),
+        "a supplied full fit": study.full_fit,
+    }
+    if study.export_r and (found := [name for name, present in obstacles.items() if present]):
+        raise OptionError(
+            f"The R script repeats adaptive LSA from the rows alone, and cannot repeat {' or '.join(found)}. "
+            "Leave out --export-r; `verify` still redoes the audit."
+        )
+
+
+def export_r(cohort: Cohort, results: Results, folder: Path) -> None:
+    """Write R_FILES. The script is the same for every run: names and settings reach it as JSON."""
+    engine, study, variables = cohort.engine, results.settings, list(cohort.variables.values())
+    check_exportable(study)
+    key, heading = ("patient", "id") if "patient" in cohort.roles else ("row_id", "row")
+    roles = [role for role in ("entry", "stop", "event", "weight", "shift") if role in cohort.roles]
+    engine.write(engine.select("report/fold_assignment", rows=cohort.rows, key=key), folder / FOLDS, [heading, "fold"])
+    rows = engine.select("report/analysis", rows=cohort.rows, key=key, roles=roles, variables=variables)
+    engine.write(rows, folder / ROWS, ["id", "fold", *roles, *(variable.column for variable in variables)])
+    plan = {name: getattr(study, name) for name in ("ties", "standardize", "min_events", "select", "fractions")}
+    plan["terms"] = [[list(cohort.variables).index(name) + 1 for name in term] for term in cohort.terms]
+    plan["variables"] = [
+        {name: getattr(variable, name) for name in ("name", "column", "kind", "levels")}
+        | {
+            name: getattr(variable.settings, name)
+            for name in ("missing", "missing_indicator", "winsorize", "pool_below")
+        }
+        for variable in variables
+    ]
+    (folder / PLAN).write_bytes(storage.to_json(plan))
+    (folder / SCRIPT).write_bytes((assets.TEMPLATES / SCRIPT).read_bytes())

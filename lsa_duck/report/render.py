@@ -1,0 +1,36 @@
+"""report.html: one offline file of aggregates."""
+
+from functools import cache
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from lsa_duck import assets
+from lsa_duck.audit.checks import Audit
+from lsa_duck.audit.performance_types import Performance
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.extract import Extract
+from lsa_duck.outputs import hazard_ratio
+from lsa_duck.report import formats
+from lsa_duck.report.context import build_context
+from lsa_duck.results import Results
+
+
+def render_report(cohort: Cohort, extract: Extract, results: Results, audit: Audit, performance: Performance) -> str:
+    context = build_context(cohort, extract, results, audit, performance)
+    return _environment().get_template("audit.html.j2").render(context)
+
+
+@cache
+def _environment() -> Environment:
+    env = Environment(
+        loader=FileSystemLoader(assets.TEMPLATES),
+        undefined=StrictUndefined,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    env.filters.update(
+        tally=formats.count, number=formats.number, fixed=formats.fixed, plural=formats.plural, ratio=hazard_ratio
+    )
+    env.globals.update(HIDDEN=formats.HIDDEN, zip=zip)
+    return env

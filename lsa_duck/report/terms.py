@@ -1,0 +1,62 @@
+"""The model's terms in the order and the units in which the charts show them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsa_duck.design.recipe import Column
+from lsa_duck.outputs import coefficient_table
+from lsa_duck.results import Results, Stage
+
+Z_95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    block: str | None
+    step: float  # the difference that a charted hazard ratio compares
+    coefficient: float
+    folds_selected: int
+    unpenalised: float | None
+    se: float | None  # of the unpenalised coefficient
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if self.unpenalised is None or self.se is None:
+            return None
+        return self.unpenalised - Z_95 * self.se, self.unpenalised + Z_95 * self.se
+
+
+def ranked_terms(results: Results) -> list[Term]:
+    """The selected terms, largest effect first, and then the others by how often a fold selected them."""
+    steps = np.concatenate([steps_of(stage) for stage in results.stages]).tolist()
+    terms = [
+        Term(
+            row["term"],
+            row.get("block"),
+            step,
+            row["coefficient"],
+            row["folds_selected"],
+            row.get("unpenalised_coefficient"),
+            row.get("unpenalised_se"),
+        )
+        for row, step in zip(coefficient_table(results), steps)
+    ]
+    return sorted(
+        terms, key=lambda t: (-abs(t.coefficient * t.step), -t.folds_selected, -abs((t.unpenalised or 0) * t.step))
+    )
+
+
+def steps_of(stage: Stage) -> np.ndarray:
+    steps = {column.name: _step(column) for column in stage.full.preprocessing.columns}
+    return np.array([steps.get(name, 1.0) for name in stage.candidates])
+
+
+def _step(column: Column) -> float:
+    """1 for a flag, and otherwise a round number near the SD. The SD itself could give away a small count."""
+    flag_sd = max(column.mean * (1 - column.mean), 0) ** 0.5
+    if not column.sd or 0.6 * flag_sd <= column.sd <= 1.2 * flag_sd or 0.3 <= column.sd <= 1.5:
+        return 1.0
+    rounds = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(column.sd))
+    return float(rounds[np.argmin(np.abs(np.log(rounds / column.sd)))])
