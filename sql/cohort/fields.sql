@@ -1,15 +1,24 @@
 {% from "macros/columns.sql" import number_label %}
+{% import "macros/text.sql" as words %}
 -- One row per row of the extract: the columns that the study uses, each read as a number, a code or a date.
 select
-    {% for field, column, type, kind in fields %}
-    {% if kind == "text" and type == "double" %}
-    case when not isnan({{ column }}) then {{ number_label(column) }} end
-    {% elif kind == "text" %}
-    cast({{ column }} as string)
+    {% for field, column, type, conversion in fields %}
+    {% set as_text = "case when not isnan(" ~ column ~ ") then " ~ number_label(column) ~ " end" if type == "double"
+        else "cast(" ~ column ~ " as string)" if type in ["integer", "boolean"] else words.cleaned(column) %}
+    {% if conversion == "code" %}
+    {{ as_text }}
+    {% elif conversion in words.FLAGS %}
+    {{ words.flag(as_text, conversion) }}
+    {% elif conversion in words.MARKS %}
+    {{ words.number(as_text, conversion) }}
+    {% elif conversion in ["day_first", "month_first"] %}
+    {{ words.date(as_text, conversion == "day_first", date_format) }}
     {% elif type == "double" %}
     case when not isnan({{ column }}) then cast({{ column }} as double) end
     {% elif type == "boolean" %}
     cast({{ column }} as tinyint)
+    {% elif type == "date" %}
+    cast({{ column }} as date)
     {% else %}
     {{ column }}
     {% endif %}

@@ -1,0 +1,124 @@
+"""The command `init`: profile an extract and write a commented study.toml.
+
+The file holds names and counts, never a value. What the data cannot settle is marked CHOOSE.
+"""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from lsa_duck.cohort.plan import header_names
+from lsa_duck.cohort.sources import open_extract
+from lsa_duck.engine.connect import connect
+from lsa_duck.errors import OptionError
+from lsa_duck.extract.survey import Column, Survey, survey
+from lsa_duck.spec import MAX_COEFFICIENTS, Study, make_study
+from lsa_duck.study_file import FORMAT_VERSION
+
+CHOOSE = "CHOOSE"
+
+_DEFAULTS = """\
+# Settings that are often changed, at their defaults. docs/study.md lists them all.
+# folds = 5
+# seed = 1
+# ties = "efron"    # or "breslow"
+# min_events = 0    # set aside flags with fewer events on either side
+# pool_below = 5    # pool a factor's levels that have fewer events
+# winsorize = 0.0   # such as 0.01: hold numbers within that quantile and its opposite
+"""
+
+
+def write_starter(extract: str, out: Path, given: dict[str, Any]) -> None:
+    if out.exists():
+        raise OptionError(f"{str(out)!r} exists already. Remove it, or choose another --out.")
+    study = make_study(given)
+    with connect(study, extract) as engine:
+        found = survey(open_extract(engine, extract, study, header_names(study)), study)
+    settings = {key: getattr(study, key) for key in given}
+    if study.long_table and Path(study.long_table).exists():  # study.toml's paths start from its own folder
+        settings["long_table"] = os.path.relpath(study.long_table, out.parent)
+    sections = [
+        [f"# A study of {_comment(found.description)}, which has {found.rows:,} rows."],
+        [f"format_version = {FORMAT_VERSION}"],
+        [f"{key} = {_toml(value)}" for key, value in settings.items() if key not in found.roles],
+        _outcome(found, study),
+        _candidates(found),
+        _DEFAULTS.splitlines(),
+        _columns(found),
+    ]
+    text = "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with out.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise OptionError(f"Cannot write {str(out)!r}: {error.strerror}. Choose another --out.") from None
+    choices = len(re.findall(f"# {CHOOSE}:", text))
+    print(f"Wrote {out}." + (f" Settle what it marks {CHOOSE} ({choices})." if choices else ""))
+    print(f"Then run: python -m lsa_duck fit EXTRACT --config {out}")
+
+
+def _outcome(found: Survey, study: Study) -> list[str]:
+    lines = ["# The outcome"]
+    for role, name in found.roles.items():
+        column = found.outcome.get(name)
+        if column is None:
+            lines += [f"# {CHOOSE}: the extract has no such column.", f"{role} = {_toml(name)}"]
+            continue
+        lines += [f"# {CHOOSE}: this {_comment(column.fault)}"] if column.fault else []
+        lines.append(f"{role} = {_toml(name)}" + ("  # guessed from its name" if role in found.guessed else ""))
+        if role == "time" and column.kind == "dates":
+            lines.append("# For follow-up between two dates, set index_date and end_date in place of time.")
+    event = found.outcome.get(found.roles["event"])
+    if event and event.kind != "flag" and study.event_value is None:
+        lines += [f"# {CHOOSE}: the event is not coded 0/1. Give the value that marks an event.", "# event_value = ..."]
+    elif event and "event" in found.guessed:
+        lines.append("# Check that 1 marks an event, and not censoring; otherwise set event_value = 0.")
+    return lines
+
+
+def _candidates(found: Survey) -> list[str]:
+    unfit = {name: column for name, column in found.candidates.items() if column.fault}
+    lines = ["# The candidates are all the other columns, less these.", "exclude = ["]
+    lines += [f"    {_toml(name)},  # {_comment(column.fault)}" for name, column in unfit.items()] + ["]"]
+    kept = [column for name, column in found.candidates.items() if name not in unfit]
+    if not kept or sum(max(column.levels - 1, 1) for column in kept) > MAX_COEFFICIENTS:
+        lines.append(f"# {CHOOSE}: a model needs 1 to {MAX_COEFFICIENTS:,} coefficients. Change what is excluded.")
+    if any(column.missing for column in found.outcome.values()):
+        lines += ["", f'# {CHOOSE}: the outcome is missing in some rows. Fill it in, or set missing = "drop".']
+    if incomplete := sum(column.missing > 0 for column in kept):
+        lines += [
+            "",
+            f"# {CHOOSE}: values are missing in {incomplete:,} of the candidates, and may mean zero or unknown.",
+            '# missing = "median"  # or "mean", "zero" or "drop"; a column\'s own table can differ',
+            "# missing_indicators = false",
+        ]
+    return lines
+
+
+def _columns(found: Survey) -> list[str]:
+    lines = [
+        "# Each table below can set type (number, factor or encoded), reference, missing, missing_indicator,",
+        '# winsorize and pool_below. Declare numeric codes with type = "factor".',
+    ]
+    for name, column in found.candidates.items():
+        if not column.fault:
+            key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+            lines.append(f"[columns.{key}]  # {_summary(column)}")
+    return lines
+
+
+def _summary(column: Column) -> str:
+    levels = f" with {column.levels:,} levels" if column.levels else ""
+    return column.kind + levels + (f", missing in {column.missing:,} rows" if column.missing else "")
+
+
+def _toml(value: Any) -> str:
+    # JSON's strings, numbers, booleans and lists are TOML's too.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _comment(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f]", " ", text)

@@ -1,0 +1,72 @@
+"""Telling what kind of source the user has named."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from lsa_duck.cohort.extract import Extract
+from lsa_duck.engine.base import Engine
+from lsa_duck.errors import CohortError, OptionError
+from lsa_duck.extract.database import open_duckdb_file, open_ibis, open_url
+from lsa_duck.extract.delimited import open_delimited
+from lsa_duck.extract.files import file_format, find_files
+from lsa_duck.extract.parquet import open_parquet
+from lsa_duck.spec import Study
+
+
+def is_url(data: Any) -> bool:
+    return isinstance(data, str | Path) and bool(re.match(r"[a-zA-Z][\w+.:-]+:/", str(data)))
+
+
+def open_table(engine: Engine, data: Any, study: Study, header: list[str]) -> Extract:
+    """Open one table on DuckDB."""
+    if is_url(data):
+        return open_url(engine, str(data), study)
+    if not isinstance(data, str | Path):
+        _refuse_table_options(study)
+        if _package(data) == "ibis":
+            return open_ibis(engine, data, "an Ibis table")
+        from lsa_duck.extract.frames import open_frame
+
+        return open_frame(engine, data, study, header)
+    root, files = find_files(data)
+    formats = {file_format(file) for file in files}
+    if len(files) > 1 and formats != {"parquet"}:
+        raise CohortError(
+            f"{str(data)!r} holds {len(files):,} files, and only Parquet is read in parts. "
+            "Name one file, or a pattern such as 'folder/*.parquet'."
+        )
+    if formats == {"duckdb"}:
+        return open_duckdb_file(engine, files[0], study)
+    _refuse_table_options(study)
+    if formats == {"parquet"}:
+        return open_parquet(engine, root, files, str(data))
+    if formats <= {"sas7bdat", "xpt"}:
+        from lsa_duck.extract.sas import open_sas
+
+        return open_sas(engine, files[0], formats.pop(), study)
+    return open_delimited(engine, files[0], formats == {"gzip"}, study, header)
+
+
+def open_on_spark(engine: Any, data: Any, study: Study) -> Extract:
+    """Spark reads only what its executors can reach."""
+    if isinstance(data, str | Path):
+        local = Path(data).is_file() and file_format(Path(data)) != "parquet"
+        local = local or (is_url(data) and study.table is not None)
+    else:
+        local = data is not None and _package(data) not in ("ibis", "pyspark")
+    if local or study.long_table:
+        raise OptionError(
+            "Spark reads Parquet, a catalog table named with --table, or an Ibis or PySpark table. "
+            "For any other source, and for --long-table, use --engine duckdb."
+        )
+    return Extract(engine, *engine.open_source(data, study))
+
+
+def _package(data: Any) -> str:
+    return type(data).__module__.partition(".")[0]
+
+
+def _refuse_table_options(study: Study) -> None:
+    if study.table or study.query:
+        raise OptionError("--table and --query choose from a database, and this extract is a single table. Drop them.")

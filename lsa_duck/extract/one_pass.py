@@ -1,0 +1,58 @@
+"""Storing a delimited file's columns in one reading of it.
+
+A sample suggests which columns are plain flags or numbers, and those are converted on the way in. The guess
+only saves time: a column in which any value contradicts it is read again as text, and judged on all its values.
+"""
+
+from lsa_duck.cohort.extract import ColumnType, Extract
+from lsa_duck.engine.base import Relation
+from lsa_duck.engine.duckdb_sources import delimited_errors
+from lsa_duck.extract.conversions import Reading, Refusal, Style, choose, decimal_style
+from lsa_duck.extract.spellings import Spellings, count_spellings
+from lsa_duck.spec import Study
+
+SAMPLE_ROWS = 1000
+
+
+def store_once(
+    extract: Extract, readings: list[tuple[str, Reading]], study: Study
+) -> tuple[Relation, dict[str, ColumnType], dict[str, Spellings]]:
+    """The stored columns, and the new type and the sample of each that was converted."""
+    engine = extract.engine
+    columns = list(dict.fromkeys(column for column, _ in readings))
+    raw = [column for column in columns if extract.types[int(column[1:])] == "raw"]
+    with delimited_errors():
+        sample = count_spellings(engine, extract.rows, raw, SAMPLE_ROWS)
+        numeric = {column for column, reading in readings if reading in ("auto", "number")}
+        style = decimal_style((sample[c] for c in raw if c in numeric), study.decimal, extract.separator)
+        guesses = {}
+        for column in raw:
+            options = {_guess(sample[column], reading, style, study) for own, reading in readings if own == column}
+            if len(options) == 1 and (guess := options.pop()):
+                guesses[column] = guess
+
+        def store() -> Relation:
+            return engine.store("extract/guessed", rows=extract.rows, guesses=dict.fromkeys(columns) | guesses)
+
+        rows = store()
+        wrong = engine.fetch_row("extract/contradicted", rows=rows, guesses=guesses) if guesses else {}
+        if any(wrong.values()):
+            guesses = {column: guess for column, guess in guesses.items() if not wrong[column]}
+            rows = store()
+    types: dict[str, ColumnType] = {c: "double" if g in ("point", "comma") else "integer" for c, g in guesses.items()}
+    return rows, types, {column: sample[column] for column in guesses}
+
+
+def _guess(sample: Spellings, reading: Reading, style: Style | None, study: Study) -> str | None:
+    """A conversion of sql/extract/guessed.sql, or None to keep the text."""
+    if reading == "id" and sample.whole == sample.known:
+        return "whole"
+    if reading not in ("auto", "number") or sample.padded:
+        return None
+    choice = choose(sample, "raw", reading, style, study.decimal)
+    if isinstance(choice, Refusal) or choice == "code":
+        return None
+    if choice in ("point", "comma") and choice != style:
+        # The file's decimal mark is in doubt, so a later 1.234 must not slip through.
+        return "whole" if sample.whole == sample.known else None
+    return choice

@@ -1,0 +1,87 @@
+"""Parquet files, read where they are. Only their footers are read here."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from lsa_duck.cohort.extract import Extract, check_names
+from lsa_duck.engine.base import Engine
+from lsa_duck.engine.duckdb_sources import describe
+from lsa_duck.errors import CohortError, quoted
+from lsa_duck.extract.attached import as_extract, column_type
+from lsa_duck.extract.files import literal_path
+
+Schema = list[tuple[str, str]]  # each column's name and DuckDB type
+
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+
+class Part(NamedTuple):
+    """Consecutive files with one schema."""
+
+    paths: list[str]
+    places: dict[str, int]  # by column name, in lower case
+
+
+def open_parquet(engine: Engine, root: Path, files: list[Path], description: str) -> Extract:
+    paths = [literal_path(file) for file in files]
+    parts, names, types = [], dict[str, str](), dict[str, set[str]]()
+    for schema, run in itertools.groupby(zip(_schemas(engine, paths), paths, strict=True), key=lambda pair: pair[0]):
+        check_names([name for name, _ in schema])
+        parts.append(Part([path for _, path in run], {name.casefold(): i for i, (name, _) in enumerate(schema)}))
+        for name, type_ in schema:
+            if not _PANDAS_INDEX.fullmatch(name):
+                names.setdefault(name.casefold(), name)
+                types.setdefault(name.casefold(), set()).add(type_)
+    keys = [key for key in _partition_keys(root, files) if key.casefold() not in names]
+    rows = engine.select(
+        "extract/parquet",
+        parts=parts,
+        columns=_common_types(names, types),
+        keys=[rf".*[/\\]{re.escape(key)}=([^/\\]*)[/\\]" for key in keys],
+    )
+    extract = as_extract(engine, describe(engine, rows, [*names.values(), *keys]), description, files)
+    return replace(extract, types=[*extract.types[: len(names)], *("raw" for _ in keys)])
+
+
+def _schemas(engine: Engine, paths: list[str]) -> Iterator[Schema]:
+    """Each file's top-level columns. The footers list a tree, depth first, starting with its root."""
+    found = engine.fetch("extract/parquet_columns", paths=paths)
+    nodes = zip(found["name"], found["type"], found["children"])
+
+    def children(count: int) -> Schema:
+        schema = []
+        for name, type_, below in itertools.islice(nodes, count):
+            children(below)
+            schema.append((name, "NESTED" if below else type_))
+        return schema
+
+    for _, _, count in nodes:
+        yield children(count)
+
+
+def _common_types(names: dict[str, str], types: dict[str, set[str]]) -> dict[str, str | None]:
+    """The type to cast each column to, where a union of the parts could round it."""
+    casts: dict[str, str | None] = {}
+    mixed = []
+    for name, own in types.items():
+        known = {type_ for type_ in own if "NULL" not in type_}
+        kinds = {column_type(type_) for type_ in known}
+        if len(kinds) > 1 and not kinds <= {"boolean", "integer", "double"}:
+            mixed.append(names[name])
+        casts[name] = "double" if len(known) > 1 and known & {"FLOAT", "DOUBLE"} else None
+    if mixed:
+        raise CohortError(
+            f"{quoted(mixed)}: the Parquet parts disagree on whether this holds numbers, text or dates. "
+            "Write every part with one schema."
+        )
+    return casts
+
+
+def _partition_keys(root: Path, files: list[Path]) -> list[str]:
+    """The keys of folders such as region=north, below the folder that was named."""
+    folders = (folder for file in files for folder in file.relative_to(root).parts[:-1])
+    return list(dict.fromkeys(folder.partition("=")[0] for folder in folders if "=" in folder[1:]))

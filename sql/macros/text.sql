@@ -1,0 +1,90 @@
+{# Reading text as numbers, flags, codes and dates. The patterns mean the same to DuckDB and to Spark. #}
+
+{% set MISSING = ["", ".", "NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "\\N"] %}
+{# Each family's words for 1, and for 0. #}
+{% set FLAGS = {
+    "digits": (["1"], ["0"]), "yes": (["y", "yes"], ["n", "no"]), "truth": (["t", "true"], ["f", "false"])
+} %}
+{# Each decimal mark, and what may then separate the thousands. #}
+{% set MARKS = {"point": (".", "[, '\u00a0\u202f]"), "comma": (",", "[. '\u00a0\u202f]")} %}
+{% set CLOCK = "(?:[ T:]+[0-9]{1,2}:[0-9]{2}.*)?" %}
+{% set SLASHED = "([0-9]{1,2})[/-]([0-9]{1,2})[/-]([0-9]{4})" %}
+{# Each way to write a date, and which of its groups are the year, the month and the day. #}
+{% set DATES = [
+    ("([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})", 1, 2, 3),
+    ("([0-9]{1,2})[.]([0-9]{1,2})[.]([0-9]{4})", 3, 2, 1),
+    ("([0-9]{1,2})[-/ ]?([A-Za-z]{3})[A-Za-z]*[-/ ]?([0-9]{4})", 3, 2, 1),
+    ("([A-Za-z]{3})[A-Za-z]*[.]? ([0-9]{1,2}),? ([0-9]{4})", 3, 1, 2),
+] %}
+{% set MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"] %}
+
+{% macro matches(value, pattern) %}
+{{ "regexp_like" if dialect == "spark" else "regexp_matches" }}({{ value }}, {{ ("^(?:" ~ pattern ~ ")$") | text }})
+{%- endmacro %}
+
+{% macro among(value, words) %}{{ value }} in ({{ words | map("text") | join(", ") }}){% endmacro %}
+
+{# Text without its padding, or NULL if it stands for a missing value. #}
+{% macro cleaned(column) %}
+{% set trimmed = "trim(cast(" ~ column ~ " as string))" %}
+case when not {{ among(trimmed, MISSING) }} then {{ trimmed }} end
+{%- endmacro %}
+
+{% macro flag(value, family) %}
+cast(case when {{ among("lower(" ~ value ~ ")", FLAGS[family][0]) }} then 1 when {{ among("lower(" ~ value ~ ")", FLAGS[family][1]) }} then 0 end as tinyint)
+{%- endmacro %}
+
+{% macro is_number(value, style) %}
+{% set mark, thousands = MARKS[style] %}
+{% set plain = "([0-9]+[" ~ mark ~ "]?[0-9]*|[" ~ mark ~ "][0-9]+)([eE][-+]?[0-9]+)?" %}
+{% set grouped = "[1-9][0-9]{0,2}(" ~ thousands ~ "[0-9]{3})+([" ~ mark ~ "][0-9]*)?" %}
+{{ matches(value, "[-+\u2212]?(" ~ plain ~ "|" ~ grouped ~ "|[Ii]nf|[Ii]nfinity)") }}
+{%- endmacro %}
+
+{# Of a value that `is_number`. `translate` drops the characters that have no replacement. #}
+{% macro number(value, style) %}
+{% set mark, thousands = MARKS[style] %}
+try_cast(translate({{ value }}, {{ (mark ~ "\u2212" ~ thousands[1:-1]) | text }}, '.-') as double)
+{%- endmacro %}
+
+{# Anything that a reader would take for a date, with a year of two digits too. #}
+{% macro is_dated(value) %}
+{% set short = "[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-9]{1,2}-?(?i:" ~ MONTHS | join("|") ~ ")-?[0-9]{2}" %}
+{{ matches(value, "(" ~ (DATES | map("first") | list + [SLASHED, short]) | join("|") ~ ")" ~ CLOCK) }}
+{%- endmacro %}
+
+{# The day that text names, or NULL. The user's `format`, in strptime's notation, is tried first. #}
+{% macro date(value, day_first, format) %}
+{% set forms = DATES + [("([0-9]{4})([0-9]{2})([0-9]{2})", 1, 2, 3)] %}
+{% set forms = forms if format else forms + [(SLASHED, 3, 2, 1) if day_first else (SLASHED, 3, 1, 2)] %}
+case
+{% if format %}
+    when year({{ formatted(value, format) }}) >= 1000 then {{ formatted(value, format) }}
+{% endif %}
+    when {{ value }} like '____-__-__' then try_cast({{ value }} as date)
+{% for pattern, year, month, day in forms %}
+{% set group = "regexp_extract(" ~ value ~ ", " ~ ("^" ~ pattern) | text ~ ", " %}
+    when {{ matches(value, pattern ~ CLOCK) }} then try_cast(concat(
+        {{ group }}{{ year }}), '-',
+{% if "A-Z" in pattern %}
+        case lower({{ group }}{{ month }})) {% for name in MONTHS %}when '{{ name }}' then '{{ loop.index }}' {% endfor %}else '0' end,
+{% else %}
+        {{ group }}{{ month }}),
+{% endif %}
+        '-', {{ group }}{{ day }})
+    ) as date)
+{% endfor %}
+end
+{%- endmacro %}
+
+{% macro formatted(value, format) %}
+{% if dialect == "spark" %}
+{% set java = namespace(pattern=format | replace("T", "'T'")) %}
+{% for code, letters in {"Y": "yyyy", "y": "yy", "m": "M", "d": "d", "b": "MMM", "B": "MMMM", "H": "H", "I": "h", "M": "mm", "S": "ss", "p": "a"}.items() %}
+{% set java.pattern = java.pattern | replace("%" ~ code, letters) %}
+{% endfor %}
+cast(try_to_timestamp({{ value }}, {{ java.pattern | replace("yyyyMd", "yyyyMMdd") | text }}) as date)
+{%- else %}
+cast(try_strptime({{ value }}, {{ format | text }}) as date)
+{%- endif %}
+{% endmacro %}

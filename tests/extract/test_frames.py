@@ -1,0 +1,113 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyreadstat
+import pytest
+from support import run, synthetic
+
+from lsa_duck.errors import CohortError, OptionError
+from lsa_duck.extract import sas
+
+COLUMNS = {"n": [3, None, 1], "x": [0.5, float("nan"), 2.0], "flag": [True, False, None], "code": ["007", None, "a"]}
+EXPECTED = {"n": [3, None, 1], "x": [0.5, None, 2], "flag": [1, 0, None], "code": ["007", None, "a"]}
+KINDS = {
+    "dict": dict,
+    "pandas": pd.DataFrame,
+    "nullable": lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    "polars": pl.DataFrame,
+    "lazy": pl.LazyFrame,
+    "arrow": pa.table,
+    "stream": lambda columns: pa.table(columns).to_reader(2),
+    "relation": lambda columns: duckdb.connect().from_arrow(pa.table(columns)),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_frame_gives_the_same_values(read, kind):
+    assert read(KINDS[kind](COLUMNS)) == EXPECTED
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars", "relation"])
+def test_row_order_is_kept(read, kind):
+    values = np.random.RandomState(0).permutation(300_000)
+    assert read(KINDS[kind]({"x": values}))["x"] == values.tolist()
+
+
+@pytest.mark.parametrize("kind", ["dict", "pandas", "polars", "arrow"])
+def test_names_that_differ_only_in_case(read, kind):
+    with pytest.raises(CohortError, match="'Age', 'age'"):
+        read(KINDS[kind]({"Age": [1], "age": [2]}))
+
+
+def test_object_columns_are_typed_from_all_their_values(read):
+    assert read(pd.DataFrame({"x": [1] * 5000 + [0.4]}, dtype=object))["x"][-1] == 0.4
+    assert read({"x": [Decimal("1.25")]})["x"] == [1.25]
+    with pytest.raises(CohortError, match="not a number in 1 of its 4 values"):
+        read(pd.DataFrame({"x": [70, 80, None, 85, "90+"]}))
+
+
+def test_the_id_may_be_the_index(read):
+    frame = pd.DataFrame({"patient_id": [7.0, 8.0], 0: [1, 2]}).set_index("patient_id")
+    assert read(frame, {"patient_id": "id", "0": "auto"}) == {"patient_id": ["7", "8"], "0": [1, 2]}
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars", "duckdb"])
+def test_a_categorical_column_states_its_reference_level(kind):
+    order = ["low", "mid", "high"]
+    frame = synthetic().assign(grade=pd.Categorical(order[::-1] * 200, order, ordered=True))
+    if kind == "polars":
+        frame = pl.from_pandas(frame.astype({"grade": str})).cast({"grade": pl.Enum(order)})
+    elif kind == "duckdb":
+        frame = duckdb.connect().from_df(frame)
+    assert list(run(frame).results.stages[0].full.preprocessing.rules["grade"].levels) == order
+
+
+def test_categories_of_numbers_and_of_intervals_are_codes(read):
+    frame = pd.DataFrame({"stage": pd.Categorical([2.0, None, 3.0]), "band": pd.cut([1, 7, 3], [0, 5, 10])})
+    assert read(frame) == {"stage": ["2", None, "3"], "band": ["(0, 5]", "(5, 10]", "(0, 5]"]}
+
+
+def test_what_is_not_a_table(read):
+    with pytest.raises(OptionError, match="ndarray cannot be an extract"):
+        read(np.zeros((2, 2)))
+    with pytest.raises(CohortError, match="differ in length"):
+        read({"x": [1], "y": [1, 2]})
+
+
+def test_spark_refuses_local_sources(text_file):
+    from lsa_duck.extract.dispatch import open_on_spark
+    from lsa_duck.spec import Study
+
+    for data in (synthetic(), text_file("time,event\n1,0\n")):
+        with pytest.raises(OptionError, match="--engine duckdb"):
+            open_on_spark(None, data, Study())
+
+
+@pytest.mark.parametrize("version", [5, 8])
+def test_sas_in_chunks(read, tmp_path, monkeypatch, version):
+    monkeypatch.setattr(sas, "CHUNK_VALUES", 8)
+    frame = pd.DataFrame(
+        {
+            "id": [7.0, 8.0, 9.0, 10.0],
+            "day": [None, None, date(2020, 1, 31), date(1959, 12, 31)],
+            "stamp": [datetime(2020, 1, 31, 23)] * 4,
+            "code": ["", "", "007", "a"],
+        }
+    )
+    pyreadstat.write_xport(frame, tmp_path / "a.xpt", file_format_version=version)
+    assert read(tmp_path / "a.xpt", {"id": "id", "day": "date", "stamp": "date", "code": "auto"}) == {
+        "id": ["7", "8", "9", "10"],
+        "day": list(frame["day"]),
+        "stamp": [date(2020, 1, 31)] * 4,
+        "code": [None, None, "007", "a"],
+    }
+
+
+def test_a_damaged_sas_file(read, text_file):
+    with pytest.raises(CohortError, match="SAS sas7bdat"):
+        read(text_file("not SAS" * 200, "a.sas7bdat"))
