@@ -8,7 +8,7 @@ from lsa_duck.engine.base import Relation
 from lsa_duck.extract.conversions import DATE_CANDIDATE, Conversion, Reading, Refusal, choose, decimal_style
 from lsa_duck.extract.dates import choose_date_order
 from lsa_duck.extract.one_pass import store_once
-from lsa_duck.extract.spellings import count_spellings
+from lsa_duck.extract.spellings import Spellings, count_spellings
 from lsa_duck.spec import Study
 
 __all__ = ["Field", "Fields", "Kind", "Reading", "Request", "read_fields"]
@@ -48,7 +48,7 @@ def read_fields(extract: Extract, requests: list[Request], study: Study) -> Fiel
     engine, rows = extract.engine, extract.rows
     columns = {request: extract.column(request.name)[0] for request in requests}
     types = dict(extract.column(request.name) for request in requests)
-    spellings = {}
+    spellings: dict[str, Spellings] = {}
     if extract.separator and requests:
         rows, converted, spellings = store_once(extract, [(c, r.reading) for r, c in columns.items()], study)
         types |= converted

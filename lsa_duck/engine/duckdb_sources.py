@@ -29,7 +29,7 @@ def describe(engine: Engine, rows: Relation, names: list[str]) -> Attached:
     """Find the types of `rows` without reading it."""
     connection = _connection(engine)
     with plain_errors():
-        types = connection.sql(engine.statement(rows)).types
+        types: list[Any] = connection.sql(engine.statement(rows)).types
     if any(type_.id == "timestamp with time zone" for type_ in types):
         connection.execute("set timezone = 'UTC'")  # or the machine's zone would decide their dates
     levels = {place: list(type_.children[0][1]) for place, type_ in enumerate(types) if type_.id == "enum"}
@@ -79,29 +79,30 @@ def attach_file(engine: Engine, path: Path) -> str:
                 "Close that connection or open it read-only, or use a copy of the file."
             ) from None
         raise CohortError(f"{str(path)!r} is damaged, or is from a DuckDB later than {engine.version}.") from None
-    # Names in its views and in --query are looked up in the file, while new tables still go to the private database.
-    _connection(engine).execute(f"set search_path = 'memory.main,{catalog}.main'")
     return catalog
 
 
-def attach_table(engine: Engine, *qualified: str) -> Attached:
+def attach_table(engine: Engine, catalog: str, schema: str, table: str) -> Attached:
     """A table or view of an attached file, scanned where it is."""
-    source = ".".join('"' + part.replace('"', '""') + '"' for part in qualified)
+    source = ".".join('"' + part.replace('"', '""') + '"' for part in (catalog, schema, table))
+    # The names in a view are looked up in the file, while new tables still go to the private database.
+    _connection(engine).execute(f"set search_path = 'memory.main,{catalog}.main'")
     with _users_sql("The view"):
         names = _connection(engine).sql(f"from {source}").columns
     return describe(engine, engine.select("extract/numbered", source=source, width=len(names)), names)
 
 
-def store_query(engine: Engine, query: str) -> Attached:
+def store_query(engine: Engine, catalog: str, query: str) -> Attached:
     """Run the user's select on an attached file, once, so that every step sees the same rows."""
     connection, name = _connection(engine), engine.name("query")
     with _users_sql("--query"):
         if [statement.type for statement in connection.extract_statements(query)] != [duckdb.StatementType.SELECT]:
             raise OptionError("--query takes one select statement: the extract is only read.")
-        selected = connection.sql(query)
-        connection.register(name, selected)
-        rows = engine.store("extract/numbered", source=engine.own(name), width=len(selected.columns))
-    return describe(engine, rows, selected.columns)
+        connection.execute(f"use {catalog}")
+        names = connection.sql(query).columns
+        connection.execute(f"create table memory.main.{name} as from query(?)", [query])
+        connection.execute("use memory")
+    return describe(engine, engine.select("extract/numbered", source=name, width=len(names)), names)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from lsa_duck.engine.duckdb_sources import relation_batches
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 
 BATCH_ROWS = 20_000
@@ -29,9 +30,14 @@ def table_batches(table: Any) -> Iterator[Any]:
     """The rows of an Ibis table as Arrow batches, after an empty table that has their schema."""
     with _withheld("The database stopped sending the table", "Check the connection, and the user's rights."):
         casts = {name: to for name, type_ in table.schema().items() if (to := _portable(type_))}
-        reader = (table.cast(casts) if casts else table).to_pyarrow_batches(chunk_size=BATCH_ROWS)
-        yield reader.schema.empty_table()
-        yield from reader
+        table = table.cast(casts) if casts else table
+        if (backend := table.get_backend()).name == "duckdb":  # Ibis 12 streams by a call that DuckDB 2 has removed.
+            table.limit(0).to_pyarrow()  # registers any tables that are held in memory
+            yield from relation_batches(backend.con.sql(backend.compile(table)))
+        else:
+            reader = table.to_pyarrow_batches(chunk_size=BATCH_ROWS)
+            yield reader.schema.empty_table()
+            yield from reader
 
 
 def _portable(type_: Any) -> str | None:

@@ -14,7 +14,9 @@ from lsa_duck.spec import Study
 def open_duckdb_file(engine: Engine, path: Path, study: Study) -> Extract:
     catalog = duckdb_sources.attach_file(engine, path)
     if study.query:
-        return as_extract(engine, duckdb_sources.store_query(engine, study.query), f"a query on {path}", [path])
+        return as_extract(
+            engine, duckdb_sources.store_query(engine, catalog, study.query), f"a query on {path}", [path]
+        )
     tables = {
         table if schema == "main" else f"{schema}.{table}": (schema, table)
         for schema, table in zip(*engine.fetch("extract/tables", catalog=catalog).values())

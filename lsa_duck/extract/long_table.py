@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from lsa_duck.cohort import expressions
-from lsa_duck.cohort.extract import Extract
+from lsa_duck.cohort.extract import ColumnType, Extract
 from lsa_duck.cohort.fields import Request, read_fields
 from lsa_duck.cohort.formula import Formula
 from lsa_duck.engine.duckdb_sources import delimited_errors
@@ -17,6 +17,7 @@ from lsa_duck.extract.files import file_format
 from lsa_duck.spec import DEFAULT_ID, MAX_COEFFICIENTS, Study
 
 USUAL_COLUMNS = [["rowId", "covariateId", "covariateValue"], ["row_id", "covariate_id", "covariate_value"]]
+_VALUE_TYPE: ColumnType = "double"
 _EVERY_OTHER = "(every other column)"  # stands for the dot of a formula
 
 
@@ -31,7 +32,9 @@ def join_long_table(cohort: Extract, data: Any, study: Study, needed: list[str] 
     fields = read_fields(long, requests, study)
     if fields.problems:
         raise CohortError(*(f"In the long table, {problem}" for problem in fields.problems))
-    columns = {role: fields.found[request].column for role, request in zip(("person", "covariate", "value"), requests)}
+    columns: dict[str, Any] = {
+        role: fields.found[request].column for role, request in zip(("person", "covariate", "value"), requests)
+    }
 
     wanted = needed if needed is not None else _named_candidates(study)
     found = engine.fetch(
@@ -60,7 +63,7 @@ def join_long_table(cohort: Extract, data: Any, study: Study, needed: list[str] 
     widened = replace(
         cohort,
         names=cohort.names + names,
-        types=[*cohort.types, *("double" for _ in names)],
+        types=cohort.types + [_VALUE_TYPE] * len(names),
         description=f"{cohort.description}, with covariates from {long.description}",
         files=cohort.files + long.files,
     )

@@ -44,7 +44,7 @@ def open_parquet(engine: Engine, root: Path, files: list[Path], description: str
         keys=[rf".*[/\\]{re.escape(key)}=([^/\\]*)[/\\]" for key in keys],
     )
     extract = as_extract(engine, describe(engine, rows, [*names.values(), *keys]), description, files)
-    return replace(extract, types=[*extract.types[: len(names)], *("raw" for _ in keys)])
+    return replace(extract, types=[type_ if i < len(names) else "raw" for i, type_ in enumerate(extract.types)])
 
 
 def _schemas(engine: Engine, paths: list[str]) -> Iterator[Schema]:

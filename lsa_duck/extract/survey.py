@@ -70,7 +70,7 @@ def _roles(extract: Extract, study: Study) -> tuple[dict[str, str], set[str]]:
 def _profile(extract: Extract, fields: Fields, outcome: set[str]) -> tuple[int, dict[str, Column]]:
     readable = {field.column: (request.name, field.kind) for request, field in fields.found.items()}
     # The profile counts any column's missing values, and takes the range of those that are not "text".
-    kinds = {column: "text" if kind == "date" else kind for column, (_, kind) in readable.items()}
+    kinds: dict[str, str] = {column: "text" if kind == "date" else kind for column, (_, kind) in readable.items()}
     candidates = {
         column: Candidate(name, column_expression(name), "auto", ColumnSettings())
         for column, (name, _) in readable.items()

@@ -22,7 +22,10 @@
 {{ "regexp_like" if dialect == "spark" else "regexp_matches" }}({{ value }}, {{ ("^(?:" ~ pattern ~ ")$") | text }})
 {%- endmacro %}
 
-{% macro among(value, words) %}{{ value }} in ({{ words | map("text") | join(", ") }}){% endmacro %}
+{# Not `in`: DuckDB turns a long list into a join, which loses the order of the rows. #}
+{% macro among(value, words) %}
+array_contains({{ "array" if dialect == "spark" else "list_value" }}({{ words | map("text") | join(", ") }}), {{ value }})
+{%- endmacro %}
 
 {# Text without its padding, or NULL if it stands for a missing value. #}
 {% macro cleaned(column) %}

@@ -9,7 +9,7 @@ from lsa_duck.spec import make_study
 
 @pytest.fixture
 def read():
-    """Reads a source's columns as lists. `readings` names some columns and how to read them; by default, all as "auto"."""
+    """Reads a source's columns as lists. `readings` says which and how; by default all, as candidates."""
 
     def read(data, readings=None, header=("time", "event"), **settings):
         study = make_study(settings)

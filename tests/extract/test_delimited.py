@@ -55,7 +55,7 @@ def test_another_encoding_must_be_named(read, text_file, encoding):
 
 def test_a_late_byte_that_is_not_utf8(read, text_file):
     path = text_file("time,event,town\n" + "1,0,Bern\n" * LATE + "1,0,Zürich\n", encoding="cp1252")
-    with pytest.raises(CohortError, match="Line 25,002 .* --encoding"):
+    with pytest.raises(CohortError, match=r"Line 25,002 .* --encoding"):
         read(path)
     with pytest.raises(OptionError, match="not an encoding"):
         read(path, encoding="ansi-9")

@@ -46,6 +46,12 @@ def test_a_spark_folder_with_markers_and_partitions(read, part, tmp_path):
     assert list(read(root / "site=007" / "year=2020" / "part-0000")) == ["x"]
 
 
+def test_rows_keep_their_order_when_text_is_cleaned(read, part, tmp_path):
+    for i in range(40):
+        part(f"{i:02}.parquet", x=[f"code {i}"] * 50)
+    assert read(tmp_path)["x"] == [f"code {i}" for i in range(40) for _ in range(50)]
+
+
 @pytest.mark.parametrize("name", ["", "*.parquet"])
 def test_delta_is_refused(read, part, tmp_path, name):
     part("part-0.parquet", x=[1])
