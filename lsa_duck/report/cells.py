@@ -62,6 +62,7 @@ def inspect_variables(
         overall = not threshold.small([own.sum() for own in counts])
         overall &= not _dominated(variable, recipes[-1], ranges, cohort.census().rows)
         limits = {name: all(map(crowded, pairs)) for name, pairs in tails[variable.name].items()}
+        overall &= limits.get("fill", True)  # With few known values, the mean is nearly the imputed one.
         showable[variable.name] = Showable(overall, overall and not threshold.small(*counts), **limits)
     return showable, {v.name: int(found[_missing(v)].sum()) for v in variables if v.has_missing}
 
@@ -71,7 +72,7 @@ def _count(cohort: Cohort, cells: list[Cell]) -> dict[Cell, np.ndarray]:
     by_patient = {"entry", "patient"} <= cohort.roles.keys()
     # Where a patient has one row and a flag is never missing, its zeros need no counting.
     complete = {v.column for v in cohort.variables.values() if v.kind == "flag" and not v.has_missing}
-    implied = [] if by_patient else [Cell(column, "=", 0) for column in complete]
+    implied = {Cell(column, "=", 0) for column in complete if not by_patient}
     asked = [cell for cell in cells if cell not in implied]
     columns = cohort.engine.fetch("report/cells", rows=cohort.rows, cells=asked, by_patient=by_patient)
     found = {cell: columns[f"n{j}"] for j, cell in enumerate(asked)}
@@ -89,7 +90,9 @@ def _revealed(variable: Variable, recipes: list[Recipe], ranges: dict[str, float
     if variable.kind == "encoded":
         return [Cell(column, "is not null")]
     if variable.kind == "factor":
-        kept = tuple(dict.fromkeys(level for recipe in recipes for level in recipe.rule(variable.name).levels or []))
+        levels = [level for recipe in recipes for level in recipe.rule(variable.name).levels or []]
+        # The cohort flow counts the missing ones, which splits them off from the pooled levels.
+        kept = tuple(dict.fromkeys(levels + [MISSING_LEVEL] * variable.has_missing))
         return [Cell(column, "=", level) for level in kept] + [Cell(column, "not in", kept)] * bool(kept)
     missing = [Cell(column, "is null"), Cell(column, "is not null")] * variable.has_missing
     if variable.kind == "flag":
@@ -101,7 +104,8 @@ def _tails(variable: Variable, recipes: list[Recipe]) -> dict[str, list[tuple[Ce
     """For each learned value, the patients beyond its most extreme estimate, and those who share that value."""
     if variable.kind != "number":
         return {}
-    sides = {"low": "<", "high": ">", "fill": "" if variable.settings.missing == "zero" else "<>"}
+    imputed = variable.has_missing and variable.settings.missing != "zero"
+    sides = {"low": "<", "high": ">", "fill": "<>" if imputed else ""}
     tails = {}
     for name, tests in sides.items():
         learned = [value for recipe in recipes if (value := getattr(recipe.rule(variable.name), name)) is not None]

@@ -16,8 +16,9 @@ CURVE_HEIGHT, PATHS_HEIGHT, CALIBRATION_HEIGHT = 3.3, 3.9, 2.95  # inches
 ROW_HEIGHT = 0.19
 LABELLED_PATHS = 16
 LOSSES = {
-    "deviance": "Deviance per event, less the null's",
+    "deviance": "Deviance per event, less the null’s",
     "grouped_deviance": "Grouped deviance",
+    "fold_deviance": "Deviance",
     "concordance": "1 − concordance",
     "brier": "Integrated Brier score",
 }
@@ -27,7 +28,7 @@ def draw_curve(canvas: Canvas, stage: Stage) -> None:
     """The held-out loss along the grid: whole, and as each fold's difference from its loss at the choice."""
     x, losses, chosen = _positions(stage.grid), _finite(stage.losses), stage.chosen
     mean, se = _finite(stage.mean_loss), _finite(stage.loss_se)
-    whole, close = panel(canvas, 0.75, 0.55, WIDTH / 2 + 0.15, 0.6), panel(canvas, WIDTH / 2 + 0.8, 0.55, 0.1, 0.6)
+    whole, close = panel(canvas, 0.75, 0.55, WIDTH / 2 + 0.15, 0.6), panel(canvas, WIDTH / 2 + 0.8, 0.55, 0.25, 0.6)
     whole.fill_between(x, mean - se, mean + se, color=BLUE, alpha=0.13, linewidth=0)
     changes, change = losses - losses[:, [chosen]], mean - mean[chosen]
     for axes, folds, middle in ((whole, losses, mean), (close, changes, change)):
@@ -37,8 +38,8 @@ def draw_curve(canvas: Canvas, stage: Stage) -> None:
         _grid_axis(axes, stage)
     _value_axis(whole, *_extent(np.vstack([losses, mean - se, mean + se])))
     low, high = _extent(changes[:, chosen:])
-    reach = max(high, -low, 1.3 * abs(np.nan_to_num(change[stage.marks[2]]))) if high > low else 0
-    reach = reach or np.ptp(_extent(changes)) / 10
+    to_one_se = abs(np.nan_to_num(change[stage.marks[2]]))
+    reach = max(high, -low, to_one_se) or np.ptp(_extent(changes)) / 10
     _value_axis(close, max(_extent(changes)[0], -1.5 * reach), 1.5 * reach)
     label(whole, _grid_name(stage), LOSSES[stage.metric], "Held-out loss: lower is better")
     label(close, _grid_name(stage), "", "Close up: change from the selected penalty")
@@ -143,7 +144,7 @@ def draw_calibration(canvas: Canvas, horizons: list[Horizon], across: int) -> No
         axes.plot([0, top], [0, top], color=MUTED, lw=0.8, ls=(0, (4, 3)))
         axes.vlines(predicted, observed - sd, observed + sd, color=BLUE, lw=1)
         axes.plot(predicted, observed, "o", color=BLUE, mec="white", mew=0.6, ms=6)
-        ticks = [tick for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, top) if tick <= top]
+        ticks = [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top) if tick <= top]
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_ticks(ticks, [f"{number(100 * tick)}%" for tick in ticks])
         axes.set(xlim=(0, top), ylim=(0, top))
@@ -165,14 +166,21 @@ def _grid_name(stage: Stage) -> str:
 def _grid_axis(axes: Axes, stage: Stage) -> None:
     grid, x = stage.grid, _positions(stage.grid)
     positive = x[grid > 0]
-    decades = np.arange(np.ceil(positive[0] - 1e-9), positive[-1] + 1e-9) if positive.size else positive
-    ticks = decades[:: len(decades) // 8 + 1] if len(decades) > 1 else np.unique([*positive[:1], *positive[-1:]])
+    ticks = _round_penalties(positive[0], positive[-1]) if positive.size else positive
     names = {tick: number(10.0**-tick, 2) for tick in ticks.tolist()} | ({x[-1]: "0"} if grid[-1] == 0 else {})
     axes.set_xticks(list(names), list(names.values()))
     margin = 0.015 * np.ptp(x) or 0.5
     axes.set_xlim(x[0] - margin, x[-1] + margin)
     for index, line in zip(_marks(stage).values(), _mark_keys(stage).values()):
         axes.axvline(x[index], color=line.get_color(), ls=line.get_linestyle(), lw=1.1)
+
+
+def _round_penalties(first: float, last: float) -> np.ndarray:
+    """The positions of a few round penalties between two positions."""
+    decades = np.arange(np.floor(first), np.ceil(last) + 1)
+    rounds = decades if last - first > 2.2 else np.sort((decades[:, None] - np.log10([1, 2, 5])).ravel())
+    inside = rounds[(rounds >= first - 1e-9) & (rounds <= last + 1e-9)]
+    return inside[:: len(inside) // 8 + 1] if len(inside) > 1 else np.unique([first, last])
 
 
 def _marks(stage: Stage) -> dict[str, int]:

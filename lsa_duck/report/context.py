@@ -91,6 +91,7 @@ def build_context(
         "rules": rule_rows(cohort, results, recipes, showable, threshold),
         "moments": moment_rows(recipes, showable, threshold),
         "set_aside": list(dict.fromkeys(name for recipe in recipes for name in recipe.set_aside)),
+        "final_set_aside": set(recipes[-1].set_aside),
         "source": provenance.describe(extract, study),
         "checksum": results.provenance.checksum,
         "versions": results.provenance.versions,

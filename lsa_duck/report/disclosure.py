@@ -102,7 +102,9 @@ def _missing(cohort: Cohort, threshold: Threshold, analysed: dict[str, int]) -> 
 def check_is_hidden(check: Check, threshold: Threshold, counts: Counts) -> bool:
     """Whether the check's figures, other than zeros, are counts that cannot be shown."""
     figures = np.array([figure for figure in (check.figure, *check.by_fit.values()) if figure is not None])
-    return check.counts_patients and (counts.folds_hidden or threshold.small(figures))
+    if counts.folds_hidden:  # The range of the folds' events, with their total, narrows each one down.
+        return check.counts_patients or check.key == "balance"
+    return check.counts_patients and threshold.small(figures)
 
 
 def without_hidden_figures(check: Check) -> Check:

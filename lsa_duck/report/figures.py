@@ -17,7 +17,7 @@ from lsa_duck.results import Results
 
 SUMMARY_TERMS = 11
 CHARTED_TERMS = 150  # The table lists every term.
-TERMS_PER_CHART = 50
+TERMS_PER_CHART = 25
 HORIZONS_PER_CHART = 3
 
 

@@ -32,5 +32,13 @@ def fixed(value: float | None, places: int = 3) -> str:
     return f"{value + 0.0:,.{places}f}".replace("-", "−")
 
 
+def mean_and_sd(mean: float, sd: float) -> str:
+    """Both to the SD's fourth digit, which is enough to tell the folds apart."""
+    if not 1e-3 <= sd < 1e7:
+        return f"{number(mean, 4)} ({number(sd, 4)})"
+    places = max(3 - math.floor(math.log10(sd)), 0)
+    return f"{mean:,.{places}f} ({sd:,.{places}f})".replace("-", "−")
+
+
 def plural(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

@@ -7,7 +7,7 @@ from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.design.recipe import Column, Recipe
 from lsa_duck.report.cells import Showable
 from lsa_duck.report.disclosure import Threshold
-from lsa_duck.report.formats import count, number
+from lsa_duck.report.formats import count, mean_and_sd, number
 from lsa_duck.results import Results
 
 ABSENT = "–"
@@ -50,7 +50,7 @@ def moment_rows(recipes: list[Recipe], showable: dict[str, Showable], threshold:
         # An interaction's mean, less its margins', counts the cells of a cross table.
         if (len(column.parts) > 1 and threshold.active) or not (own.overall if overall else own.by_fold):
             return None
-        return f"{number(column.mean, 4)} ({number(column.sd, 4)})"
+        return mean_and_sd(column.mean, column.sd)
 
     asides = [set(recipe.set_aside) for recipe in recipes]
     return [

@@ -75,13 +75,12 @@ def timings(seconds: dict[str, float]) -> list[tuple[str, float]]:
 def _argument(extract: Extract, study: Study) -> list[str]:
     if extract.description == simulate.DESCRIPTION:
         return []
-    description = describe(extract, study)
-    if extract.files and (len(extract.files) > 1 or description == str(extract.files[0])):
-        return [description]
-    if extract.files:
+    # A description starts with the file, folder or pattern as it was given, unless it names a table or a frame.
+    given = describe(extract, study).partition(", with covariates from ")[0]
+    if extract.files and (study.table or study.query):
         return [str(extract.files[0])]
-    if address := re.search(r"\S+://[^\s,]+", description):
-        return [address[0]]
+    if "://" in given or (extract.files and (Path(given).exists() or re.search(r"[*?[]", given))):
+        return [given]
     return [] if study.table and study.engine == "spark" else ["EXTRACT"]
 
 

@@ -26,7 +26,6 @@ def _environment() -> Environment:
         loader=FileSystemLoader(assets.TEMPLATES),
         undefined=StrictUndefined,
         autoescape=True,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     env.filters.update(

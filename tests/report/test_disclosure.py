@@ -1,0 +1,141 @@
+"""Plant what must not leave the enclave, and look for it on the page."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import synthetic
+
+from lsa_duck.audit.performance_types import Calibration
+from lsa_duck.report.disclosure import Threshold, risk_groups
+
+HIDDEN = "hidden"
+
+
+def mentions(page, count):
+    """Whether the page's text has this whole number, other than as part of a longer one."""
+    return bool(re.search(rf"(?<![\w.,−])(?:{count:,}|{count})(?![\w%]|[.,]\d)", page.text))
+
+
+def marked(data, count, events=None):
+    """A flag for `count` patients, about half of them with an event."""
+    events = count // 2 if events is None else events
+    chosen = [*data.index[data.event == 1][:events], *data.index[data.event == 0][: count - events]]
+    return data.index.isin(chosen).astype(int)
+
+
+def test_no_id_date_or_extreme_value_is_on_the_page(report):
+    data = synthetic(1000)
+    data.loc[0, ["time", "n1"]] = [8642, 97531.0]
+    data["began"] = pd.Timestamp("1987-03-04") + pd.to_timedelta(data.index, "D")
+    data["ended"] = data.began + pd.to_timedelta(data.time, "D")
+    page = report(data.drop(columns="time"), index_date="began", end_date="ended", horizons=[30, 149], method="coxnet")
+    assert not any(str(patient) in page.text for patient in data.patient_id)
+    assert not re.search(r"19\d\d-\d\d|8,?642|97,?5\d\d", page.text)
+    assert page.row("n1") == [HIDDEN] * 6  # one patient makes its SD
+    assert "Brier score at time 30" in page.text and "time 149" not in page.text
+
+
+def test_a_few_dropped_rows_cannot_be_had_by_subtraction(report):
+    data = synthetic(1007)
+    data.loc[:6, "n0"] = np.nan
+    page = report(data, missing="drop")
+    assert "hidden rows in the extract hidden excluded for a missing value 1,000 patients" in page.text
+    assert [HIDDEN, "row excluded"] in [row[1:] for row in page.rows if row[0] == "n0"]
+    assert not mentions(page, 1007)
+
+
+def test_the_causes_of_exclusion_do_not_reveal_each_other(report):
+    data = synthetic(1000)
+    data.loc[:136, "n0"] = data.loc[100:139, "n1"] = np.nan  # 140 rows go, and 3 of them for n1 alone
+    page = report(data, missing="drop")
+    assert mentions(page, 140) and not mentions(page, 137)
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_few_events_or_few_censored_in_balanced_folds_hide_the_totals(report, rare):
+    data = synthetic(1000)
+    data["event"] = np.where(data.index < 43, rare, 1 - rare)
+    page = report(data, covariates=["n0"])
+    assert page.row("All")[:3] == ["1,000", HIDDEN, HIDDEN]
+    assert not mentions(page, 43) and not mentions(page, 957)
+
+
+def test_one_small_fold_hides_the_others_and_the_floor(report, check):
+    data = synthetic(1000)
+    data["site"] = np.where(marked(data, 8), "c", np.where(data.index % 2, "a", "b"))
+    page = report(data, [check(key="balance", status="SHOWN", figure=277.0)], fold_column="site")
+    assert [row[1:] for row in page.rows if len(row) == 6 and row[0] in ("1", "2", "3")] == [[HIDDEN] * 5] * 3
+    assert page.row("All")[0] == "1,000" and not mentions(page, 992) and not mentions(page, 277)
+    assert [row[7] for row in page.rows if row[0] == "Fold 3"] == [HIDDEN]
+
+
+def test_a_tiny_cohort_hides_its_size_even_in_the_timings(report):
+    page = report(synthetic(47), covariates=["n0"])
+    assert not mentions(page, 47) and page.row("n0") == [HIDDEN] * 6
+
+
+def test_means_that_count_few_patients_are_hidden(report, engine_name):
+    data = synthetic(1000)
+    data["seven"], data["all_but_seven"] = marked(data, 7), 1 - marked(data, 7, events=5)
+    data["thirty"], data["one_or_two"] = marked(data, 30), 1 + marked(data, 9)
+    data["region"] = np.where(marked(data, 10, events=9), "a", np.where(data.index % 2, "b", "c'\\"))
+    data["gappy"] = data.n1.where(marked(data, 8, events=6) == 0).to_numpy() ** 2
+    settings = {"missing": "median", "missing_indicators": True, "method": "coxnet", "penalizers": [0.05, 0.01]}
+    page = report(data, engine=engine_name, **settings)
+    for name in ("seven", "all_but_seven", "one_or_two", "region[b]", "gappy[(missing)]"):
+        assert set(page.row(name)) <= {HIDDEN, "set aside", "–"} and page.row(name)[-1] == HIDDEN
+    assert page.row("thirty") == [HIDDEN] * 5 + ["0.0300 (0.1707)"]  # two folds' means differ by a few patients
+    assert HIDDEN not in page.row("f0") + page.row("n0")
+
+
+def test_start_stop_rows_are_counted_as_patients(report):
+    data = synthetic(400).assign(start=0.0, flag=lambda frame: marked(frame, 8))
+    first = data.assign(time=data.time / 2, event=0)
+    page = report(pd.concat([first, data.assign(start=first.time)]), entry="start", covariates=["n0", "flag"])
+    assert page.row("flag")[-1] == HIDDEN and HIDDEN not in page.row("n0")
+
+
+def test_a_limit_shows_only_with_enough_patients_beyond_it(report):
+    page = report(synthetic(1000), columns={"n0": {"winsorize": 0.005}, "n1": {"winsorize": 0.05}})
+    assert page.row("n0 upper limit") == page.row("n0 lower limit") == [HIDDEN] * 6
+    assert float(page.row("n1 upper limit")[-1]) == pytest.approx(synthetic(1000).n1.quantile(0.95), abs=1e-3)
+
+
+def test_the_median_of_a_few_known_values_is_hidden(report):
+    data = synthetic(1000)
+    data["lab"] = (4321 + data.n1).where(marked(data, 15) == 1)
+    page = report(data, missing="median", method="coxnet", penalizers=[0.05])
+    assert page.row("lab missing values become (median)") == [HIDDEN] * 6 and "4,32" not in page.text
+
+
+def test_a_rare_level_is_neither_named_nor_counted(report):
+    data = synthetic(1000)
+    data["region"] = np.where(data.index == 5, "Lonely Island", np.where(data.index % 2, "b", "c"))
+    page = report(data)
+    assert sorted(page.row("region held-out rows at an unseen level")) == ["0"] * 4 + [HIDDEN, "–"]
+    assert "Lonely" not in page.html
+
+
+def test_a_check_that_counts_patients_hides_small_figures(report, check):
+    counted = check(status="FAIL", figure=250.0, by_fit={"a": 250.0, "b": 3.0, "c": 0.0}, counts_patients=True)
+    assert "a: hidden b: hidden c: 0" in report(synthetic(), [counted]).text
+
+
+def test_the_threshold_is_an_option(report):
+    data = synthetic(1007)
+    data.loc[:6, "n0"] = np.nan
+    assert "1,007 rows in the extract 7 excluded" in report(data, missing="drop", suppress_below=5).text
+    off = report(data, missing="drop", suppress_below=0)
+    assert "Suppression is off" in off.text and 'class="hidden"' not in off.html
+
+
+def test_deciles_with_few_events_or_survivors_are_merged():
+    risk = np.full((2, 10), 0.5)
+    events = np.array([[0, 1, 5, 6, 9, 9, 9, 9, 9, 9]] * 2)
+    at_risk = np.array([[9, 9, 9, 9, 9, 9, 9, 9, 9, 2]] * 2)
+    calibration = Calibration(1.0, risk, risk, events, at_risk)
+    assert risk_groups(calibration, Threshold(11)) == [[0, 1, 2], [3], [4], [5], [6], [7], [8, 9]]
+    assert risk_groups(calibration, Threshold(500)) == []
+    assert len(risk_groups(calibration, Threshold(0))) == 10

@@ -1,0 +1,162 @@
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from support import synthetic
+
+from lsa_duck import assets
+from lsa_duck.report.figures import CHARTED_TERMS, draw_figures
+from lsa_duck.report.formats import fixed, number
+from lsa_duck.report.measures import Measures, Spread
+from lsa_duck.report.notebook import plot, table_html
+from lsa_duck.report.terms import Term, ranked_terms
+from lsa_duck.results import Supplied
+
+HOSTILE = '<b>"a" $5$'
+SCRIPT = "</text></svg><script>x()"
+BLOCKS = [
+    {"name": "<i>first", "columns": ["n0", "n1"]},
+    {"name": "second", "columns": ["f0", "f1"]},
+    {"name": "third", "columns": ["f2", "f3"], "solver": "lsa"},
+]
+
+
+@pytest.fixture(scope="module")
+def page(report):
+    return report(synthetic().rename(columns={"n0": HOSTILE, "f0": SCRIPT}), checks=None)
+
+
+def test_the_first_screen_has_the_verdict_the_cohort_and_the_model(page):
+    first = page.text.partition("1 Leakage audit")[0]
+    assert "The audit passed" in first
+    assert f"600 patients {synthetic().event.sum()} with an event" in first
+    assert f"{len(page.results.selected())} of 6 terms kept" in first
+    assert "Harrell’s C" in first and "These folds also chose the penalty" in first
+
+
+def test_coefficients_are_the_results_and_only_the_unpenalised_have_intervals(page):
+    stage = page.results.stages[0]
+    b, se = stage.full.b[0], np.sqrt(stage.full.V[0, 0])
+    (row,) = [row[1:] for row in page.rows if row[0] == HOSTILE and "5 of 5" in row]
+    assert row[:2] == [f"{stage.coefficients[0]:.4f}", f"{np.exp(stage.coefficients[0]):.3f}"]
+    assert row[3:] == [f"{np.exp(b):.3f}", f"{np.exp(b - 1.96 * se):.3f} to {np.exp(b + 1.96 * se):.3f}"]
+
+
+def test_each_check_links_to_its_sql_which_appears_once(page):
+    ids = [attributes["id"] for _, attributes in page.elements if "id" in attributes]
+    links = {value[1:] for _, attributes in page.elements for key, value in attributes.items() if key.endswith("href")}
+    assert len(ids) == len(set(ids))
+    assert "sql-risk/score" in links and links <= set(ids)
+    assert page.blocks["sql-risk/score"] == (assets.SQL / "risk/score.sql").read_text(encoding="utf-8").strip()
+
+
+def test_the_page_refers_to_nothing_outside_itself(page):
+    assert not re.search(r"https?:|@import|url\((?!#)", page.html)
+    assert not {"script", "link", "img", "iframe", "image"} & {tag for tag, _ in page.elements}
+
+
+def test_names_stay_text_in_tables_and_charts(page):
+    assert {HOSTILE, SCRIPT} <= set(page.labels) & {row[0] for row in page.rows}
+
+
+def test_a_failure_heads_the_page(report, check):
+    failed = check(key="leak", title="Nothing leaked", status="FAIL", figure=7e-5, threshold=1e-10)
+    page = report(synthetic(), [check(), failed])
+    head = page.text.partition("Selected model")[0]
+    assert "The audit FAILED" in head and "The audit passed" not in page.text
+    assert "“Nothing leaked”. Its figure is 7e−5, where at most 1e−10 passes" in head
+
+
+def test_an_unconverged_fit_is_announced_and_named(report):
+    def alter(results):
+        results.stages[0].folds[1].converged = False
+
+    page = report(synthetic(), alter=alter, method="coxnet", n_penalizers=5)
+    assert "1 fit did not converge" in page.text.partition("Selected model")[0]
+    assert [page.row(name)[0] for name in ("Fold 1", "Fold 2")] == ["yes", "✕ NO"]
+    assert "1 − concordance" in page.labels and "Unpenalised ratio" not in page.text
+
+
+def test_each_penalised_block_has_its_curve(report):
+    page = report(synthetic(), checks=None, method="priority", blocks=BLOCKS, block1_penalization=False)
+    assert page.row("<i>first")[:2] == ["unpenalised", "2 of 2"]
+    assert page.labels.count("Held-out loss: lower is better") == 2
+    assert "These tuning choices use all patients" in page.text
+
+
+def test_the_exact_comparison_and_a_supplied_fit_are_reported(report):
+    def alter(results):
+        results.stages[0].full.supplied = Supplied(0.012, 0.0031)
+        results.stages[0].refined = True
+
+    page = report(synthetic(), alter=alter, compare_exact=True)
+    assert page.row("Mean")[1] == fixed(page.results.comparison.loss.mean(), 5)
+    assert "score statistic is 0.012" in page.text and "by 0.31%" in page.text
+    assert "the grid was refined" in page.text
+
+
+def test_an_encoded_factor_is_summarised_without_its_levels(report):
+    data = synthetic(1000).assign(code=[f"PRV{i % 200}" for i in range(1000)])
+    page = report(data, encode=["code"], encoder_penalty=0.001)
+    encoding = page.results.stages[0].full.preprocessing.rule("code").encoding
+    assert page.row("code levels encoded as other than 0")[-1] == str(len(encoding)) != "0"
+    assert "PRV" not in page.html
+
+
+def test_one_candidate_and_a_model_without_terms(report):
+    def alter(results):
+        results.stages[0].coefficients[:] = 0
+
+    page = report(synthetic(), alter=alter, covariates=["n1"], fractions=[1.0])
+    assert "No term was selected" in page.text and "n1" in page.labels
+
+
+def test_a_thousand_terms_chart_only_the_first(page, parse):
+    terms = [Term(f"{'long name ' * 9}{j}", None, 1.0, 1 / (j + 1), j % 6, 1 / (j + 1), 50.0) for j in range(1000)]
+    unknown = Spread.of(np.full(5, np.nan))
+    figures = draw_figures(page.results, terms, Measures(unknown, unknown, [], 0))
+    names = [label for chart in figures.forests for label in parse(chart).labels if label.startswith("long")]
+    assert len(set(names)) == CHARTED_TERMS and max(map(len, names)) < 45
+
+
+def test_a_number_is_charted_per_round_step_and_a_flag_per_unit(report):
+    data = synthetic().assign(n0=lambda frame: 60 + 11 * frame.n0, f1=lambda frame: frame.f1 * frame.f3)
+    steps = {term.name: term.step for term in ranked_terms(report(data).results)}
+    assert (steps["n0"], steps["n1"], steps["f1"]) == (10, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(0.0, "0"), (-0.0, "0"), (1234.5, "1,230"), (-2.5e-7, "−2.5e−7"), (np.inf, "∞"), (np.nan, "–")]
+)
+def test_numbers_are_printed_plainly(value, text):
+    assert number(value) == text
+
+
+def test_a_notebook_gets_an_escaped_table_and_a_picture(page, parse):
+    table = parse(table_html([{"term": HOSTILE, "ratio": 1.23456}, {"term": "x", "n": 3}], "<i>"))
+    assert table.rows == [["term", "ratio", "n"], [HOSTILE, "1.235", ""], ["x", "", "3"]]
+    assert not {"b", "i"} & {tag for tag, _ in table.elements}
+    figure = plot(page.results)
+    assert len(figure.axes) == 4 and figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_chromium_shows_and_prints_the_page(page, parse, tmp_path):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    (tmp_path / "report.html").write_text(page.html, encoding="utf-8")
+    quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+    command = [chromium, "--headless", *quiet.split(), "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
+    command += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command += ["--enable-logging=stderr", "--dump-dom", f"--print-to-pdf={tmp_path / 'report.pdf'}"]
+    command.append((tmp_path / "report.html").as_uri())
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
+    shown = parse(done.stdout)
+    # The page's policy forbids every request, and Chromium logs any that it blocks.
+    assert "default-src 'none'" in done.stdout and "Content Security Policy" not in done.stderr
+    assert shown.labels == page.labels and shown.rows == page.rows
+    assert "script" not in {tag for tag, _ in shown.elements}
+    # Closed, the SQL would take a third of a page.
+    assert len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "report.pdf").read_bytes())) > 10

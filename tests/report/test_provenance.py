@@ -1,0 +1,57 @@
+import hashlib
+import shlex
+
+import duckdb
+import pytest
+from support import synthetic
+from typer.testing import CliRunner
+
+from lsa_duck.cli.main import app
+from lsa_duck.cohort.extract import Extract
+from lsa_duck.report import provenance
+from lsa_duck.results import Results
+from lsa_duck.spec import Study, make_study
+
+
+def test_the_printed_command_repeats_the_run(report, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    extract = tmp_path / "my cohort's.parquet"
+    synthetic().rename(columns={"n1": "a, b", "f1": 'é "q"'}).to_parquet(extract)
+    settings = {"exclude": ["a, b"], "columns": {'é "q"': {"missing": "zero"}}, "fractions": [1, 0.1, 0.01]}
+    page = report(extract, seed=-3, standardize=False, ties="breslow", **settings)
+    assert hashlib.sha256(extract.read_bytes()).hexdigest() in page.text
+    assert all(name in page.text for name in Study.__struct_fields__)
+
+    (tmp_path / "study.toml").write_text(page.blocks["study-toml"], encoding="utf-8")
+    words = shlex.split(page.blocks["command"])
+    assert words[:4] == ["python", "-m", "lsa_duck", "report"]
+    assert CliRunner().invoke(app, ["fit", *words[4:], "--out", "again"]).exit_code == 0
+    again = Results.load(tmp_path / "again" / "results.json")
+    assert again.settings == page.results.settings
+    assert again.coefficients == pytest.approx(page.results.coefficients)
+
+
+def test_a_query_is_not_shown(report, tmp_path):
+    with duckdb.connect(tmp_path / "warehouse.duckdb") as connection:
+        connection.from_df(synthetic()).create("cohort")
+    page = report(tmp_path / "warehouse.duckdb", query="select * from cohort where patient_id <> 7100013")
+    assert "7100013" not in page.html and "A query was given" in page.text
+    assert shlex.split(page.blocks["command"])[4:] == [str(tmp_path / "warehouse.duckdb"), "--query", provenance.QUERY]
+
+
+@pytest.mark.parametrize("address", ["sc://host:15002/;token=s3cret", "spark://me:s3cret@host", "x://host?key=s3cret"])
+def test_an_address_loses_its_secrets(address):
+    study = make_study({"engine": "spark", "spark_master": address, "table": "t"})
+    extract = Extract(None, None, ["time"], ["double"], address)
+    shown = str([provenance.settings(study), provenance.repeat(extract, study), provenance.describe(extract, study)])
+    assert "://host" in shown and "s3cret" not in shown
+
+
+def test_many_parts_share_one_digest_and_are_not_named(tmp_path):
+    parts = [tmp_path / f"day=2020-01-0{day}" for day in range(1, 7)]
+    for part in parts:
+        part.write_text(part.name)
+    ((name, digest),) = provenance.file_digests(parts)
+    assert "2020" not in name and provenance.file_digests(parts[::-1])[0][1] == digest
+    parts[3].write_text("changed")
+    assert provenance.file_digests(parts)[0][1] != digest
