@@ -81,8 +81,9 @@ def _outcome(found: Survey, study: Study) -> list[str]:
 
 def _candidates(found: Survey) -> list[str]:
     unfit = {name: column for name, column in found.candidates.items() if column.fault}
-    lines = ["# The candidates are all the other columns, less these.", "exclude = ["]
-    lines += [f"    {_toml(name)},  # {_comment(column.fault)}" for name, column in unfit.items()] + ["]"]
+    listed = [f"    {_toml(name)},  # {_comment(column.fault)}" for name, column in unfit.items()]
+    lines = ["# The candidates are all the other columns, less these."]
+    lines += ["exclude = [", *listed, "]"] if listed else ["exclude = []"]
     kept = [column for name, column in found.candidates.items() if name not in unfit]
     if not kept or sum(max(column.levels - 1, 1) for column in kept) > MAX_COEFFICIENTS:
         lines.append(f"# {CHOOSE}: a model needs 1 to {MAX_COEFFICIENTS:,} coefficients. Change what is excluded.")

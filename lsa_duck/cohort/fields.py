@@ -16,7 +16,7 @@ __all__ = ["Field", "Fields", "Kind", "Reading", "Request", "read_fields"]
 Kind = Literal["integer", "double", "text", "date"]
 
 _TEXTUAL = ("text", "raw", "category")
-_KINDS: dict[str, Kind] = {"code": "text", "point": "double", "comma": "double", "double": "double"}
+_KINDS: dict[str, Kind] = {"code": "text", "id": "text", "point": "double", "comma": "double", "double": "double"}
 _KINDS |= {"day_first": "date", "month_first": "date", "date": "date"}
 
 
@@ -90,5 +90,5 @@ def _by_type(type_: ColumnType, reading: Reading) -> Conversion | Refusal:
     if reading == "date":
         return "typed" if type_ == "date" else "day_first"
     if reading == "code" or (reading == "id" and type_ != "integer"):
-        return "code"
+        return "code" if reading == "code" else "id"
     return DATE_CANDIDATE if type_ == "date" else "typed"

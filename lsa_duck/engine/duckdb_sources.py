@@ -118,7 +118,7 @@ def delimited_errors() -> Iterator[None]:
             expected, found = map(int, uneven.groups())
             fault = (
                 f"has {'more' if found > expected else 'fewer'} fields than the header's {expected}. Remove any "
-                "footer, and put quotes around values that hold the separator"
+                "footer or line of spaces, and put quotes around values that hold the separator"
             )
         elif "Invalid unicode" in message:
             fault = "is not UTF-8. Name the file's encoding with --encoding, such as cp1252 or utf-16"

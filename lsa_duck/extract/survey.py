@@ -1,6 +1,6 @@
 """A first look at an extract: which columns seem to be the outcome, and what each of the others holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lsa_duck.cohort.expressions import column as column_expression
 from lsa_duck.cohort.extract import Extract
@@ -14,9 +14,21 @@ from lsa_duck.spec import DEFAULT_ID, ColumnSettings, Study
 # Tried in turn where the default is absent. ADaM's CNSR is not among them: its 1 means censored.
 USUAL_NAMES = {
     "id": [DEFAULT_ID, "id", "person_id", "member_id", "subject_id", "patid", "usubjid", "rowid", "row_id"],
-    "time": ["time", "futime", "stop", "duration", "followup", "follow_up", "followup_days", "survivaltime", "aval"],
+    "time": [
+        "time",
+        "futime",
+        "stop",
+        "tstop",
+        "duration",
+        "followup",
+        "follow_up",
+        "followup_days",
+        "survivaltime",
+        "aval",
+    ],
     "event": ["event", "status", "death", "died", "dead", "outcome"],
 }
+USUAL_STARTS = {"stop": "start", "tstop": "tstart"}
 MOST_LEVELS = 200
 _READINGS: dict[str, Reading] = {"id": "id", "index_date": "date", "end_date": "date"}
 
@@ -46,7 +58,7 @@ def survey(extract: Extract, study: Study) -> Survey:
     if roles["event"] in readings:  # It may be a label, to be compared with event_value.
         requests = [Request(name, "auto" if name == roles["event"] else reading) for name, reading in requests]
     fields = read_fields(extract, requests, study)
-    rows, columns = _profile(extract, fields, set(readings))
+    rows, columns = _profile(extract, fields, roles)
     for request, refusal in fields.refused.items():
         fault = "holds dates" if refusal == DATE_CANDIDATE else f"{refusal.fault}. {refusal.remedy}"
         columns[request.name] = Column("dates" if refusal == DATE_CANDIDATE else "", fault=fault)
@@ -64,24 +76,38 @@ def _roles(extract: Extract, study: Study) -> tuple[dict[str, str], set[str]]:
             guessed |= {role} if found.casefold() != usual[0] else set()
         if name:
             roles[role] = extract.find(name) or name
+    start = USUAL_STARTS.get(roles.get("time", "").casefold())
+    if start and "entry" not in roles and (found := extract.find(start)):
+        roles["entry"] = found
+        guessed.add("entry")
     return roles, guessed
 
 
-def _profile(extract: Extract, fields: Fields, outcome: set[str]) -> tuple[int, dict[str, Column]]:
+def _profile(extract: Extract, fields: Fields, roles: dict[str, str]) -> tuple[int, dict[str, Column]]:
     readable = {field.column: (request.name, field.kind) for request, field in fields.found.items()}
     # The profile counts any column's missing values, and takes the range of those that are not "text".
     kinds: dict[str, str] = {column: "text" if kind == "date" else kind for column, (_, kind) in readable.items()}
     candidates = {
         column: Candidate(name, column_expression(name), "auto", ColumnSettings())
         for column, (name, _) in readable.items()
-        if name not in outcome
+        if name not in roles.values()
     }
     if not kinds:
         raise CohortError(*fields.problems)
     profile = Profile(extract.engine, fields.rows, kinds, candidates)
     if not profile.rows:
         raise CohortError("The extract has no rows.")
-    return profile.rows, {name: _column(profile, column) for column, (name, _) in readable.items()}
+    columns = {name: _column(profile, column) for column, (name, _) in readable.items()}
+    for column, (name, _) in readable.items():
+        known = profile.rows - columns[name].missing
+        if name == roles.get("time") and known and profile.range(column)[0] < 0:
+            columns[name] = replace(columns[name], fault="has negative values. Correct or remove those rows.")
+        if name == roles.get("id") and "entry" not in roles:
+            counted = extract.engine.fetch_row("extract/different", rows=fields.rows, column=column)["different"]
+            if counted < known:
+                fault = f"repeats in {known - counted:,} rows. Keep one row a patient, or set entry."
+                columns[name] = replace(columns[name], fault=fault)
+    return profile.rows, columns
 
 
 def _column(profile: Profile, column: str) -> Column:

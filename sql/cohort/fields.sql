@@ -1,12 +1,12 @@
-{% from "macros/columns.sql" import number_label %}
 {% import "macros/text.sql" as words %}
 -- One row per row of the extract: the columns that the study uses, each read as a number, a code or a date.
 select
     {% for field, column, type, conversion in fields %}
-    {% set as_text = "case when not isnan(" ~ column ~ ") then " ~ number_label(column) ~ " end" if type == "double"
-        else "cast(" ~ column ~ " as string)" if type in ["integer", "boolean"] else words.cleaned(column) %}
+    {% set as_text = words.code(column, type) %}
     {% if conversion == "code" %}
     {{ as_text }}
+    {% elif conversion == "id" %}
+    {{ words.id(column, type) }}
     {% elif conversion in words.FLAGS %}
     {{ words.flag(as_text, conversion) }}
     {% elif conversion in words.MARKS %}

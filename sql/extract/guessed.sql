@@ -9,7 +9,7 @@ select
     {% elif guess in words.FLAGS %}
     coalesce({{ words.flag(column, guess) }}, case when {{ known }} then (-1)::tinyint end)
     {% elif guess == "whole" %}
-    case when try_cast({{ column }} as bigint)::varchar = {{ column }} then {{ column }}::bigint when {{ known }} then -1 end
+    case when try_cast({{ column }} as bigint)::varchar = {{ column }} then try_cast({{ column }} as bigint) when {{ known }} then -1 end
     {% elif guess in words.MARKS %}
     coalesce(
         -- A cast would also take 007, and 1_000. Text below '+' starts with a space.

@@ -1,5 +1,4 @@
-{% from "macros/columns.sql" import number_label %}
-{% from "macros/text.sql" import cleaned %}
+{% import "macros/text.sql" as words %}
 -- One row per row of the cohort, with its place and its id as text.
-select *, row_number() over () as place, {{ cleaned(number_label(id) if type == "double" else id) }} as patient
+select *, row_number() over () as place, {{ words.id(id, type) }} as patient
 from {{ rows }}

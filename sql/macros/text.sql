@@ -1,6 +1,7 @@
 {# Reading text as numbers, flags, codes and dates. The patterns mean the same to DuckDB and to Spark. #}
 
-{% set MISSING = ["", ".", "NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "\\N"] %}
+{% from "macros/columns.sql" import number_label %}
+{% set MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "\\N"] %}
 {# Each family's words for 1, and for 0. #}
 {% set FLAGS = {
     "digits": (["1"], ["0"]), "yes": (["y", "yes"], ["n", "no"]), "truth": (["t", "true"], ["f", "false"])
@@ -22,16 +23,38 @@
 {{ "regexp_like" if dialect == "spark" else "regexp_matches" }}({{ value }}, {{ ("^(?:" ~ pattern ~ ")$") | text }})
 {%- endmacro %}
 
-{# Not `in`: DuckDB turns a long list into a join, which loses the order of the rows. #}
-{% macro among(value, words) %}
-array_contains({{ "array" if dialect == "spark" else "list_value" }}({{ words | map("text") | join(", ") }}), {{ value }})
-{%- endmacro %}
+{% macro among(value, words) %}{{ value }} in ({{ words | map("text") | join(", ") }}){% endmacro %}
 
-{# Text without its padding, or NULL if it stands for a missing value. #}
+{#
+Text without its padding, or NULL if it stands for a missing value. The words are tested four at a time:
+DuckDB turns a longer list into a join, which loses the order of the rows.
+#}
 {% macro cleaned(column) %}
 {% set trimmed = "trim(cast(" ~ column ~ " as string))" %}
-case when not {{ among(trimmed, MISSING) }} then {{ trimmed }} end
+case {% for few in MISSING | batch(4) %}when {{ among(trimmed, few) }} then null {% endfor %}else {{ trimmed }} end
 {%- endmacro %}
+
+{# A column of any of an extract's types as text, or NULL if it is missing. #}
+{% macro code(column, type) %}
+{% if type == "double" %}
+{# DuckDB may run a cast on rows that its `case` excludes, so only values that fit a bigint may reach it. #}
+coalesce(
+    {{ number_label("(case when abs(" ~ column ~ ") < 1e18 then " ~ column ~ " end)") }},
+    case when not isnan({{ column }}) then cast({{ column }} as string) end
+)
+{%- elif type in ["integer", "boolean"] %}cast({{ column }} as string)
+{%- else %}{{ cleaned(column) }}
+{%- endif %}
+{% endmacro %}
+
+{# The same for an id. In a text file, pandas writes a whole double as 7.0 and R as 1e+05. #}
+{% macro id(column, type) %}
+{% if type == "raw" %}
+case when {{ matches(column, " *([1-9][0-9]{0,14}[.]0+|[1-9]([.][0-9]+)?e[+](0[5-9]|1[0-4])) *") }}
+then cast(try_cast(try_cast({{ column }} as double) as bigint) as string) else {{ cleaned(column) }} end
+{%- else %}{{ code(column, type) }}
+{%- endif %}
+{% endmacro %}
 
 {% macro flag(value, family) %}
 cast(case when {{ among("lower(" ~ value ~ ")", FLAGS[family][0]) }} then 1 when {{ among("lower(" ~ value ~ ")", FLAGS[family][1]) }} then 0 end as tinyint)

@@ -126,6 +126,10 @@ def test_codes_and_ids_are_kept_as_written(read, column_file):
     assert read(column_file([12000] * LATE + ["12E3", "007"]), {"x": "id"})["x"][-3:] == ["12000", "12E3", "007"]
 
 
+def test_ids_that_were_written_from_doubles(read, column_file):
+    assert read(column_file(["7.0", "1e+05", "1.2e+07", "7.5"]), {"x": "id"})["x"] == ["7", "100000", "12000000", "7.5"]
+
+
 @pytest.mark.parametrize("identified", [True, False])
 def test_csv_and_parquet_give_the_same_model(tmp_path, identified):
     frame = synthetic().iloc[:, 0 if identified else 1 :]

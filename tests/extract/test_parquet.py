@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from datetime import date
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -81,11 +82,28 @@ def test_paths_and_options_that_are_wrong(read, part, tmp_path):
         read(path)
 
 
+def test_text_is_read_alike_on_each_engine(read, part, engine_name):
+    columns = {
+        "flag": (["Y", " no", "NA"], "auto", [1, 0, None]),
+        "code": (["007", "it's", "\\N"], "auto", ["007", "it's", None]),
+        "number": (["1.234,5", "-2", ""], "number", [1234.5, -2, None]),
+        "id": ([7.0, 8.5, float("nan")], "id", ["7", "8.5", None]),
+        "day": (["31JAN2020", "31/01/2020 08:00", "2020-01-31"], "date", [date(2020, 1, 31)] * 3),
+        "packed": ([20200131] * 3, "date", [date(2020, 1, 31)] * 3),
+        "short": (["1/31/20"] * 3, "date", [date(2020, 1, 31)] * 3),
+    }
+    path = part("a.parquet", **{name: values for name, (values, _, _) in columns.items()})
+    for names, settings in [(list(columns)[:-1], {}), (["short"], {"date_format": "%m/%d/%y"})]:
+        found = read(path, {name: columns[name][1] for name in names}, engine=engine_name, **settings)
+        assert found == {name: columns[name][2] for name in names}
+
+
 @pytest.mark.parametrize("form", ["csv", "parquet"])
 def test_files_are_opened_without_slow_imports(tmp_path, form):
     getattr(synthetic(), f"to_{form}")(tmp_path / f"a.{form}")
     script = f"""
 import sys
+from datetime import date
 from lsa_duck.pipeline import open_source
 from lsa_duck.spec import Study
 with open_source({str(tmp_path / f"a.{form}")!r}, Study()) as source:

@@ -1,7 +1,7 @@
 import tomllib
 
 import pytest
-from support import DATA, run, synthetic
+from support import DATA, public, run, synthetic
 
 from lsa_duck.cli.starter import write_starter
 from lsa_duck.errors import CohortError, OptionError
@@ -45,6 +45,15 @@ def test_a_long_table_is_found_from_the_files_own_folder(tmp_path, monkeypatch):
     wide.melt("patient_id", ["n0", "f0"]).to_parquet("long.parquet")
     write_starter("cohort.parquet", tmp_path / "studies" / "a.toml", {"long_table": "long.parquet"})
     assert run("cohort.parquet", **read_settings(tmp_path / "studies" / "a.toml")).results.candidates == ["f0", "n0"]
+
+
+def test_repeated_ids_are_marked_unless_the_rows_are_intervals(tmp_path):
+    write_starter(str(DATA / "heart.csv"), tmp_path / "a.toml", {})
+    assert read_settings(tmp_path / "a.toml")["entry"] == "start"
+    assert "CHOOSE" not in (tmp_path / "a.toml").read_text()
+    public("heart").drop(columns="start").to_csv(tmp_path / "b.csv", index=False)
+    write_starter(str(tmp_path / "b.csv"), tmp_path / "b.toml", {})
+    assert "# CHOOSE: this repeats in 69 rows." in (tmp_path / "b.toml").read_text()
 
 
 def test_an_existing_file_is_kept(text_file):

@@ -1,0 +1,2 @@
+-- One row: how many different values a column has.
+select count(distinct {{ column }}) as different from {{ rows }}
