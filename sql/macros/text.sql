@@ -36,12 +36,7 @@ case {% for few in MISSING | batch(4) %}when {{ among(trimmed, few) }} then null
 
 {# A column of any of an extract's types as text, or NULL if it is missing. #}
 {% macro code(column, type) %}
-{% if type == "double" %}
-{# DuckDB may run a cast on rows that its `case` excludes, so only values that fit a bigint may reach it. #}
-coalesce(
-    {{ number_label("(case when abs(" ~ column ~ ") < 1e18 then " ~ column ~ " end)") }},
-    case when not isnan({{ column }}) then cast({{ column }} as string) end
-)
+{% if type == "double" %}case when not isnan({{ column }}) then {{ number_label(column) }} end
 {%- elif type in ["integer", "boolean"] %}cast({{ column }} as string)
 {%- else %}{{ cleaned(column) }}
 {%- endif %}

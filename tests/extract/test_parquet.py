@@ -66,6 +66,10 @@ def test_names_that_differ_only_in_case(read, part):
         read(part("a.parquet", Age=[1], age=[2]))
 
 
+def test_nan_beside_numbers_is_missing(read, part):
+    assert read(part("a.parquet", x=[1.5, float("nan"), 2.5])) == {"x": [1.5, None, 2.5]}
+
+
 def test_nested_columns_and_odd_names_do_not_disturb_the_rest(read, part):
     path = part("it's[1].parquet", s=[{"x": 1, "y": [2]}], x=[3], **{'a "b"': [float("nan")]})
     assert read(path, {"x": "auto", 'a "b"': "auto"}) == {"x": [3], 'a "b"': [None]}
