@@ -14,6 +14,7 @@ from lsa_duck.results import Stage
 
 CURVE_HEIGHT, PATHS_HEIGHT, CALIBRATION_HEIGHT = 3.3, 3.9, 2.95  # inches
 ROW_HEIGHT = 0.19
+LETTERS_PER_INCH = 14
 LABELLED_PATHS = 16
 LOSSES = {
     "deviance": "Deviance per event, less the null’s",
@@ -75,7 +76,7 @@ def forest_height(rows: int) -> float:
     return 0.9 + ROW_HEIGHT * max(rows, 2)
 
 
-def forest_limits(terms: list[Term]) -> tuple[float, float]:
+def _forest_limits(terms: list[Term]) -> tuple[float, float]:
     """Log hazard ratios that hold every estimate. One wide interval is cut off, so as not to squeeze the rest."""
     points = [0.0, *(value * term.step for term in terms for value in (term.coefficient, term.unpenalised or 0))]
     ends = [end * term.step for term in terms for end in term.interval or ()]
@@ -85,10 +86,14 @@ def forest_limits(terms: list[Term]) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def draw_forest(canvas: Canvas, terms: list[Term], limits: tuple[float, float], folds: int) -> None:
-    """Hazard ratios beside the unpenalised ones, and the number of folds that selected each term."""
-    width = inches(canvas)[0]
-    left, right = (3.0, 1.9) if width > 8 else (2.15, 1.0)
+def draw_forest(canvas: Canvas, terms: list[Term], among: list[Term], folds: int) -> None:
+    """Hazard ratios beside the unpenalised ones, and the number of folds that selected each term.
+
+    Charts of terms from `among` share one scale.
+    """
+    width, limits = inches(canvas)[0], _forest_limits(among)
+    left = min(0.3 + max(len(term.name + _unit(term)) for term in among) / LETTERS_PER_INCH, width / 3)
+    right = 1.9 if width > 8 else 1.0
     axes, y = panel(canvas, left, 0.5, right, 0.4), np.arange(len(terms))
     inner = width - left - right
     axes.set(xlim=limits, ylim=(max(len(terms), 2) - 0.5, -0.5), yticks=[])
@@ -117,8 +122,7 @@ def draw_forest(canvas: Canvas, terms: list[Term], limits: tuple[float, float], 
         if own.any():
             (keys[name],) = axes.plot(estimates[own], y[own], marker, color=colour, ms=4)
     for row, term in enumerate(terms):
-        unit = "" if term.step == 1 else f" (per {number(term.step)})"
-        name = short(term.name, int(left * 14) - len(unit)) + unit
+        name = short(term.name, int(left * LETTERS_PER_INCH) - len(_unit(term))) + _unit(term)
         axes.text(-0.08 / inner, row, name, transform=rows, ha="right", va="center_baseline", size=8.5)
     _hazard_axis(axes, limits)
     label(axes, "Hazard ratio")
@@ -149,6 +153,10 @@ def draw_calibration(canvas: Canvas, horizons: list[Horizon], across: int) -> No
             axis.set_ticks(ticks, [f"{number(100 * tick)}%" for tick in ticks])
         axes.set(xlim=(0, top), ylim=(0, top))
         label(axes, "Predicted risk", "Observed (Kaplan–Meier)", f"By time {number(horizon.time, 6)}")
+
+
+def _unit(term: Term) -> str:
+    return "" if term.step == 1 else f" (per {number(term.step)})"
 
 
 def _positions(grid: np.ndarray) -> np.ndarray:

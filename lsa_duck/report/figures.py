@@ -41,8 +41,8 @@ def draw_figures(results: Results, terms: list[Term], measures: Measures) -> Fig
             return inline_svg(figure, description)
 
     def forest(own: list[Term], among: list[Term], width: float) -> Markup:
-        size, limits = (width, charts.forest_height(len(own))), charts.forest_limits(among)
-        return svg("Hazard ratios, and the folds that selected each term", size, charts.draw_forest, own, limits, folds)
+        size = (width, charts.forest_height(len(own)))
+        return svg("Hazard ratios, and the folds that selected each term", size, charts.draw_forest, own, among, folds)
 
     def calibration(horizons: list, width: float, across: int) -> Markup:
         size = (width, charts.CALIBRATION_HEIGHT)

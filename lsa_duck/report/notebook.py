@@ -44,7 +44,7 @@ def plot(results: Results) -> "Figure":
             charts.draw_paths(paths, stage)
             if stage.block:
                 curve.text(0.99, 0.98, short(stage.block, 20), ha="right", va="top", weight="bold")
-        charts.draw_forest(last, terms, charts.forest_limits(terms), len(results.stages[0].folds))
+        charts.draw_forest(last, terms, terms, len(results.stages[0].folds))
 
     def png() -> bytes:
         image = io.BytesIO()

@@ -34,7 +34,9 @@ read_json <- function(name) {
 
 plan <- jsonlite::read_json(file.path(folder, "analysis_plan.json"))
 terms <- lapply(plan$terms, unlist)
-rows <- read.csv(file.path(folder, "analysis_rows.csv"), colClasses = c(id = "character"), na.strings = "")
+parts <- file.path(folder, "analysis_rows.csv")
+if (dir.exists(parts)) parts <- list.files(parts, "^part-.*csv$", full.names = TRUE) # as Spark writes it
+rows <- do.call(rbind, lapply(parts, read.csv, colClasses = c(id = "character"), na.strings = ""))
 weight <- if ("weight" %in% names(rows)) rows$weight else rep(1, nrow(rows))
 shift <- if ("shift" %in% names(rows)) rows$shift else rep(0, nrow(rows))
 is_event <- rows$event == 1

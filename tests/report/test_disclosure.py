@@ -76,14 +76,14 @@ def test_a_tiny_cohort_hides_its_size_even_in_the_timings(report):
     assert not mentions(page, 47) and page.row("n0") == [HIDDEN] * 6
 
 
-def test_means_that_count_few_patients_are_hidden(report, engine_name):
+def test_means_that_count_few_patients_are_hidden(report):
     data = synthetic(1000)
     data["seven"], data["all_but_seven"] = marked(data, 7), 1 - marked(data, 7, events=5)
     data["thirty"], data["one_or_two"] = marked(data, 30), 1 + marked(data, 9)
     data["region"] = np.where(marked(data, 10, events=9), "a", np.where(data.index % 2, "b", "c'\\"))
     data["gappy"] = data.n1.where(marked(data, 8, events=6) == 0).to_numpy() ** 2
     settings = {"missing": "median", "missing_indicators": True, "method": "coxnet", "penalizers": [0.05, 0.01]}
-    page = report(data, engine=engine_name, **settings)
+    page = report(data, **settings)
     for name in ("seven", "all_but_seven", "one_or_two", "region[b]", "gappy[(missing)]"):
         assert set(page.row(name)) <= {HIDDEN, "set aside", "–"} and page.row(name)[-1] == HIDDEN
     assert page.row("thirty") == [HIDDEN] * 5 + ["0.0300 (0.1707)"]  # two folds' means differ by a few patients

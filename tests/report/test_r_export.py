@@ -23,10 +23,10 @@ def export(data, folder, **settings):
     return results
 
 
-def test_the_rows_are_exported_before_preprocessing_and_names_only_as_data(tmp_path, engine_name):
+def test_the_rows_are_exported_before_preprocessing_and_names_only_as_data(tmp_path):
     data = synthetic().assign(**{NAME: ["=b", "a'", "c,\n"] * 200})
     data.loc[:40, "n0"] = np.nan
-    results = export(data, tmp_path, missing="median", winsorize=0.1, engine=engine_name)
+    results = export(data, tmp_path, missing="median", winsorize=0.1)
     assert {path.name for path in tmp_path.iterdir()} == set(R_FILES)
     assert (tmp_path / SCRIPT).read_bytes() == (assets.TEMPLATES / SCRIPT).read_bytes()
 

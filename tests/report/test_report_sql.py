@@ -1,0 +1,43 @@
+"""The report's own queries, on each engine."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import synthetic
+
+from lsa_duck.cohort.load import load_cohort
+from lsa_duck.models.problem import cross_validation_samples, learn_drafts
+from lsa_duck.pipeline import open_source
+from lsa_duck.report.cells import inspect_variables
+from lsa_duck.report.disclosure import Threshold
+from lsa_duck.report.r_export import FOLDS, ROWS, export_r
+from lsa_duck.spec import make_study
+
+
+def read(path):
+    """A CSV file, or the folder of parts that Spark writes in its place."""
+    return pd.concat(map(pd.read_csv, path.glob("part-*.csv") if path.is_dir() else [path]))
+
+
+@pytest.mark.parametrize("rows_each", [1, 2])
+def test_cells_are_counted_and_rows_exported(engine_name, tmp_path, rows_each):
+    data = synthetic(1000, flags=1, numbers=1).assign(start=0.0)
+    data["rare"], data["region"] = (data.index < 8).astype(int), np.where(data.index % 2, "a'\\", "b")
+    data.loc[:199, "n0"] = np.nan
+    if rows_each == 2:
+        data = pd.concat([data.assign(time=data.time / 2, event=0), data.assign(start=data.time / 2)])
+    data.to_parquet(tmp_path / "cohort.parquet", index=False)
+    outcome = {"entry": "start"} if rows_each == 2 else {"exclude": ["start"]}
+    study = make_study({"engine": engine_name, "missing": "median", "winsorize": 0.002, "folds": 2} | outcome)
+    with open_source(tmp_path / "cohort.parquet", study) as source:
+        cohort = load_cohort(source, study)
+        recipes = learn_drafts(cohort, study, cross_validation_samples(cohort))
+        showable, missing = inspect_variables(cohort, recipes, Threshold(11))
+        export_r(cohort, SimpleNamespace(settings=study), tmp_path)
+    assert missing == {"n0": 200}
+    assert [showable[name].by_fold for name in ("f0", "region", "rare")] == [True, True, False]
+    assert (showable["n0"].fill, showable["n0"].high) == (True, False)
+    rows = read(tmp_path / ROWS)
+    assert (len(read(tmp_path / FOLDS)), len(rows), rows.v0.count()) == (1000, 1000 * rows_each, 800 * rows_each)
