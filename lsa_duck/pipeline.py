@@ -19,6 +19,7 @@ from lsa_duck.engine.connect import connect
 from lsa_duck.models.supplied import OwnFit, read_own_fit
 from lsa_duck.predict.model import Model, make_model
 from lsa_duck.results import Provenance, Results, combined
+from lsa_duck.risk.horizons import checked_horizons
 from lsa_duck.selection.methods import select
 from lsa_duck.solvers.glmnet import require_glmnet
 from lsa_duck.spec import Study
@@ -61,6 +62,7 @@ def run_study(
     own_fit = read_own_fit(Path(study.full_fit)) if study.full_fit else own_fit
     with engine.scope():
         cohort = load_cohort(source, study)
+        checked_horizons(study.horizons or [], cohort.last_time)
         census = cohort.census()
         say(f"Preparing {census.patients:,} patients with {census.events:,} events in {len(cohort.folds)} folds")
         found = select(cohort, study, say, cache=cache, own_fit=own_fit)

@@ -1,4 +1,12 @@
+import importlib.util
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
+
+from lsa_duck.engine.spark_session import open_session
+from lsa_duck.spec import Study
 
 
 @pytest.fixture(params=["duckdb", pytest.param("spark", marks=pytest.mark.spark)])
@@ -11,4 +19,10 @@ def engine_name(request):
 
 @pytest.fixture(scope="session")
 def spark():
-    pytest.skip("the Spark engine is not available")
+    """One local Spark for all tests. An engine finds it as the active session."""
+    if not (importlib.util.find_spec("pyspark") and shutil.which("java")):
+        pytest.skip("Spark tests need Java and the spark extra")
+    with tempfile.TemporaryDirectory() as scratch:
+        session, _ = open_session(Study(threads=2, memory_limit="3g"), None, Path(scratch))
+        yield session
+        session.stop()

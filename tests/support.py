@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lsa_duck.pipeline import Progress, open_source, run_study
+from lsa_duck.reporting import verify
 from lsa_duck.spec import make_study
 
 ROOT = Path(__file__).parent.parent
@@ -42,6 +43,16 @@ def run(data, cache=None, **settings):
     study = make_study(settings)
     with open_source(data, study) as source:
         return run_study(source, study, Progress(), cache=cache)
+
+
+def audit_of(data, found):
+    """What `verify` finds."""
+    with open_source(data, found.results.settings) as source:
+        return verify(source, found.results, found.model, Progress())
+
+
+def failures(audit):
+    return {check.key for check in audit.checks if check.status == "FAIL"}
 
 
 def cli(*arguments, cwd=None):

@@ -89,7 +89,7 @@ def _unpenalised(training: Problem, stage: Stage, fit: Fit, own: np.ndarray) -> 
         "score": float(score @ covariance @ score),
         "covariance": float(np.linalg.norm(root.T @ (below - above) / (2 * STEP) - direction)),
         "ties": relative(loglik, fit.loglik),
-    } | {"control": float(score @ covariance @ score) for _, score in control}
+    } | ({"control": float(control[0][1] @ covariance @ control[0][1])} if control else {})
 
 
 def _penalised(training: Problem, stage: Stage, fit: Fit, own: np.ndarray) -> Figures:

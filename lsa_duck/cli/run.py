@@ -68,6 +68,6 @@ def _opened(extract: str | None, study: Study) -> Iterator[Source]:
     print(f"No extract was named, so this runs on {simulate.DESCRIPTION}.", file=sys.stderr)
     with (
         tempfile.TemporaryDirectory() as folder,
-        open_source(simulate.write_demo(Path(folder) / "demo.csv"), study) as source,
+        open_source(simulate.write_demo(Path(folder) / "demo.parquet"), study) as source,
     ):
         yield replace(source, extract=replace(source.extract, description=simulate.DESCRIPTION))

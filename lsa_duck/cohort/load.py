@@ -44,7 +44,8 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True, number
     candidates = {f"v{i}": candidate for i, candidate in enumerate(plan.candidates) if f"v{i}" in kinds}
     profile = Profile(engine, rows, kinds, candidates)
     problems = source.fields.problems + profile.problems(plan, study)
-    if not (plan.roles.keys() <= kinds.keys() and profile.rows) or profile.found["miscoded"] or _too_large(profile):
+    # Folds need the whole outcome and, without an id, finite values to stand in for it.
+    if not (plan.roles.keys() <= kinds.keys() and profile.rows) or ("patient" not in kinds and _too_large(profile)):
         raise CohortError(*problems)
 
     dropping = [role for role in plan.roles if study.missing == "drop" or problems]

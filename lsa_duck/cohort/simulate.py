@@ -32,7 +32,10 @@ FLAGS = {
 
 
 def write_demo(path: Path) -> Path:
-    """Write the cohort as CSV. NumPy keeps RandomState's stream fixed, so it is the same everywhere."""
+    """Write the cohort as Parquet. NumPy keeps RandomState's stream fixed, so it is the same everywhere."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     random = np.random.RandomState(2027)
     frailty = random.standard_normal(PATIENTS)
     columns = {
@@ -50,5 +53,5 @@ def write_demo(path: Path) -> Path:
     censoring = np.minimum(random.exponential(1400, PATIENTS), 1826)
     outcome = {"time": np.ceil(np.minimum(failure, censoring)), "event": failure <= censoring}
     table = {"patient_id": 1_000_001 + np.arange(PATIENTS)} | outcome | columns
-    np.savetxt(path, np.column_stack(list(table.values())), "%.10g", ",", header=",".join(table), comments="")
+    pq.write_table(pa.table(table), path)
     return path

@@ -38,6 +38,7 @@ class Engine(ABC):
     version: str
     prefix = ""
     breadth = 1  # how many times the usual work to put in one query
+    shares_patient_rows = True  # whether keeping them for a second reader beats computing them again
 
     def __init__(self, study: Study) -> None:
         self.queries = 0
@@ -69,18 +70,23 @@ class Engine(ABC):
             getattr(self._templates.get_template("macros/columns.sql").module, macro)(*arguments).split("\n")
         )
 
-    def statement(self, relation: Relation) -> str:
-        """One query: the relation, after every unstored relation that it reads."""
-        steps: dict[Relation, str] = {}
+    def steps(self, relation: Relation) -> list[Relation]:
+        """The unstored relations that a relation reads, each after its own inputs, and then itself."""
+        found: dict[Relation, None] = {}
 
         def visit(step: Relation) -> None:
-            if step.sql is not None and step not in steps:
+            if not self._is_stored(step) and step not in found:
                 for needed in step.inputs:
                     visit(needed)
-                steps[step] = f"{step} as {self._hint(step)}(\n{step.sql}\n)"
+                found[step] = None
 
         visit(relation)
-        return ("with " + ",\n".join(steps.values()) + "\n" if steps else "") + f"select * from {relation}"
+        return list(found)
+
+    def statement(self, relation: Relation) -> str:
+        """The relation as one query."""
+        steps = [f"{step} as {self._hint(step)}(\n{step.sql}\n)" for step in self.steps(relation)]
+        return ("with " + ",\n".join(steps) + "\n" if steps else "") + f"select * from {relation}"
 
     def fetch(self, template: str | Relation, /, **context: Any) -> Columns:
         """Run a query of aggregates. NULL arrives as NaN in a numeric column and as None in a text column."""
@@ -100,11 +106,16 @@ class Engine(ABC):
         if relation.sql is None:
             return relation
         with self._running(relation) as statement:
-            return self.own(self._store(f"{relation}_stored", statement))
+            name = self._store(self.name(f"{relation.name.removeprefix(self.prefix)}_stored"), statement)
+        return self.own(name)
 
     def upload(self, stem: str, columns: Mapping[str, np.ndarray]) -> Relation:
         """A small table of coefficients or levels, kept until the enclosing `scope` ends."""
         return self.own(self._upload(self.name(stem), columns))
+
+    @abstractmethod
+    def upload_coefficients(self, by_code: list[Columns], scalars: dict[str, float]) -> list[Relation]:
+        """Each block's values by code, and some numbers, in the tables that the macro join_coefficients expects."""
 
     def write(self, relation: Relation, path: Path, names: list[str]) -> None:
         """Write patient-level rows to a .csv or .parquet file, with these column names."""
@@ -141,6 +152,9 @@ class Engine(ABC):
             self._debug.mkdir(parents=True, exist_ok=True)
             took = f"-- {time.perf_counter() - started:.4f} s\n"
             (self._debug / f"{self.queries:04d}_{relation}.sql").write_text(took + statement, encoding="utf-8")
+
+    def _is_stored(self, step: Relation) -> bool:
+        return step.sql is None
 
     def _hint(self, step: Relation) -> str:
         return ""

@@ -8,12 +8,21 @@ from threadpoolctl import threadpool_limits
 
 from lsa_duck.engine.base import Engine
 from lsa_duck.engine.duckdb import DuckDB
+from lsa_duck.engine.spark_session import require_spark, session_of
 from lsa_duck.spec import Study
 
 
 @contextmanager
 def connect(study: Study, data: Any = None) -> Iterator[Engine]:
-    """An engine for one job. All that it stored or spilled is gone afterwards."""
+    """An engine for one job: Spark if asked for, or if `data` is there. All that it stored is gone afterwards."""
+    engine: Engine
+    if study.engine == "spark" or session_of(data) is not None:
+        require_spark()
+        from lsa_duck.engine.spark import Spark
+
+        engine = Spark(study, data)
+    else:
+        engine = DuckDB(study)
     # Idle BLAS threads spin, and would take cores from the database.
-    with closing(DuckDB(study)) as engine, threadpool_limits(1, user_api="blas"):
+    with closing(engine), threadpool_limits(1, user_api="blas"):
         yield engine

@@ -18,7 +18,8 @@ SETTINGS: dict[str, Any] = {
     # Groupings by a pair of block codes then live in arrays, not hash tables.
     "perfect_ht_threshold": 18,
     # The joins in sql/ are written with the patients on the left and small tables on the right.
-    "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,common_subplan",
+    # in_clause would turn a long list into a join, which can reorder rows.
+    "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,common_subplan,in_clause",
 }
 
 
@@ -37,6 +38,11 @@ class DuckDB(Engine):
             raise OptionError(f"The memory limit {study.memory_limit!r} is not a size. Write it like 2GB.") from None
         self.connection.execute("set enable_progress_bar = false")
         self._tables: set[str] = set()
+
+    def upload_coefficients(self, by_code: list[Columns], scalars: dict[str, float]) -> list[Relation]:
+        sizes = [len(next(iter(table.values()))) for table in by_code]
+        codes = [np.arange(size, dtype=np.uint8 if size <= 256 else np.int32) for size in sizes]
+        return [self.upload("by_code", {"code": code} | table) for code, table in zip(codes, by_code)]
 
     def close(self) -> None:
         self.connection.close()
@@ -68,7 +74,7 @@ class DuckDB(Engine):
 
     def _arrow(self, statement: str) -> Any:
         with plain_errors():
-            return self.connection.execute(statement).to_arrow_table()
+            return self.connection.sql(statement).to_arrow_table()
 
     def _drop(self, name: str) -> None:
         self.connection.execute(f"drop {'table' if name in self._tables else 'view'} {name}")

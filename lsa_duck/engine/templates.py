@@ -8,6 +8,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lsa_duck import assets
 
+# Spliced in by code, so that no literal spans lines.
+_DUCKDB_CONTROLS = {code: f"' || chr({code}) || '" for code in range(32)}
+
 
 def double(value: float) -> str:
     """A literal that is a double in every engine. Without an exponent it would be a decimal."""
@@ -26,7 +29,7 @@ def total(terms: Iterable[str]) -> str:
 
 
 def _duckdb_text(value: str) -> str:
-    return "'" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+    return "'" + value.replace("'", "''").translate(_DUCKDB_CONTROLS) + "'"
 
 
 def _spark_text(value: str) -> str:

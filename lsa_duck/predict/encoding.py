@@ -48,12 +48,16 @@ def _factors(extract: Extract, inputs: dict[str, Expression]) -> tuple[Relation,
     if fields.problems:
         raise CohortError(*fields.problems)
     columns = {f"v{i}": to_field(extract.engine, e, "code", fields.found).column for i, e in enumerate(expressions)}
-    return extract.engine.store("cohort/named", rows=fields.rows, columns=columns, numbered=True), dict(zip(inputs, columns))
+    return extract.engine.store("cohort/named", rows=fields.rows, columns=columns, numbered=True), dict(
+        zip(inputs, columns)
+    )
 
 
 def _encode(
     engine: Engine, rows: Relation, columns: dict[str, str], rules: dict[str, Rule], folds: list[int] | None
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     lookups, (inputs,) = encoding_lookups([Recipe([], rules, [])], columns, folds)
-    table = engine.arrow(engine.select("design/encoded", rows=look_up(engine, rows, lookups), columns=list(inputs.values())))
-    return {name: (table["row_id"].to_numpy() - 1, np.array(table[column])) for name, column in inputs.items()}
+    table = engine.arrow(
+        engine.select("design/encoded", rows=look_up(engine, rows, lookups), columns=list(inputs.values()))
+    )
+    return {name: (table["row_id"].to_numpy() - 1, table[column].to_numpy().copy()) for name, column in inputs.items()}

@@ -2,22 +2,17 @@
 
 import numpy as np
 
-from lsa_duck.risk.likelihood import MODELS_PER_SCAN
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
 
 def baselines(table: RiskTable, models: list[Predictor]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each model: its sample's event times, and the cumulative hazard there of a patient whose eta is 0."""
-    curves, size = [], MODELS_PER_SCAN * table.engine.breadth
-    for start in range(0, len(models), size):
-        batch = models[start : start + size]
-        with table.engine.scope():
-            found = table.engine.fetch("risk/baseline", hazard=table.chain(batch, [], []).hazard, rows=table.rows)
-        order = np.argsort(found["event_time"], kind="stable")
-        owners, times, hazards = (found[name][order] for name in ("model", "event_time", "cumulative"))
-        curves += [(times[owners == m].astype(float), hazards[owners == m]) for m in range(len(batch))]
-    return curves
+    with table.engine.scope():
+        found = table.engine.fetch("risk/baseline", hazard=table.chain(models, [], []).hazard, rows=table.rows)
+    order = np.argsort(found["event_time"], kind="stable")
+    owners, times, hazards = (found[name][order] for name in ("model", "event_time", "cumulative"))
+    return [(times[owners == m].astype(float), hazards[owners == m]) for m in range(len(models))]
 
 
 def hazard_at(baseline: tuple[np.ndarray, np.ndarray], horizons: np.ndarray | list[float]) -> np.ndarray:

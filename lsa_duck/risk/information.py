@@ -73,7 +73,7 @@ def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Rel
         rows=rows,
         hazard=hazard,
         blocks=matrix.blocks,
-        tables=table.by_code(dictionaries),
+        tables=engine.upload_coefficients(dictionaries, {}),
         numerics=len(matrix.numerics),
         tied=times["tied"] > 0,
     )

@@ -67,7 +67,11 @@ def residual_sums(
         with engine.scope():
             chain = table.chain(batch, list(sizes), [expression for own in wanted for expression in own])
             expected = engine.select(
-                "risk/expected", shared=True, scored=chain.scored, hazard=chain.hazard, models=batch
+                "risk/expected",
+                shared=engine.shares_patient_rows,
+                scored=chain.scored,
+                hazard=chain.hazard,
+                models=batch,
             )
             positions = [[chain.numerics[expression] for expression in own] for own in wanted]
             found += sum_residuals(table, expected, chain.hazard, sizes, positions)

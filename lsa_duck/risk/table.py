@@ -73,6 +73,8 @@ class RiskTable:
         for m, model in enumerate(models):
             for code, values in model.lookups.items():
                 shares.setdefault(code, {})[f"{code}_{m}"] = values
+        slopes = {f"s{m}_{numbered[e]}": slope for m, model in enumerate(models) for e, slope in model.slopes.items()}
+        slopes |= {f"constant_{m}": model.constant for m, model in enumerate(models)}
         scored = self.engine.select(
             "risk/scored",
             shared=shared,
@@ -81,7 +83,7 @@ class RiskTable:
             codes=list(dict.fromkeys([*codes, *shares])),
             numerics=numbered,
             looked_up=list(shares),
-            tables=self.by_code(list(shares.values())),
+            tables=self.engine.upload_coefficients(list(shares.values()), slopes),
             weighted=self.weighted,
             weight="weight" if self.weighted else "1e0",
             limit=ETA_LIMIT,
@@ -94,13 +96,3 @@ class RiskTable:
         risk_sets = select("risk/risk_sets", scored=scored, models=models, weighted=self.weighted)
         denominators = select("risk/denominators", risk_sets=risk_sets, ties=self.ties)
         return Chain(scored, denominators, select("risk/hazard", shared=True, denominators=denominators), numbered)
-
-    def by_code(self, tables: list[dict[str, np.ndarray]]) -> list[Relation]:
-        """Upload tables that have a row for each code of a block."""
-        sizes = [len(next(iter(table.values()))) for table in tables]
-        return [
-            self.engine.upload(
-                "by_code", {"code": np.arange(size, dtype=np.uint8 if size <= 256 else np.int32)} | table
-            )
-            for size, table in zip(sizes, tables)
-        ]

@@ -7,9 +7,9 @@ from lsa_duck.cohort.cohort import Census, Sample
 from lsa_duck.design.rules import level_counts
 from lsa_duck.errors import FitError
 from lsa_duck.models.problem import Problem
-from lsa_duck.risk.baseline import baselines, hazard_at
 from lsa_duck.risk.brier import brier_scores
 from lsa_duck.risk.concordance import concordances
+from lsa_duck.risk.horizons import baseline_hazards
 from lsa_duck.risk.likelihood import logliks, saturated_loglik
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
@@ -58,8 +58,7 @@ def _logliks(table: RiskTable, matrix: Matrix, path: np.ndarray, folds: Sample) 
 def _integrated_brier(
     whole: RiskTable, table: RiskTable, matrix: Matrix, path: np.ndarray, times: np.ndarray
 ) -> np.ndarray:
-    found = baselines(whole, [matrix.predictor(beta, matrix.folds) for beta in path])
-    hazards = np.array([hazard_at(baseline, times) for baseline in found])
+    hazards = baseline_hazards(whole, [matrix.predictor(beta, matrix.folds) for beta in path], times.tolist())
     brier = brier_scores(table, [matrix.predictor(beta, None) for beta in path], hazards, times.tolist())
     return np.trapezoid(brier, times, axis=1) / (times[-1] - times[0])
 

@@ -18,8 +18,8 @@ def glmnet_path(hessian: np.ndarray, b: np.ndarray, q: np.ndarray, lambdas: np.n
     from glmnet.paths.fastnet import FastNetControl
 
     if len(b) == 1:
-        # glmnet needs two rows. A copy of the problem beside it leaves the solution unchanged.
-        return glmnet_path(np.eye(2) * hessian, np.tile(b, 2), np.tile(q, 2), lambdas)[:, :1]
+        # glmnet needs two rows. A mirror image of the problem beside it leaves the solution unchanged.
+        return glmnet_path(np.eye(2) * hessian, np.append(b, -b), np.tile(q, 2), lambdas)[:, :1]
     x = np.sqrt(len(b)) * np.linalg.cholesky(hessian).T
     control = FastNetControl(fdev=0, devmax=1, thresh=1e-20, maxit=10**8)
     fit = GaussNet(

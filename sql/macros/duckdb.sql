@@ -28,3 +28,14 @@ select {{ key }} as cell, sum({{ value }}) as value from {{ rows }} group by 1{{
 {% endmacro %}
 
 {% macro days_between(start, end) %}date_diff('day', {{ start }}, {{ end }}){% endmacro %}
+
+{# Coefficients: a small table for each block, joined on its code, and literals for the numeric columns. #}
+{% macro join_coefficients(rows, codes, tables) %}
+{% for code, table in zip(codes, tables) %}
+join {{ table }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
+{% endfor %}
+{% endmacro %}
+
+{% macro at_code(code, i) %}{{ code }}_{{ i }}{% endmacro %}
+
+{% macro coefficient(name, value) %}{{ value | double }}{% endmacro %}

@@ -12,7 +12,7 @@ with by_slot as (
     group by slot
 ),
 expected as (
-    select
+    select /*+ broadcast(by_slot) */
         scored.*
         {% for m in range(models | length) %}
         , r_{{ m }} * (cumulative_{{ m }} - cast(event as double) * spared_{{ m }}) as u_{{ m }}

@@ -1,6 +1,6 @@
 {% set columns = [] %}
 {% for block in blocks %}
-{% for i in range(block.positions | length) %}{% do columns.append(block.code ~ "_values." ~ block.code ~ "_" ~ i) %}{% endfor %}
+{% for i in range(block.positions | length) %}{% do columns.append(sql.at_code(block.code, i)) %}{% endfor %}
 {% endfor %}
 {% for j in range(numerics) %}{% do columns.append("x" ~ j) %}{% endfor %}
 {% set each = range(columns | length) %}
@@ -14,9 +14,7 @@ with by_exit as (
         {% for column in columns %}, sum(r * {{ column }}) as e{{ loop.index0 }}{% endfor %}
 
     from {{ rows }} as weighted
-    {% for block, table in zip(blocks, tables) %}
-    join {{ table }} as {{ block.code }}_values on {{ block.code }}_values.code = weighted.{{ block.code }}
-    {% endfor %}
+    {{ sql.join_coefficients("weighted", blocks | map(attribute="code") | list, tables) }}
     group by 1, 2
 ),
 accumulated as (

@@ -16,11 +16,11 @@ linear as (
         valued.*
         {% for model in models %}
         {% set m, terms = loop.index0, [] %}
-        {% for code in model.lookups %}{% do terms.append(code ~ "_shares." ~ code ~ "_" ~ m) %}{% endfor %}
+        {% for code in model.lookups %}{% do terms.append(sql.at_code(code, m)) %}{% endfor %}
         {% for expression, slope in model.slopes.items() %}
-        {% do terms.append("x" ~ numerics[expression] ~ " * " ~ slope | double) %}
+        {% do terms.append("x" ~ numerics[expression] ~ " * " ~ sql.coefficient("s" ~ m ~ "_" ~ numerics[expression], slope)) %}
         {% endfor %}
-        {% if model.constant %}{% do terms.append(model.constant | double) %}{% endif %}
+        {% if model.constant %}{% do terms.append(sql.coefficient("constant_" ~ m, model.constant)) %}{% endif %}
         {% if model.bounded %}
         , {{ terms | total }} as eta_{{ m }}
         {% else %}
@@ -28,9 +28,7 @@ linear as (
         {% endif %}
         {% endfor %}
     from valued
-    {% for code, table in zip(looked_up, tables) %}
-    join {{ table }} as {{ code }}_shares on {{ code }}_shares.code = valued.{{ code }}
-    {% endfor %}
+    {{ sql.join_coefficients("valued", looked_up, tables) }}
 )
 select
     *

@@ -1,0 +1,146 @@
+"""The Spark engine. It keeps only temporary views and cached blocks, and drops both when it closes."""
+
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from lsa_duck.engine.base import Columns, Engine, Relation
+from lsa_duck.engine.spark_session import open_session, session_of
+from lsa_duck.errors import CohortError, EngineError, OptionError
+from lsa_duck.spec import Study
+
+_TYPES = dict.fromkeys(("byte", "short", "integer", "long", "void"), "integer")
+_TYPES |= dict.fromkeys(("float", "double", "decimal"), "double") | dict.fromkeys(("string", "char", "varchar"), "text")
+_TYPES |= dict.fromkeys(("date", "timestamp", "timestamp_ntz"), "date") | {"boolean": "boolean"}
+
+
+class Spark(Engine):
+    dialect = "spark"
+    breadth = 2
+    shares_patient_rows = False
+
+    def __init__(self, study: Study, data: Any) -> None:
+        super().__init__(study)
+        self.session, self._started = open_session(study, data, self.scratch)
+        self.version = self.session.version
+        self.prefix = f"lsa_{uuid.uuid4().hex[:8]}_"  # The session's other views may be the user's.
+        self._cached: set[str] = set()
+
+    def open_source(self, data: Any, study: Study) -> tuple[Relation, list[str], list[str], str]:
+        """A Parquet path, a catalog table or a frame: its rows as c0, c1, ..., its names, types and description."""
+        if study.query:
+            raise OptionError("--query is for a DuckDB file. On Spark, make a view of it and name that with --table.")
+        with plain_errors("read the source"):
+            if data is None:
+                frame, description = self.session.table(study.table), f"the Spark table {study.table}"
+            elif isinstance(data, str | Path):
+                frame, description = (
+                    self.session.read.option("mergeSchema", True).parquet(str(data)),
+                    _without_login(data),
+                )
+            elif session_of(data) is None:
+                raise OptionError("This Ibis table is not on Spark. Use engine='duckdb', which streams it.")
+            else:
+                frame = data if hasattr(data, "sparkSession") else self.session.sql(_compiled(data))
+                description = "a table on Spark"
+            fields, name = frame.schema.fields, self.name("source")
+            frame.toDF(*(f"c{i}" for i in range(len(fields)))).createTempView(name)
+        types = [_TYPES.get(field.dataType.typeName(), "other") for field in fields]
+        return self.own(name), [field.name for field in fields], types, description
+
+    def upload_coefficients(self, by_code: list[Columns], scalars: dict[str, float]) -> list[Relation]:
+        row: dict[str, Any] = {name: pa.array([values]) for table in by_code for name, values in table.items()}
+        row |= {name: pa.array([value], pa.float64()) for name, value in scalars.items()}
+        return [self.upload("coefficients", row)] if row else []
+
+    def close(self) -> None:
+        with suppress(Exception):  # The session may be what failed.
+            while self._stored:
+                self._drop(self._stored.pop())
+        if self._started:
+            self.session.stop()
+        super().close()
+
+    @contextmanager
+    def _running(self, relation: Relation) -> Iterator[str]:
+        # Spark would compute a CTE again for each reader, so shared relations are cached for the query.
+        with self.scope():
+            for step in self.steps(relation):
+                if step.shared and step is not relation:
+                    self._cache(step.name, self.statement(step))
+                    self._cached.add(self.own(step.name).name)
+            with super()._running(relation) as statement:
+                yield statement
+
+    def _is_stored(self, step: Relation) -> bool:
+        return step.sql is None or step.name in self._cached
+
+    def _cache(self, name: str, statement: str) -> Any:
+        with plain_errors("plan a query"):
+            frame = self.session.sql(statement).persist()
+            frame.createTempView(name)
+        return frame
+
+    def _fetch(self, statement: str) -> Columns:
+        table = self._arrow(statement)
+        return {name: table[name].to_numpy(zero_copy_only=False).copy() for name in table.column_names}
+
+    def _store(self, name: str, statement: str) -> str:
+        frame = self._cache(name, statement)
+        with plain_errors("run a query"):
+            frame.count()
+        return name
+
+    def _upload(self, name: str, columns: Mapping[str, np.ndarray]) -> str:
+        self.session.createDataFrame(pa.table(dict(columns))).hint("broadcast").createTempView(name)
+        return name
+
+    def _write(self, statement: str, path: Path, names: list[str]) -> None:
+        """The executors write a folder of parts, so the rows do not pass through here."""
+        with plain_errors("write the scores"):
+            writer = self.session.sql(statement).toDF(*names).write
+            writer.options(header=True, escape='"').format(path.suffix.lower()[1:]).save(str(path.absolute()))
+
+    def _arrow(self, statement: str) -> Any:
+        with plain_errors("run a query"):
+            return self.session.sql(statement).toArrow()
+
+    def _drop(self, name: str) -> None:
+        self._cached.discard(name)
+        self.session.catalog.dropTempView(name)  # which uncaches it
+
+
+def _compiled(table: Any) -> str:
+    backend = table.get_backend()
+    backend._run_pre_execute_hooks(table)  # registers any in-memory tables that it reads
+    return str(backend.compile(table))
+
+
+def _without_login(path: str | Path) -> str:
+    scheme, slashes, rest = str(path).partition("://")
+    return scheme + slashes + rest.rpartition("@")[2]
+
+
+@contextmanager
+def plain_errors(doing: str) -> Iterator[None]:
+    """Reword Spark's errors, which can quote a patient's values."""
+    from py4j.protocol import Py4JError
+    from pyspark.errors import AnalysisException, PySparkException
+
+    try:
+        yield
+    except AnalysisException as error:
+        if doing != "read the source":
+            raise  # It quotes the query, not the data.
+        raise CohortError(f"Spark could not {doing} ({error.getCondition()}). Check its path or name.") from None
+    except (PySparkException, Py4JError) as error:
+        condition = error.getCondition() if isinstance(error, PySparkException) else None
+        raise EngineError(
+            f"Spark could not {doing} ({condition or type(error).__name__}; its message is withheld because it may "
+            "quote a row). Check that all parts have one schema, and that the executors have memory and disk to spare."
+        ) from None

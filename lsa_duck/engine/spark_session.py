@@ -1,0 +1,73 @@
+"""Finding the user's Spark session, or starting one."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from lsa_duck.errors import EngineError, OptionError
+from lsa_duck.spec import Study
+
+# For a session that lsa_duck starts. The user's own is never reconfigured.
+SETTINGS = {
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.log.level": "OFF",  # a failed task's log can quote a row
+    # A hundred columns are ordinary here, and the default would leave their queries uncompiled.
+    "spark.sql.codegen.maxFields": "400",
+    "spark.driver.extraJavaOptions": "-XX:-DontCompileHugeMethods -XX:+UseParallelGC",
+    "spark.executor.extraJavaOptions": "-XX:-DontCompileHugeMethods -XX:+UseParallelGC",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.maxPlanStringLength": "2000",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.locality.wait": "0",
+}
+
+
+def require_spark() -> None:
+    if not find_spec("pyspark"):
+        raise OptionError("--engine spark needs an extra. In the project's folder: pip install '.[spark]'")
+
+
+def session_of(data: Any) -> Any | None:
+    """The session behind a PySpark frame, or behind an Ibis table on a PySpark connection."""
+    package = type(data).__module__.partition(".")[0]
+    if package == "ibis" and (backend := data.get_backend()).name == "pyspark":
+        return backend._session
+    return data.sparkSession if package == "pyspark" else None
+
+
+def open_session(study: Study, data: Any, scratch: Path) -> tuple[Any, bool]:
+    """A session, and whether it was started here and so must be stopped here."""
+    from pyspark.sql import SparkSession
+
+    master = study.spark_master
+    if session := session_of(data) or (not master and SparkSession.getActiveSession()):
+        return session, False
+    try:
+        if master and master.startswith("sc://"):
+            return SparkSession.builder.remote(master).create(), True
+        running = SparkSession.getActiveSession() is not None
+        return SparkSession.builder.appName("lsa_duck").config(map=_settings(study, scratch)).getOrCreate(), not running
+    except Exception as error:  # Its message may quote the address, and a token in it.
+        raise EngineError(
+            f"Spark did not start ({type(error).__name__}). It needs Java 17 or later, and a --spark-master that answers."
+        ) from None
+
+
+def _settings(study: Study, scratch: Path) -> dict[str, Any]:
+    settings: dict[str, Any] = dict(SETTINGS)
+    # Under spark-submit, the master and the catalog are already set.
+    if study.spark_master or "PYSPARK_GATEWAY_PORT" not in os.environ:
+        settings["spark.master"] = master = study.spark_master or f"local[{study.threads or '*'}]"
+        memory = (study.memory_limit or "4g").lower().replace("i", "").replace(" ", "")
+        settings |= {"spark.driver.memory": memory, "spark.executor.memory": memory, "spark.local.dir": str(scratch)}
+        if master.startswith("local"):
+            settings |= {
+                "spark.driver.host": "127.0.0.1",
+                "spark.sql.shuffle.partitions": study.threads or os.cpu_count() or 2,
+            }
+        if not study.table:
+            settings["spark.sql.warehouse.dir"] = str(scratch / "warehouse")
+    return settings
