@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -116,8 +117,11 @@ def _check_stages(cohort: Cohort, results: Results, figures: dict[str, dict[str,
         with cohort.engine.scope():
             own, offsets = with_offsets(cohort, results.stages[:position], study)
             own = own.with_terms(block_terms(cohort, study)[stage.block]) if stage.block else own
-            for i, fit in enumerate(stage.fits):
-                found = certify(own, study, stage, fit, offsets[i] if offsets else None, everywhere=everywhere)
+            jobs = [
+                partial(certify, own, study, stage, fit, offsets[i] if offsets else None, everywhere=everywhere)
+                for i, fit in enumerate(stage.fits)
+            ]
+            for fit, found in zip(stage.fits, cohort.engine.each(lambda job: job(), jobs)):
                 found |= check_approximation(stage, fit, study) if stage.solver == "lsa" else {}
                 for key, value in found.items():
                     figures[key][prefix + (ALL if fit.fold is None else f"fold {fit.fold}")] = value

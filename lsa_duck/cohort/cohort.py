@@ -80,7 +80,9 @@ class Cohort:
         """The cohort with every other fold physically absent."""
         if sample is None:
             return self
-        rows = self.engine.select("risk/subset", rows=self.rows, folds=sample, columns=["*"])
+        rows = self.engine.select(
+            "risk/subset", rows=self.rows, folds=sample, every=frozenset(self.folds), columns=["*"]
+        )
         return replace(self, rows=rows, folds={fold: self.folds[fold] for fold in self.members(sample)})
 
     def with_terms(self, terms: list[tuple[str, ...]]) -> "Cohort":

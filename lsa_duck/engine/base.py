@@ -2,13 +2,15 @@
 
 import itertools
 import tempfile
+import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from lsa_duck.engine.templates import environment
 from lsa_duck.spec import Study
 
 Columns = dict[str, np.ndarray]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +41,18 @@ class Engine(ABC):
     dialect: str
     version: str
     prefix = ""
+    lanes = 2  # jobs at a time, so that one is planned or solved while another scans
     breadth = 1  # how many times the usual work to put in one query
     shares_patient_rows = True  # whether keeping them for a second reader beats computing them again
 
     def __init__(self, study: Study) -> None:
+        self._queries = itertools.count(1)
         self.queries = 0
-        self.fetched = 0  # values, over all queries
         self._templates = environment(self.dialect)
         self._numbers = itertools.count(1)
-        self._stored: list[str] = []
+        self._undropped: set[str] = set()
+        self._lane = threading.local()
+        self._pool = ThreadPoolExecutor(self.lanes, initializer=self._open_lane)
         self._debug = Path(study.debug_sql) if study.debug_sql else None
         self._scratch = tempfile.TemporaryDirectory(prefix="lsa_duck_")
         self.scratch = Path(self._scratch.name)
@@ -92,9 +99,7 @@ class Engine(ABC):
         """Run a query of aggregates. NULL arrives as NaN in a numeric column and as None in a text column."""
         relation = self.select(template, **context) if isinstance(template, str) else template
         with self._running(relation) as statement:
-            columns = self._fetch(statement)
-        self.fetched += sum(len(column) for column in columns.values())
-        return columns
+            return self._fetch(statement)
 
     def fetch_row(self, template: str, /, **context: Any) -> dict[str, Any]:
         """Run a query that yields one row."""
@@ -130,6 +135,7 @@ class Engine(ABC):
     def own(self, name: str) -> Relation:
         """Take charge of a table or view, which the enclosing `scope` will drop."""
         self._stored.append(name)
+        self._undropped.add(name)
         return Relation(name)
 
     @contextmanager
@@ -138,20 +144,50 @@ class Engine(ABC):
         earlier = len(self._stored)
         yield
         while len(self._stored) > earlier:
-            self._drop(self._stored.pop())
+            name = self._stored.pop()
+            self._drop(name)
+            self._undropped.discard(name)
+
+    def each(self, job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """`job` on each item, a few at a time. A job reads stored relations, and scopes what it stores."""
+        listed = list(items)
+        if len(listed) < 2 or self.lanes == 1 or getattr(self._lane, "is_worker", False):
+            return [job(item) for item in listed]
+        futures = [self._pool.submit(job, item) for item in listed]
+        try:
+            return [future.result() for future in futures]
+        except BaseException as error:
+            for future in futures:
+                future.cancel()
+            while isinstance(error, KeyboardInterrupt) and wait(futures, timeout=0.01).not_done:
+                self._interrupt()
+            wait(futures)
+            raise
 
     def close(self) -> None:
+        self._pool.shutdown()
         self._scratch.cleanup()
+
+    @property
+    def _stored(self) -> list[str]:
+        return vars(self._lane).setdefault("stored", [])
+
+    def _open_lane(self) -> None:
+        self._lane.is_worker = True
+
+    @abstractmethod
+    def _interrupt(self) -> None:
+        """Stop the queries that the lanes are running."""
 
     @contextmanager
     def _running(self, relation: Relation) -> Iterator[str]:
-        self.queries += 1
+        self.queries = number = next(self._queries)
         statement, started = self.statement(relation), time.perf_counter()
         yield statement
         if self._debug:
             self._debug.mkdir(parents=True, exist_ok=True)
             took = f"-- {time.perf_counter() - started:.4f} s\n"
-            (self._debug / f"{self.queries:04d}_{relation}.sql").write_text(took + statement, encoding="utf-8")
+            (self._debug / f"{number:04d}_{relation}.sql").write_text(took + statement, encoding="utf-8")
 
     def _is_stored(self, step: Relation) -> bool:
         return step.sql is None

@@ -17,6 +17,8 @@ SETTINGS: dict[str, Any] = {
     "python_enable_replacements": False,
     # Groupings by a pair of block codes then live in arrays, not hash tables.
     "perfect_ht_threshold": 18,
+    # Address space in which freed blocks are used again, and not handed back to the system after every query.
+    "block_allocator_memory": "4GB",
     # The joins in sql/ are written with the patients on the left and small tables on the right.
     # in_clause would turn a long list into a join, which can reorder rows.
     "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,common_subplan,in_clause",
@@ -32,21 +34,41 @@ class DuckDB(Engine):
         limits = {"memory_limit": study.memory_limit, "threads": study.threads}
         config = SETTINGS | {name: value for name, value in limits.items() if value is not None}
         try:
-            self.connection = duckdb.connect(config=config | {"temp_directory": str(self.scratch / "spill")})
+            self._database = duckdb.connect(config=config | {"temp_directory": str(self.scratch / "spill")})
         except duckdb.Error:
             super().close()
             raise OptionError(f"The memory limit {study.memory_limit!r} is not a size. Write it like 2GB.") from None
-        self.connection.execute("set enable_progress_bar = false")
+        if study.memory_limit:
+            self.lanes = 1  # Two jobs' tables would spill where one's fits.
+        self._connections: list[duckdb.DuckDBPyConnection] = []
         self._tables: set[str] = set()
 
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """Each thread has its own, to the one database."""
+        if not hasattr(self._lane, "connection"):
+            self._lane.connection = self._database.cursor().execute("set enable_progress_bar = false")
+            self._connections.append(self._lane.connection)
+        return self._lane.connection
+
     def upload_coefficients(self, by_code: list[Columns], scalars: dict[str, float]) -> list[Relation]:
-        sizes = [len(next(iter(table.values()))) for table in by_code]
-        codes = [np.arange(size, dtype=np.uint8 if size <= 256 else np.int32) for size in sizes]
-        return [self.upload("by_code", {"code": code} | table) for code, table in zip(codes, by_code)]
+        # Blocks share a table. Stored, its codes have a known range, and the joins become array look-ups.
+        sizes = [max(256, len(next(iter(block.values())))) for block in by_code]
+        tables = {size: {"code": np.arange(size, dtype=np.uint8 if size == 256 else np.int32)} for size in sizes}
+        for size, block in zip(sizes, by_code):
+            for name, values in block.items():
+                tables[size][name] = values if len(values) == size else np.append(values, np.zeros(size - len(values)))
+        stored = {size: self.upload("by_code", table) for size, table in tables.items()}
+        return [stored[size] for size in sizes]
 
     def close(self) -> None:
-        self.connection.close()
+        for connection in [*self._connections, self._database]:
+            connection.close()
         super().close()
+
+    def _interrupt(self) -> None:
+        for connection in self._connections:
+            connection.interrupt()
 
     def _hint(self, step: Relation) -> str:
         return "materialized " if step.shared else "not materialized "
@@ -63,7 +85,9 @@ class DuckDB(Engine):
         return name
 
     def _upload(self, name: str, columns: Mapping[str, np.ndarray]) -> str:
-        self.connection.register(name, {key: np.ascontiguousarray(column) for key, column in columns.items()})
+        self.connection.register("arrays", {key: np.ascontiguousarray(column) for key, column in columns.items()})
+        self._store(name, "from arrays")
+        self.connection.unregister("arrays")
         return name
 
     def _write(self, statement: str, path: Path, names: list[str]) -> None:

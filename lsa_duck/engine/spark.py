@@ -21,6 +21,7 @@ _TYPES |= dict.fromkeys(("date", "timestamp", "timestamp_ntz"), "date") | {"bool
 
 class Spark(Engine):
     dialect = "spark"
+    lanes = 3
     breadth = 2
     shares_patient_rows = False
 
@@ -60,8 +61,8 @@ class Spark(Engine):
 
     def close(self) -> None:
         with suppress(Exception):  # The session may be what failed.
-            while self._stored:
-                self._drop(self._stored.pop())
+            for name in self._undropped:
+                self._drop(name)
         if self._started:
             self.session.stop()
         super().close()
@@ -76,6 +77,13 @@ class Spark(Engine):
                     self._cached.add(self.own(step.name).name)
             with super()._running(relation) as statement:
                 yield statement
+
+    def _open_lane(self) -> None:
+        super()._open_lane()
+        self.session.addTag(self.prefix)
+
+    def _interrupt(self) -> None:
+        self.session.interruptTag(self.prefix)
 
     def _is_stored(self, step: Relation) -> bool:
         return step.sql is None or step.name in self._cached

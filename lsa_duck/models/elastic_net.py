@@ -95,6 +95,15 @@ def _solver(
     if inverse(guess, floor=1e-7) is None:
         guess = information(np.zeros(design.matrix.width))
     study = problem.study
-    return penalised_path(
-        guess, information, penalty, grid, spreads(design), tol=study.tol, max_iter=study.max_iter, finished=finished
+    return (
+        yield from penalised_path(
+            guess,
+            information,
+            penalty,
+            grid,
+            spreads(design),
+            finished=finished,
+            tol=study.tol,
+            max_iter=study.max_iter,
+        )
     )

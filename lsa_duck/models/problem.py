@@ -31,9 +31,11 @@ class Problem:
 
     def solve(self, designs: list[Design], solvers: list[Generator[np.ndarray, Evaluation, Result]]) -> list[Result]:
         """Run a solver for each design, with one scan for a step of all."""
-        return run_together(
-            solvers, lambda points: scores(self.table, [(designs[i].matrix, b) for i, b in points.items()])
-        )
+
+        def evaluate(points: dict[int, np.ndarray]) -> list[Evaluation]:
+            return scores(self.table, [(designs[i].matrix, beta) for i, beta in points.items()])
+
+        return run_together(solvers, evaluate, self.table.engine.each)
 
     def own(self, design: Design) -> np.ndarray:
         """The positions of a design's columns among the candidates."""

@@ -27,7 +27,7 @@ def exact(table: RiskTable, matrix: Matrix, beta: np.ndarray) -> Exact:
     engine, codes, count = table.engine, [block.code for block in matrix.blocks], len(matrix.numerics)
     models = [matrix.predictor(beta, None)]
     with engine.scope():
-        chain = _sample(table, matrix).chain(models, codes, matrix.numerics)
+        chain = table.only(matrix.folds).chain(models, codes, matrix.numerics)
         hazard = engine.store(chain.hazard)
         expected = engine.select("risk/expected", scored=chain.scored, hazard=hazard, models=models)
         positions = [chain.numerics[expression] for expression in matrix.numerics]
@@ -47,7 +47,7 @@ def event_information(table: RiskTable, matrix: Matrix) -> np.ndarray:
     """
     engine, codes = table.engine, [block.code for block in matrix.blocks]
     with engine.scope():
-        scored, numbered = _sample(table, matrix).scored(
+        scored, numbered = table.only(matrix.folds).scored(
             [Predictor(None, bounded=True)], codes, [*matrix.numerics, "1e0"]
         )
         positions = [numbered[expression] for expression in [*matrix.numerics, "1e0"]]
@@ -58,10 +58,6 @@ def event_information(table: RiskTable, matrix: Matrix) -> np.ndarray:
         )
         product = cross_product(engine, rows, with_ones)
     return product[:-1, :-1] - np.outer(product[-1, :-1], product[-1, :-1]) / product[-1, -1]
-
-
-def _sample(table: RiskTable, matrix: Matrix) -> RiskTable:
-    return replace(table, rows=table.engine.select("risk/subset", rows=table.rows, folds=matrix.folds, columns=["*"]))
 
 
 def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation) -> np.ndarray:

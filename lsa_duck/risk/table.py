@@ -1,5 +1,6 @@
 """The table that the risk-set sums read, and the chain of relations that leads from it to the hazard."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ class RiskTable:
     weighted: bool
     ties: Ties
     size: int  # roughly, its rows
+    folds: frozenset[int]  # all that it can hold
 
     @classmethod
     def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties, *, store: bool = True) -> "RiskTable":
@@ -38,13 +40,21 @@ class RiskTable:
         rows = engine.select(
             "risk/intervals", rows=cohort.rows, columns=columns, late_entry=late_entry, weighted=weighted
         )
-        return cls(engine, rows, list(columns), weighted or late_entry, ties, cohort.census().rows)._indexed(store)
+        return cls(
+            engine, rows, list(columns), weighted or late_entry, ties, cohort.census().rows, frozenset(cohort.folds)
+        )._indexed(store)
 
     def subset(self, folds: Sample) -> "RiskTable":
         """The rows of some folds alone, stored with slots of their own."""
         columns = ["fold", "tag", "stop", "event", *["weight"] * self.weighted, *self.columns]
-        rows = self.engine.select("risk/subset", rows=self.rows, folds=folds, columns=columns)
-        return replace(self, rows=rows)._indexed(store=True)
+        return self.only(folds, columns)._indexed(store=True)
+
+    def only(self, folds: Sample, columns: Sequence[str] = ("*",)) -> "RiskTable":
+        """The rows of some folds alone, unstored and with the same slots."""
+        rows = self.engine.select("risk/subset", rows=self.rows, folds=folds, every=self.folds, columns=columns)
+        return replace(
+            self, rows=rows, size=self.size * len(folds or self.folds) // len(self.folds), folds=folds or self.folds
+        )
 
     def _indexed(self, store: bool) -> "RiskTable":
         times = self.engine.select("risk/time_index", rows=self.rows)
@@ -87,6 +97,7 @@ class RiskTable:
             weighted=self.weighted,
             weight="weight" if self.weighted else "1e0",
             limit=ETA_LIMIT,
+            every=self.folds,
         )
         return scored, numbered
 

@@ -39,9 +39,8 @@ def select_by_lsa(
     def cross_validate(fractions: np.ndarray) -> tuple[list[np.ndarray], list]:
         say(f"Scoring {len(fractions)} fractions on each held-out fold")
         paths = [approximation.path(fractions, study.solver) for approximation in approximations]
-        return paths, [
-            score_fold(problem, d.matrix, fold, path, "deviance") for d, fold, path in zip(designs, folds, paths)
-        ]
+        jobs = [(design.matrix, fold, path) for design, fold, path in zip(designs, folds, paths)]
+        return paths, problem.table.engine.each(lambda job: score_fold(problem, *job, "deviance"), jobs)
 
     fractions = np.unique([*study.fractions, 0.0])[::-1] if study.fractions else FRACTIONS
     paths, scored = cross_validate(fractions)

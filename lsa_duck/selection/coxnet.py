@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lsa_duck.design.build import Design
 from lsa_duck.models.cox import fit_cox
 from lsa_duck.models.elastic_net import fit_paths, largest_penalizer, penalty_of
 from lsa_duck.models.problem import Problem
 from lsa_duck.results import Fit, Stage
 from lsa_duck.selection.held_out import score_fold
 from lsa_duck.selection.stage import make_fit, make_stage, summary_fields
+from lsa_duck.solvers.proximal import Path
 
 
 def penalizer_grid(problem: Problem, count: int, eps: float, least_l1_ratio: float = 0.01) -> np.ndarray:
@@ -35,23 +37,15 @@ def select_exactly(
     paths = fit_paths(problem, designs, penalties, [grid] * len(designs), end_early=end_early)
     grid = grid[: len(paths[-1].betas)]
     say(f"Scoring {len(grid)} penalizers on each held-out fold")
-    fits = []
-    for design, path in zip(designs, paths):
-        rows, digest = problem.table.census(design.folds)
-        fit = make_fit(
-            problem,
-            design,
-            np.array(path.betas),
-            rows=rows,
-            digest=digest,
-            converged=path.converged,
-            passes=path.passes,
-        )
+
+    def scored(design: Design, path: Path) -> Fit:
+        betas, (rows, digest) = np.array(path.betas), problem.table.census(design.folds)
+        fit = make_fit(problem, design, betas, rows=rows, digest=digest, converged=path.converged, passes=path.passes)
         if fit.fold is not None:
-            fit.loss, fit.held_out = score_fold(
-                problem, design.matrix, fit.fold, np.array(path.betas), metric, path.logliks
-            )
-        fits.append(fit)
+            fit.loss, fit.held_out = score_fold(problem, design.matrix, fit.fold, betas, metric, path.logliks)
+        return fit
+
+    fits = problem.table.engine.each(lambda own: scored(*own), zip(designs, paths))
     stage = make_stage(problem, fits, grid, solver="exact", metric=metric, max_coef=max_coef)
     for fit, path in zip(fits, paths):
         fit.loglik = path.logliks[stage.chosen]

@@ -24,9 +24,12 @@ case when {{ filled }} < {{ rule.low | double }} then {{ rule.low | double }} wh
 case when {{ column }} in ({{ levels | map("text") | join(", ") }}) then 0e0 else 1e0 end
 {%- endmacro %}
 
-{# Whether a row belongs to a sample. A sample is a set of folds; none stands for every row. #}
-{% macro in_sample(folds) %}
-{% if folds is none %}true{% else %}({% for k in folds | sort %}fold = {{ k }}{{ " or " if not loop.last }}{% endfor %}){% endif %}
+{# Whether a row belongs to a sample: a set of folds, or none for every row. Given `every` fold, it names the few left out. #}
+{% macro in_sample(folds, every=none) %}
+{% if folds is none or folds == every %}true
+{%- elif every and every | length < 2 * folds | length %}({% for k in every.difference(folds) | sort %}fold <> {{ k }}{{ " and " if not loop.last }}{% endfor %})
+{%- else %}({% for k in folds | sort %}fold = {{ k }}{{ " or " if not loop.last }}{% endfor %})
+{%- endif %}
 {% endmacro %}
 
 {# A block's code: its variables' positions among their values, as the digits of one number. #}

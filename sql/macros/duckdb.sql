@@ -29,13 +29,22 @@ select {{ key }} as cell, sum({{ value }}) as value from {{ rows }} group by 1{{
 
 {% macro days_between(start, end) %}date_diff('day', {{ start }}, {{ end }}){% endmacro %}
 
-{# Coefficients: a small table for each block, joined on its code, and literals for the numeric columns. #}
+{# Coefficients: a small table joined on each block's code, and literals for the numeric columns. #}
 {% macro join_coefficients(rows, codes, tables) %}
 {% for code, table in zip(codes, tables) %}
 join {{ table }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
 {% endfor %}
 {% endmacro %}
 
-{% macro at_code(code, i) %}{{ code }}_{{ i }}{% endmacro %}
+{% macro at_code(code, i) %}by_{{ code }}.{{ code }}_{{ i }}{% endmacro %}
 
 {% macro coefficient(name, value) %}{{ value | double }}{% endmacro %}
+
+{# Sums by each code column in turn. `starts` gives each column's first cell. #}
+{% macro sums_by_code(starts, sums, rows) %}
+{% for code, start in starts.items() %}
+select {{ start }} + cast({{ code }} as integer) as cell, {{ sums | join(", ") }} from {{ rows }} group by {{ code }}{{ " union all" if not loop.last }}
+{% endfor %}
+{% endmacro %}
+
+{% macro shift_right(value, bits) %}({{ value }} >> {{ bits }}){% endmacro %}

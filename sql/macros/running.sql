@@ -7,7 +7,7 @@ buckets' total, so no engine has to sort all the patients in one place.
 {% set keys = (partition + ["bucket"]) | join(", ") %}
 select
     {{ rows }}.*,
-    earlier.total + sum({{ value }}) over (
+    earlier.total + {{ "row_number()" if value == "1" else "sum(" ~ value ~ ")" }} over (
         partition by {{ keys }} order by {{ order }} rows between unbounded preceding and current row
     ) as running
 from {{ rows }}

@@ -40,3 +40,11 @@ group by cell
 {% macro at_code(code, i) %}{{ code }}_{{ i }}[{{ code }}]{% endmacro %}
 
 {% macro coefficient(name, value) %}{{ name }}{% endmacro %}
+
+{% macro sums_by_code(starts, sums, rows) %}
+select cell, {{ sums | join(", ") }}
+from (select *, explode(array({% for code, start in starts.items() %}{{ start }} + {{ code }}{{ ", " if not loop.last }}{% endfor %})) as cell from {{ rows }}) as keyed
+group by cell
+{% endmacro %}
+
+{% macro shift_right(value, bits) %}shiftright({{ value }}, {{ bits }}){% endmacro %}

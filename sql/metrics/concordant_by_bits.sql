@@ -16,7 +16,7 @@ keyed as (
     from {{ scored }}
 ),
 halved as (
-    select model, eta, event, weight, place, time_key >> cast(place as integer) as leading_bits
+    select model, eta, event, weight, place, {{ sql.shift_right("time_key", "cast(place as integer)") }} as leading_bits
     from keyed
     cross join bits
 ),
@@ -24,7 +24,7 @@ sides as (
     select
         model,
         place,
-        leading_bits >> 1 as prefix,
+        {{ sql.shift_right("leading_bits", 1) }} as prefix,
         eta,
         floor(2 * eta) as bucket,
         sum(case when leading_bits % 2 = 0 then weight else 0e0 end) as events,

@@ -1,4 +1,3 @@
-{% from "macros/columns.sql" import in_sample %}
 -- One row per interval. For each model m: u_m, the events that it expects of the row, and residual_m,
 -- the observed events less those. The score is X' residual.
 with by_slot as (
@@ -23,6 +22,6 @@ expected as (
 select
     *
     {% for model in models %}
-    , case when event = 1 and {{ in_sample(model.folds) }} then weight else 0e0 end - u_{{ loop.index0 }} as residual_{{ loop.index0 }}
+    , cast(event as double) * weight * in_{{ loop.index0 }} - u_{{ loop.index0 }} as residual_{{ loop.index0 }}
     {% endfor %}
 from expected

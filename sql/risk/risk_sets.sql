@@ -1,5 +1,4 @@
-{% from "macros/columns.sql" import in_sample %}
-{% set samples = models | map(attribute="folds") | unique | list %}
+{% set samples = models | map(attribute="folds") | list %}
 {% set columns = {"model": [], "risk": [], "eta": [], "n": [], "weight": []} %}
 -- One row per model and slot.
 -- at_risk: the total risk of the sample's patients who are followed at that event time.
@@ -8,17 +7,14 @@ with by_exit as (
     select
         slot,
         event
-        {% for folds in samples %}
-        , count({{ "*" if folds is none else "case when " ~ in_sample(folds) ~ " then 1 end" }}) as n_{{ loop.index0 }}
-        {% if weighted %}
-        , sum(case when {{ in_sample(folds) }} then weight else 0e0 end) as weight_{{ loop.index0 }}
-        {% endif %}
-        {% endfor %}
         {% for model in models %}
         {% set m, s = loop.index0, samples.index(model.folds) %}
-        {% set eta = ("weight * " if weighted else "") ~ "eta_" ~ m %}
+        {% if m == s %}
+        , {{ "count(*)" if model.folds is none else "sum(in_" ~ s ~ ")" }} as n_{{ s }}
+        {{ ", sum(in_" ~ s ~ " * weight) as weight_" ~ s if weighted }}
+        {% endif %}
         , sum(r_{{ m }}) as risk_{{ m }}
-        , sum({{ eta if model.folds is none else "case when " ~ in_sample(model.folds) ~ " then " ~ eta ~ " else 0e0 end" }}) as eta_{{ m }}
+        , sum({{ "in_" ~ m ~ " * " if model.folds is not none }}{{ "weight * " if weighted }}eta_{{ m }}) as eta_{{ m }}
         {% do columns.model.append(m), columns.risk.append("risk_" ~ m), columns.eta.append("eta_" ~ m) %}
         {% do columns.n.append("n_" ~ s), columns.weight.append(("weight_" if weighted else "n_") ~ s) %}
         {% endfor %}
@@ -30,7 +26,7 @@ by_slot as (
         model,
         slot,
         sum(risk) as risk,
-        cast(sum(event * n) as integer) as deaths,
+        cast(sum(event * cast(n as double)) as integer) as deaths,
         sum(event * cast(weight as double)) as death_weight,
         sum(event * risk) as death_risk,
         sum(event * eta) as death_eta

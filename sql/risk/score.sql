@@ -18,17 +18,11 @@ from (
 {% endif %}
 {% if starts %}
 union all
-{% set sums = [] %}
+{% set sums, names = [], [] %}
+{% for m in range(count) %}{% do sums.append("sum(residual_" ~ m ~ ") as s" ~ m), names.append("s" ~ m) %}{% endfor %}
 select model, cell, value
 from (
-    select cell, {% for m in range(count) %}{% do sums.append("s" ~ m) %}{% endfor %}{{ sql.unpivot({"model": range(count), "value": sums}) }}
-    from (
-        select
-            coalesce({% for code, start in starts.items() %}{{ start }} + cast({{ code }} as integer), {% endfor %}null) as cell
-            {% for m in range(count) %}, sum(residual_{{ m }}) as s{{ m }}{% endfor %}
-
-        from {{ expected }}
-        group by grouping sets ({% for code in starts %}({{ code }}){{ ", " if not loop.last }}{% endfor %})
-    ) as by_code
+    select cell, {{ sql.unpivot({"model": range(count), "value": names}) }}
+    from ({{ sql.sums_by_code(starts, sums, expected) }}) as by_code
 ) as code_sums
 {% endif %}

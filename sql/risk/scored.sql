@@ -1,7 +1,7 @@
 {% from "macros/columns.sql" import in_sample %}
 -- One row per interval. For each model m: eta_m, its linear predictor, and r_m = weight * exp(eta_m).
 -- A block of flags, or a factor, adds its share of eta by one look-up of its code.
--- Outside a model's sample r_m is 0: by `case`, because 0 * infinity is not.
+-- in_m is 1 in the model's sample. Outside it in_m is 0 and so is r_m, since eta is held within finite bounds.
 with valued as (
     select
         slot, event, fold, tag, stop, {{ weight }} as weight
@@ -33,7 +33,8 @@ linear as (
 select
     *
     {% for model in models %}
-    {% set r = ("weight * " if weighted else "") ~ "exp(eta_" ~ loop.index0 ~ ")" %}
-    , {{ r if model.folds is none else "case when " ~ in_sample(model.folds) ~ " then " ~ r ~ " else 0e0 end" }} as r_{{ loop.index0 }}
+    {% set inside = "cast(" ~ in_sample(model.folds, every) ~ " as double)" %}
+    , {{ inside }} as in_{{ loop.index0 }}
+    , {{ inside ~ " * " if model.folds is not none }}{{ "weight * " if weighted }}exp(eta_{{ loop.index0 }}) as r_{{ loop.index0 }}
     {% endfor %}
 from linear

@@ -2,4 +2,4 @@
 -- The rows of some folds. The others are absent from all that reads this.
 select {{ columns | join(", ") }}
 from {{ rows }}
-where {{ in_sample(folds) }}
+where {{ in_sample(folds, every) }}
