@@ -120,7 +120,7 @@ class _Layout:
         self.centres = np.zeros(len(draft.columns))
         self.numerics: dict[int, Numeric] = {}
         self.coded: dict[str, dict[int, np.ndarray]] = {code.name: {} for code in codes}
-        self.sparse = {code.name for code in codes if code.mostly_zero}
+        self.shares = {code.name: code.share for code in codes}
         homes = {variable.name: code for code in codes for variable in code.variables}
         for j, column in enumerate(draft.columns):
             part = column.parts[0]
@@ -192,8 +192,8 @@ class _Layout:
         for code, columns in self.coded.items():
             if kept := [j for j in columns if j in position]:
                 dictionary = np.column_stack([columns[j] for j in kept])
-                sparse = code in self.sparse and not dictionary[0].any()
-                blocks.append(CodedBlock(code, dictionary, np.array([position[j] for j in kept]), sparse))
+                share = 1.0 if dictionary[0].any() else self.shares[code]
+                blocks.append(CodedBlock(code, dictionary, np.array([position[j] for j in kept]), share))
         return blocks
 
     def _kind(self, column: Column) -> tuple[bool, bool]:

@@ -1,5 +1,6 @@
 """Packing flags and factors into small integer codes. It loses nothing and ignores the outcome."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,8 +27,9 @@ class Code:
         return possible[np.arange(self.size) // self.strides[variable.name] % len(possible)]
 
     @property
-    def mostly_zero(self) -> bool:
-        return all(v.kind == "flag" for v in self.variables) and sum(v.mean for v in self.variables) < 0.8
+    def share(self) -> float:
+        """Roughly, of the rows whose code is not 0."""
+        return 1 - math.prod(1 - v.mean if v.kind == "flag" else 0 for v in self.variables)
 
     def sql(self, engine: Engine) -> str:
         digits = [

@@ -42,6 +42,7 @@ class Engine(ABC):
     version: str
     prefix = ""
     lanes = 2  # jobs at a time, so that one is planned or solved while another scans
+    rows_per_core = 0  # a smaller table is scanned by one core, so its models are shared out among the lanes
     breadth = 1  # how many times the usual work to put in one query
     shares_patient_rows = True  # whether keeping them for a second reader beats computing them again
 
@@ -151,7 +152,7 @@ class Engine(ABC):
     def each(self, job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """`job` on each item, a few at a time. A job reads stored relations, and scopes what it stores."""
         listed = list(items)
-        if len(listed) < 2 or self.lanes == 1 or getattr(self._lane, "is_worker", False):
+        if len(listed) < 2 or self.lanes == 1 or self.in_lane:
             return [job(item) for item in listed]
         futures = [self._pool.submit(job, item) for item in listed]
         try:
@@ -167,6 +168,10 @@ class Engine(ABC):
     def close(self) -> None:
         self._pool.shutdown()
         self._scratch.cleanup()
+
+    @property
+    def in_lane(self) -> bool:
+        return getattr(self._lane, "is_worker", False)
 
     @property
     def _stored(self) -> list[str]:

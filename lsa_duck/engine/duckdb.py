@@ -19,6 +19,7 @@ SETTINGS: dict[str, Any] = {
     "perfect_ht_threshold": 18,
     # Address space in which freed blocks are used again, and not handed back to the system after every query.
     "block_allocator_memory": "4GB",
+    "allocator_flush_threshold": "1GB",
     # The joins in sql/ are written with the patients on the left and small tables on the right.
     # in_clause would turn a long list into a join, which can reorder rows.
     "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,common_subplan,in_clause",
@@ -28,6 +29,7 @@ SETTINGS: dict[str, Any] = {
 class DuckDB(Engine):
     dialect = "duckdb"
     version = duckdb.__version__
+    rows_per_core = 160_000
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)

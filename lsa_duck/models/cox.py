@@ -73,7 +73,7 @@ def _solver(problem: Problem, design: Design, cache: Cache | None) -> Generator[
         return summary
     table, matrix, names, where = problem.table, design.matrix, design.recipe.names, problem.describe(design)
     try:
-        guess = event_information(table, matrix)
+        guess = event_information(table, matrix, design.events)
         found = yield from maximise(guess, partial(exact, table, matrix), matrix.spans, design.recipe.sds)
     except CollinearError as error:
         described = [

@@ -91,7 +91,7 @@ def _solver(
     def information(beta: np.ndarray) -> np.ndarray:
         return exact(problem.table, design.matrix, beta).information
 
-    guess = event_information(problem.table, design.matrix)
+    guess = event_information(problem.table, design.matrix, design.events)
     if inverse(guess, floor=1e-7) is None:
         guess = information(np.zeros(design.matrix.width))
     study = problem.study

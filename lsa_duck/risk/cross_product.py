@@ -9,6 +9,7 @@ from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.risk.matrix import CodedBlock, Matrix, starts_of
 
 TILE = 15  # numeric columns a side
+MANY_ROWS = 100_000  # enough to repay setting up an array for each pair of blocks
 SUMS_PER_QUERY = 1_500
 CELLS_PER_QUERY = 4_000_000
 
@@ -18,11 +19,12 @@ Item = TypeVar("Item")
 class _Lead(NamedTuple):
     code: str
     sparse: bool
+    many: bool
     partners: list[tuple[str, int, int]]  # each one's code, its size, and the pair's first cell
 
 
-def cross_product(engine: Engine, rows: Relation, matrix: Matrix) -> np.ndarray:
-    """Over stored `rows`, which have u, the codes and x0, x1, ..."""
+def cross_product(engine: Engine, rows: Relation, count: int, matrix: Matrix) -> np.ndarray:
+    """Over about `count` stored `rows`, which have u, the codes and x0, x1, ..."""
     product = np.zeros((matrix.width, matrix.width))
     numerics = matrix.positions
     product[np.ix_(numerics, numerics)] = numeric_products(engine, rows, len(numerics), weighted=True)
@@ -37,7 +39,7 @@ def cross_product(engine: Engine, rows: Relation, matrix: Matrix) -> np.ndarray:
             _set_pair(product, positions, numerics, dictionary.T @ own[:, 1:])
     pairs = [(a, b) for i, a in enumerate(matrix.blocks) for b in matrix.blocks[i + 1 :]]
     for batch in batches(pairs, [a.size * b.size for a, b in pairs], CELLS_PER_QUERY * engine.breadth):
-        for (a, b), cells in zip(batch, _pair_sums(engine, rows, batch)):
+        for (a, b), cells in zip(batch, _pair_sums(engine, rows, count, batch)):
             _set_pair(product, a.positions, b.positions, a.dictionary.T @ cells @ b.dictionary)
     return product
 
@@ -72,11 +74,15 @@ def batches(items: list[Item], costs: list[int], budget: int) -> Iterator[list[I
         yield batch
 
 
-def _pair_sums(engine: Engine, rows: Relation, pairs: list[tuple[CodedBlock, CodedBlock]]) -> list[np.ndarray]:
+def _pair_sums(
+    engine: Engine, rows: Relation, count: int, pairs: list[tuple[CodedBlock, CodedBlock]]
+) -> list[np.ndarray]:
     starts = np.cumsum([0, *(a.size * b.size for a, b in pairs)]).tolist()
     leads: dict[str, _Lead] = {}
     for (a, b), start in zip(pairs, starts):
-        leads.setdefault(a.code, _Lead(a.code, a.sparse, [])).partners.append((b.code, b.size, start))
+        leads.setdefault(a.code, _Lead(a.code, a.sparse, count * a.share > MANY_ROWS, [])).partners.append(
+            (b.code, b.size, start)
+        )
     found = engine.fetch("risk/block_pairs", rows=rows, leads=list(leads.values()))
     cells = np.zeros(starts[-1])
     cells[found["cell"]] = found["value"]

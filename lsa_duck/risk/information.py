@@ -35,11 +35,13 @@ def exact(table: RiskTable, matrix: Matrix, beta: np.ndarray) -> Exact:
         census = engine.fetch_row("risk/census", rows=rows, folds=None, exits="is_exit")
         sizes = {block.code: block.size for block in matrix.blocks}
         (sums,) = sum_residuals(table, rows, hazard, sizes, [list(range(count))])
-        information = cross_product(engine, rows, matrix) - _means_product(table, matrix, rows, hazard)
+        information = cross_product(engine, rows, census["n_rows"], matrix) - _means_product(
+            table, matrix, rows, hazard
+        )
     return Exact(sums.loglik, sums.score(matrix), information, census["n_rows"], census["digest"])
 
 
-def event_information(table: RiskTable, matrix: Matrix) -> np.ndarray:
+def event_information(table: RiskTable, matrix: Matrix, events: int) -> np.ndarray:
     """The centred cross-product of the sample's events.
 
     At the optimum the events are a draw from the risk-weighted patients, so this estimates the information
@@ -56,7 +58,7 @@ def event_information(table: RiskTable, matrix: Matrix) -> np.ndarray:
         with_ones = replace(
             matrix, positions=np.append(matrix.positions, matrix.width), means=np.append(matrix.means, 1.0)
         )
-        product = cross_product(engine, rows, with_ones)
+        product = cross_product(engine, rows, events, with_ones)
     return product[:-1, :-1] - np.outer(product[-1, :-1], product[-1, :-1]) / product[-1, -1]
 
 

@@ -1,5 +1,6 @@
 """The log partial likelihood and its score, for several models in one scan."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -61,21 +62,25 @@ def residual_sums(
     table: RiskTable, models: list[Predictor], sizes: dict[str, int], numerics: list[list[str]]
 ) -> list[ResidualSums]:
     """Each model's residuals, summed by these codes and against its own list of numeric expressions."""
-    engine, found, size = table.engine, [], MODELS_PER_SCAN * table.engine.breadth
-    for start in range(0, len(models), size):
-        batch, wanted = models[start : start + size], numerics[start : start + size]
+    engine = table.engine
+
+    def scan(batch: range) -> list[ResidualSums]:
+        own, wanted = [models[m] for m in batch], [numerics[m] for m in batch]
         with engine.scope():
-            chain = table.chain(batch, list(sizes), [expression for own in wanted for expression in own])
+            chain = table.chain(own, list(sizes), [expression for listed in wanted for expression in listed])
+            shared = engine.shares_patient_rows and len(sizes) + any(wanted) > 1
             expected = engine.select(
-                "risk/expected",
-                shared=engine.shares_patient_rows,
-                scored=chain.scored,
-                hazard=chain.hazard,
-                models=batch,
+                "risk/expected", shared=shared, scored=chain.scored, hazard=chain.hazard, models=own
             )
-            positions = [[chain.numerics[expression] for expression in own] for own in wanted]
-            found += sum_residuals(table, expected, chain.hazard, sizes, positions)
-    return found
+            positions = [[chain.numerics[expression] for expression in listed] for listed in wanted]
+            return sum_residuals(table, expected, chain.hazard, sizes, positions)
+
+    scans = math.ceil(len(models) / (MODELS_PER_SCAN * engine.breadth))
+    if table.size < engine.rows_per_core and not engine.in_lane:
+        scans = max(scans, engine.lanes)
+    size = math.ceil(len(models) / scans)
+    batches = [range(start, min(start + size, len(models))) for start in range(0, len(models), size)]
+    return [sums for found in engine.each(scan, batches) for sums in found]
 
 
 def sum_residuals(

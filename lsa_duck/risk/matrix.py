@@ -15,11 +15,16 @@ class CodedBlock(NamedTuple):
     code: str  # the column of codes
     dictionary: np.ndarray  # (codes, columns)
     positions: np.ndarray  # of those columns in the model
-    sparse: bool  # most rows have code 0, at which every column is 0
+    share: float  # roughly, of the rows in which some column is not 0; 1 unless all are 0 at code 0
 
     @property
     def size(self) -> int:
         return len(self.dictionary)
+
+    @property
+    def sparse(self) -> bool:
+        """Whether it pays to pass over the rows with code 0."""
+        return self.share < 0.55
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,9 @@ from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.risk.matrix import ETA_LIMIT, Predictor
 from lsa_duck.spec import Ties
 
+# Slopes go in as one inner product from this many numeric columns, each used by this many models on average.
+DENSE_COLUMNS, DENSE_USES = 8, 5
+
 
 class Chain(NamedTuple):
     """See the files of the same names in sql/risk/."""
@@ -85,8 +88,11 @@ class RiskTable:
                 shares.setdefault(code, {})[f"{code}_{m}"] = values
         slopes = {f"s{m}_{numbered[e]}": slope for m, model in enumerate(models) for e, slope in model.slopes.items()}
         slopes |= {f"constant_{m}": model.constant for m, model in enumerate(models)}
+        used = list(dict.fromkeys(expression for model in models for expression in model.slopes))
+        dense = len(used) >= DENSE_COLUMNS and sum(len(model.slopes) for model in models) >= DENSE_USES * len(used)
         scored = self.engine.select(
             "risk/scored",
+            dense=used if dense else [],
             shared=shared,
             rows=self.rows,
             models=models,

@@ -20,16 +20,18 @@
 {% for name, values in columns.items() %}unnest([{{ values | join(", ") }}]) as {{ name }}{{ ", " if not loop.last }}{% endfor %}
 {% endmacro %}
 
-{# One sum grouped by each key in turn. One grouping at a time stays in the processor's cache. #}
-{% macro sum_by_each(keys, value, rows) %}
-{% for key in keys %}
+{# One sum grouped by each key in turn. Over `many` rows, one grouping at a time stays in the processor's cache. #}
+{% macro sum_by_each(keys, value, rows, many) %}
+{% for key in keys if many %}
 select {{ key }} as cell, sum({{ value }}) as value from {{ rows }} group by 1{{ " union all" if not loop.last }}
+{% else %}
+select cell, sum({{ value }}) as value from (select {{ value }}, {{ unpivot({"cell": keys}) }} from {{ rows }}) group by cell
 {% endfor %}
 {% endmacro %}
 
 {% macro days_between(start, end) %}date_diff('day', {{ start }}, {{ end }}){% endmacro %}
 
-{# Coefficients: a small table joined on each block's code, and literals for the numeric columns. #}
+{# Coefficients: a small table joined on each block's code. #}
 {% macro join_coefficients(rows, codes, tables) %}
 {% for code, table in zip(codes, tables) %}
 join {{ table }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
@@ -38,7 +40,7 @@ join {{ table }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
 
 {% macro at_code(code, i) %}by_{{ code }}.{{ code }}_{{ i }}{% endmacro %}
 
-{% macro coefficient(name, value) %}{{ value | double }}{% endmacro %}
+
 
 {# Sums by each code column in turn. `starts` gives each column's first cell. #}
 {% macro sums_by_code(starts, sums, rows) %}
@@ -48,3 +50,29 @@ select {{ start }} + cast({{ code }} as integer) as cell, {{ sums | join(", ") }
 {% endmacro %}
 
 {% macro shift_right(value, bits) %}({{ value }} >> {{ bits }}){% endmacro %}
+
+{#
+The terms of a model's sum of slopes times numeric columns x0, x1, ... When several models use most of many
+columns, an inner product with one list of them is quicker to plan, and stays in the processor's cache.
+#}
+{% macro slope_terms(terms, model, m, numerics, dense) %}
+{% if dense %}
+{% set slopes = [] %}
+{% for expression in dense %}
+{% do slopes.append(model.slopes.get(expression, 0.0) | double) %}
+{% endfor %}
+{% do terms.append("list_inner_product(xs, cast('[" ~ slopes | join(", ") ~ "]' as double[]))") %}
+{% else %}
+{% for expression, slope in model.slopes.items() %}{% do terms.append("x" ~ numerics[expression] ~ " * " ~ slope | double) %}{% endfor %}
+{% endif %}
+{% if model.constant %}{% do terms.append(model.constant | double) %}{% endif %}
+{% endmacro %}
+
+{% macro slope_columns(numerics, dense) %}
+{% if dense %}, list_value({% for expression in dense %}x{{ numerics[expression] }}{{ ", " if not loop.last }}{% endfor %}) as xs{% endif %}
+{% endmacro %}
+
+{# `rows`, with a window over each row and those before it. Over sorted rows it streams, several times faster. #}
+{% macro from_in_order(rows, order, window) %}
+from (from {{ rows }} order by {{ order }}) window {{ window }} as (rows between unbounded preceding and current row)
+{% endmacro %}

@@ -24,7 +24,7 @@ inline(array(
 {% endmacro %}
 
 {# Every scan costs here, so the keys share one. #}
-{% macro sum_by_each(keys, value, rows) %}
+{% macro sum_by_each(keys, value, rows, many) %}
 select cell, sum({{ value }}) as value
 from (select {{ value }}, explode(array({{ keys | join(", ") }})) as cell from {{ rows }}) as keyed
 group by cell
@@ -39,7 +39,12 @@ group by cell
 
 {% macro at_code(code, i) %}{{ code }}_{{ i }}[{{ code }}]{% endmacro %}
 
-{% macro coefficient(name, value) %}{{ name }}{% endmacro %}
+{% macro slope_terms(terms, model, m, numerics, dense) %}
+{% for expression in model.slopes %}{% do terms.append("x" ~ numerics[expression] ~ " * s" ~ m ~ "_" ~ numerics[expression]) %}{% endfor %}
+{% do terms.append("constant_" ~ m) %}
+{% endmacro %}
+
+{% macro slope_columns(numerics, dense) %}{% endmacro %}
 
 {% macro sums_by_code(starts, sums, rows) %}
 select cell, {{ sums | join(", ") }}
@@ -48,3 +53,7 @@ group by cell
 {% endmacro %}
 
 {% macro shift_right(value, bits) %}shiftright({{ value }}, {{ bits }}){% endmacro %}
+
+{% macro from_in_order(rows, order, window) %}
+from {{ rows }} window {{ window }} as (order by {{ order }} rows between unbounded preceding and current row)
+{% endmacro %}

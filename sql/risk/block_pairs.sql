@@ -5,6 +5,6 @@
 {% for code, size, start in lead.partners %}
 {% do keys.append(start ~ " + cast(" ~ lead.code ~ " as integer) * " ~ size ~ " + cast(" ~ code ~ " as integer)") %}
 {% endfor %}
-{{ sql.sum_by_each(keys, "u", rows ~ (" where " ~ lead.code ~ " <> 0" if lead.sparse else "")) }}
+{{ sql.sum_by_each(keys, "u", rows ~ (" where " ~ lead.code ~ " <> 0" if lead.sparse else ""), lead.many) }}
 {{ "union all" if not loop.last }}
 {% endfor %}

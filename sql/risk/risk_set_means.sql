@@ -22,9 +22,8 @@ accumulated as (
         *
         {% for j in each %}, sum(e{{ j }}) over later as s{{ j }}{% endfor %}
 
-    from by_exit
     -- A slot's events come last, so their row holds both E and the whole of S.
-    window later as (order by slot desc, is_event rows between unbounded preceding and current row)
+    {{ sql.from_in_order("by_exit", "slot desc, is_event", "later") }}
 ),
 loadings as (
     select slot, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where a > 0

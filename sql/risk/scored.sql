@@ -17,17 +17,14 @@ linear as (
         {% for model in models %}
         {% set m, terms = loop.index0, [] %}
         {% for code in model.lookups %}{% do terms.append(sql.at_code(code, m)) %}{% endfor %}
-        {% for expression, slope in model.slopes.items() %}
-        {% do terms.append("x" ~ numerics[expression] ~ " * " ~ sql.coefficient("s" ~ m ~ "_" ~ numerics[expression], slope)) %}
-        {% endfor %}
-        {% if model.constant %}{% do terms.append(sql.coefficient("constant_" ~ m, model.constant)) %}{% endif %}
+        {% do sql.slope_terms(terms, model, m, numerics, dense) %}
         {% if model.bounded %}
         , {{ terms | total }} as eta_{{ m }}
         {% else %}
         , greatest(least({{ terms | total }}, {{ limit | double }}), {{ (-limit) | double }}) as eta_{{ m }}
         {% endif %}
         {% endfor %}
-    from valued
+    from (select * {{ sql.slope_columns(numerics, dense) }} from valued) as valued
     {{ sql.join_coefficients("valued", looked_up, tables) }}
 )
 select
