@@ -13,6 +13,9 @@ from lsa_duck.errors import OptionError
 from lsa_duck.predict.model import Model
 from lsa_duck.results import Results
 
+REPORT_FILES = ("report.html", "audit.json")
+R_FILES = ("folds.csv", "analysis_rows.csv", "analysis_plan.json", "repeat_in_r.R")
+
 
 def model_files(results: Results, model: Model) -> dict[str, bytes]:
     return {
@@ -33,11 +36,13 @@ def write_outputs(
         if extras:
             extras(stage)
         new = {path.name for path in stage.iterdir()}
-        if clash := {(folder / name).resolve() for name in new} & {path.resolve() for path in inputs}:
+        read = {path.resolve() for path in inputs}
+        if clash := {(folder / name).resolve() for name in new} & read:
             raise OptionError(f"The results would replace the extract {str(clash.pop())!r}. Choose another --out.")
-    # An earlier report describes results that are now gone.
-    for name in {"report.html", "audit.json"} - new:
-        (folder / name).unlink(missing_ok=True)
+    # An earlier run's report and R export describe results that are now gone.
+    for name in {*REPORT_FILES, *(R_FILES if (folder / R_FILES[-1]).exists() else ())} - new:
+        if (folder / name).resolve() not in read:
+            storage.remove(folder / name)
 
 
 def coefficient_table(results: Results) -> list[dict[str, Any]]:

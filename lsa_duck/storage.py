@@ -26,6 +26,8 @@ def staged(folder: Path) -> Iterator[Path]:
         try:
             yield stage
             for path in sorted(stage.iterdir()):
+                if path.is_dir():  # Spark writes a folder of parts for a file.
+                    remove(folder / path.name)
                 os.replace(path, folder / path.name)
         finally:
             shutil.rmtree(stage)
@@ -34,6 +36,14 @@ def staged(folder: Path) -> Iterator[Path]:
         raise EngineError(
             f"{cause}: cannot write to {str(folder)!r}. Free some space or choose another --out."
         ) from None
+
+
+def remove(path: Path) -> None:
+    """A file, or the folder of parts that Spark wrote in its place."""
+    if (path / "_SUCCESS").exists():
+        shutil.rmtree(path)
+    elif not path.is_dir():
+        path.unlink(missing_ok=True)
 
 
 def write_files(folder: Path, files: dict[str, bytes]) -> None:

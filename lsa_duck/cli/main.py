@@ -2,15 +2,18 @@
 
 import signal
 import sys
+import traceback
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from lsa_duck.cli.options import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, listed, takes
+from lsa_duck.cli.options import takes
 from lsa_duck.errors import LsaDuckError
+from lsa_duck.flags import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, listed
 
-AUDIT_FAILED, BAD_INPUT = 1, 2
+AUDIT_FAILED, BAD_INPUT, DEFECT = 1, 2, 3
 
 app = typer.Typer(
     help="Cross-validated Cox variable selection inside the database, with a leakage audit.",
@@ -106,8 +109,12 @@ def init(
 def main() -> None:
     # A scheduler's request to stop then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="python -m lsa_duck")
     except LsaDuckError as error:
         print(f"{type(error).__name__}: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except Exception:  # Python would exit with 1, which here means a failed audit.
+        traceback.print_exc()
+        sys.exit(DEFECT)

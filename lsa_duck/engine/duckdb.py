@@ -15,6 +15,7 @@ from lsa_duck.spec import Study
 SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
+    "enable_external_file_cache": False,  # the system already caches the extract
     # Groupings by a pair of block codes then live in arrays, not hash tables.
     "perfect_ht_threshold": 18,
     # Address space in which freed blocks are used again, and not handed back to the system after every query.

@@ -54,6 +54,14 @@ class Spark(Engine):
         types = [_TYPES.get(field.dataType.typeName(), "other") for field in fields]
         return self.own(name), [field.name for field in fields], types, description
 
+    def hand_over(self, table: pa.Table) -> Relation:
+        """Rows from this machine. Spark has no unsigned integers."""
+        fields = [f.with_type(pa.int64()) if pa.types.is_unsigned_integer(f.type) else f for f in table.schema]
+        name = self.name("source")
+        with plain_errors("take the rows"):
+            self.session.createDataFrame(table.cast(pa.schema(fields))).createTempView(name)
+        return self.own(name)
+
     def upload_coefficients(self, by_code: list[Columns], scalars: dict[str, float]) -> list[Relation]:
         row: dict[str, Any] = {name: pa.array([values]) for table in by_code for name, values in table.items()}
         row |= {name: pa.array([value], pa.float64()) for name, value in scalars.items()}

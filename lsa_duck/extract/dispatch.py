@@ -48,19 +48,13 @@ def open_table(engine: Engine, data: Any, study: Study, header: list[str]) -> Ex
     return open_delimited(engine, files[0], formats == {"gzip"}, study, header)
 
 
-def open_on_spark(engine: Any, data: Any, study: Study) -> Extract:
-    """Spark reads only what its executors can reach."""
-    if isinstance(data, str | Path):
-        local = Path(data).is_file() and file_format(Path(data)) != "parquet"
-        local = local or (is_url(data) and study.table is not None)
-    else:
-        local = data is not None and _package(data) not in ("ibis", "pyspark")
-    if local or study.long_table:
-        raise OptionError(
-            "Spark reads Parquet, a catalog table named with --table, or an Ibis or PySpark table. "
-            "For any other source, and for --long-table, use --engine duckdb."
-        )
-    return Extract(engine, *engine.open_source(data, study))
+def on_spark(data: Any, study: Study) -> bool:
+    """Whether Spark reads this source itself: Parquet, a catalog table, or a table that is already there."""
+    if not isinstance(data, str | Path):
+        return data is None or _package(data) in ("ibis", "pyspark")
+    if is_url(data):
+        return study.table is None
+    return {file_format(file) for file in find_files(data)[1]} == {"parquet"}
 
 
 def _package(data: Any) -> str:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from lsa_duck import storage
-from lsa_duck.cli.options import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, Flag, listed
 from lsa_duck.cohort import simulate
 from lsa_duck.cohort.extract import Extract
+from lsa_duck.flags import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, Flag, listed
 from lsa_duck.spec import Study
 
 QUERY = "YOUR QUERY"  # A query may hold ids or dates.

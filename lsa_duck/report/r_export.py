@@ -5,10 +5,11 @@ from pathlib import Path
 from lsa_duck import assets, storage
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import OptionError
+from lsa_duck.outputs import R_FILES
 from lsa_duck.results import Results
 from lsa_duck.spec import Study
 
-R_FILES = FOLDS, ROWS, PLAN, SCRIPT = ("folds.csv", "analysis_rows.csv", "analysis_plan.json", "repeat_in_r.R")
+FOLDS, ROWS, PLAN, SCRIPT = R_FILES
 
 
 def check_exportable(study: Study) -> None:

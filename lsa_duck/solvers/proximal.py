@@ -67,7 +67,7 @@ def penalised_path(
             if size * share <= tol:
                 break
             if used == max_iter:
-                path.converged = False
+                target, step, path.converged = beta, 0 * step, False
                 break
             step *= min(1.0, LONGEST_MOVE / size)
             floor = loglik - value * penalty.at(beta) - 1e-12 * (1 + abs(loglik))

@@ -79,15 +79,6 @@ def test_what_is_not_a_table(read):
         read({"x": [1], "y": [1, 2]})
 
 
-def test_spark_refuses_local_sources(text_file):
-    from lsa_duck.extract.dispatch import open_on_spark
-    from lsa_duck.spec import Study
-
-    for data in (synthetic(), text_file("time,event\n1,0\n")):
-        with pytest.raises(OptionError, match="--engine duckdb"):
-            open_on_spark(None, data, Study())
-
-
 @pytest.mark.parametrize("version", [5, 8])
 def test_sas_in_chunks(read, tmp_path, monkeypatch, version):
     monkeypatch.setattr(sas, "CHUNK_VALUES", 8)
