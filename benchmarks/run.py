@@ -70,13 +70,13 @@ def sources(work):
     cohort = Cohort(work)
     plain = "fit from Parquet", cli("fit", cohort.parquet)
     yield "fit from CSV", cohort, cli("fit", cohort.derived(".csv")), plain
-    yield "fit, 10 imputed, 50 levels", cohort, cli("fit", cohort.messy(), "--missing", "median"), plain
     yield (
         "predict",
         cohort,
         cli("predict", "lsa_duck_out/model.json", cohort.parquet, "--horizons", "365,730", "--out", "scores.parquet"),
         plain,
     )
+    yield "fit, 10 imputed, 50 levels", cohort, cli("fit", cohort.messy(), "--missing", "median"), plain
 
 
 def scale(work):

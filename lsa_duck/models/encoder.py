@@ -9,6 +9,7 @@ import numpy as np
 from lsa_duck.cohort.cohort import Cohort, Sample, Variable
 from lsa_duck.design.lookups import Lookup, look_up
 from lsa_duck.design.recipe import Rule
+from lsa_duck.errors import OptionError
 from lsa_duck.risk.likelihood import logliks, residual_sums
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
@@ -31,12 +32,16 @@ def learn_encodings(
 ) -> list[Rule]:
     """Each sample's encoding and, if `cross_fit`, one for each of its folds that was learned without that fold."""
     sets = [frozenset(cohort.members(sample)) for sample in samples]
+    if cross_fit and min(map(len, sets)) < 2:
+        raise OptionError(
+            f"Encoding {variable.name!r} needs at least 3 folds, so that training rows can be cross-fitted."
+        )
     with cohort.engine.scope():
         factor = _Factor(cohort, variable, study)
         strengths = (
             factor.cross_validate(sets) if study.encoder_penalty == "cv" else [float(study.encoder_penalty)] * len(sets)
         )
-        inner = [{fold: folds - {fold} for fold in sorted(folds) if cross_fit and len(folds) > 1} for folds in sets]
+        inner = [{fold: folds - {fold} for fold in sorted(folds) if cross_fit} for folds in sets]
         jobs = list({(f, s): None for folds, own, s in zip(sets, inner, strengths) for f in [folds, *own.values()]})
         found = dict(zip(jobs, factor.fit(jobs, TOLERANCE)))
     return [
@@ -97,7 +102,7 @@ class _Factor:
 
     def cross_validate(self, sets: list[Folds]) -> list[float]:
         """Each sample's z, by the held-out deviance of its own folds."""
-        rests = list({folds - {fold}: None for folds in sets for fold in sorted(folds) if len(folds) > 1})
+        rests = list({folds - {fold}: None for folds in sets for fold in sorted(folds)})
         for earlier, z in zip((None, *Z_GRID), Z_GRID):
             self.starts |= {(rest, z): self.starts[rest, earlier] for rest in rests if earlier}
             self.starts |= {
@@ -105,14 +110,12 @@ class _Factor:
             }
         losses = {}
         for fold in sorted(self.all):
-            scored = [folds for folds in sets if fold in folds and len(folds) > 1]
+            scored = [folds for folds in sets if fold in folds]
             with self.table.engine.scope():
                 models = [self._predictor(None, self.starts[folds - {fold}, z]) for folds in scored for z in Z_GRID]
                 found = logliks(self.table.subset(frozenset({fold})), models).reshape(len(scored), len(Z_GRID))
             losses |= {(folds, fold): -2 * (row - row[0]) for folds, row in zip(scored, found)}
-        return [
-            Z_GRID[choose(np.array([losses[f, k] for k in sorted(f)])).best] if len(f) > 1 else Z_GRID[0] for f in sets
-        ]
+        return [Z_GRID[choose(np.array([losses[f, k] for k in sorted(f)])).best] for f in sets]
 
     def _predictor(self, folds: Sample, beta: np.ndarray) -> Predictor:
         return Predictor(folds, {"b0": beta} if beta.any() else {}, bounded=True)

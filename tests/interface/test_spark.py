@@ -1,0 +1,92 @@
+"""Whole jobs on Spark. The kernel's own tests also run there, through the `engine_name` fixture."""
+
+import json
+
+import ibis
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from support import run, synthetic
+
+import lsa_duck as ld
+from lsa_duck.engine.spark import Spark
+from lsa_duck.predict.scores import write_scores
+from lsa_duck.spec import Study
+
+pytestmark = pytest.mark.spark
+
+DATA = synthetic(400, flags=2, tied=False).assign(
+    n1=lambda d: d["n1"].mask(d.index % 9 == 0), site=lambda d: np.array(list("abc"))[d.index % 3]
+)
+SETTINGS = {"folds": 2, "missing": "median", "winsorize": 0.02}
+
+
+def test_an_ibis_table_is_fitted_audited_and_scored_where_it_is(spark, tmp_path):
+    spark.createDataFrame(DATA).createOrReplaceTempView("claims")
+    table = ibis.pyspark.connect(spark).table("claims")
+    there, here = (ld.cv_lsa(data=data, fractions=[1, 0.1, 0.01, 1e-5], **SETTINGS) for data in (table, DATA))
+    assert "spark" in there.results_.provenance.versions
+    assert [fit.held_out for fit in there.results_.stages[0].folds] == [
+        fit.held_out for fit in here.results_.stages[0].folds
+    ]
+    assert_allclose(there.mean_loss_, here.mean_loss_, rtol=0, atol=1e-10)
+    assert (
+        there.report(tmp_path / "there", horizons=[30]).passed and here.report(tmp_path / "here", horizons=[30]).passed
+    )
+    measured = [json.loads((tmp_path / name / "audit.json").read_text())["performance"] for name in ("there", "here")]
+    for metric in ("concordance", "slope", "brier"):
+        assert_allclose(measured[0][metric], measured[1][metric], rtol=0, atol=1e-8)
+
+    write_scores(
+        there.stored_model,
+        None,
+        tmp_path / "scores.parquet",
+        [30],
+        as_curves=False,
+        study=Study(engine="spark", table="claims"),
+    )
+    scores = pd.read_parquet(tmp_path / "scores.parquet").sort_values("patient_id")
+    assert_allclose(scores["survival_30"], here.predict(DATA, times=[30])[:, 0], rtol=0, atol=1e-8)
+    assert [view.name for view in spark.catalog.listTables()] == ["claims"]
+    assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
+
+
+BLOCKS = [{"name": "a", "columns": ["n0", "n1"]}, {"name": "b", "columns": ["f0", "site"]}]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"method": "coxnet", "penalizers": [0.03], "encode": ["site"], "encoder_penalty": 0.02, "folds": 3},
+        {"method": "priority", "blocks": BLOCKS, "penalizers": [0.03]},
+    ],
+    ids=["coxnet", "priority"],
+)
+def test_the_other_methods_agree_with_duckdb_even_without_an_id(spark, tmp_path, settings):
+    DATA.drop(columns="patient_id").to_parquet(path := tmp_path / "cohort.parquet")
+    there, here = (run(path, engine=engine, **SETTINGS | settings).results for engine in ("spark", "duckdb"))
+    assert there.stages[-1].folds[0].held_out == here.stages[-1].folds[0].held_out
+    assert_allclose(there.coefficients, here.coefficients, rtol=0, atol=1e-7)
+    assert_allclose(there.stages[-1].losses, here.stages[-1].losses, rtol=0, atol=1e-7)
+
+
+def test_no_window_gathers_the_patients_in_one_partition(spark, monkeypatch):
+    """Untied times and no id are the hard case: nearly every patient has an exit time of their own."""
+    sizes, store = [], Spark._store
+
+    def single_partition_inputs(plan):
+        if plan.nodeName() == "Window" and plan.partitionSpec().isEmpty():
+            frame = spark._jvm.org.apache.spark.sql.classic.Dataset.ofRows(spark._jsparkSession, plan.child())
+            sizes.append(frame.count())
+        for i in range(plan.children().size()):
+            single_partition_inputs(plan.children().apply(i))
+
+    def watched(self, name, statement):
+        single_partition_inputs(spark.sql(statement)._jdf.queryExecution().optimizedPlan())
+        return store(self, name, statement)
+
+    monkeypatch.setattr(Spark, "_store", watched)
+    data = synthetic(3000, flags=1, numbers=1, tied=False).drop(columns="patient_id")
+    run(data, engine="spark", folds=2, stratified=False, fractions=[1, 0.01, 1e-6])
+    assert 0 < max(sizes) <= 256  # the buckets of the digest, and those of the times
