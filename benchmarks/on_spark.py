@@ -23,7 +23,10 @@ with tempfile.TemporaryDirectory() as logs:
     started = time.perf_counter()
     settings = {"spark.executor.memory": "4g", "spark.driver.memory": "4g", "spark.sql.shuffle.partitions": 2}
     settings |= {"spark.eventLog.enabled": True, "spark.eventLog.dir": logs, "spark.eventLog.compress": False}
-    settings |= {"spark.eventLog.rolling.enabled": False, "spark.sql.files.maxPartitionBytes": "32m"}
+    settings |= {"spark.eventLog.rolling.enabled": False}
+    # On two cores, optimising each query's generated code costs the executors more than it saves.
+    settings |= {"spark.executor.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1"}
+    settings |= {"spark.sql.files.maxPartitionBytes": "6m"}
     spark = SparkSession.builder.master("local-cluster[2,1,4096]").config(map=SETTINGS | settings).getOrCreate()
     fit = ld.cv_lsa(data=spark.read.parquet(sys.argv[1]), debug_sql=os.environ.get("DEBUG_SQL"))
     seconds = time.perf_counter() - started
@@ -37,6 +40,4 @@ fit.save("lsa_duck_out")
 shuffled = sum(task["Shuffle Write Metrics"]["Shuffle Bytes Written"] for task in tasks)
 working = sum(task["Executor CPU Time"] for task in tasks) / 1e9
 queries = fit.results_.provenance.queries
-print(
-    f"{seconds:.0f} s, {queries} queries, {len(tasks)} tasks, {working:.0f} s of executor CPU, {shuffled / 1e6:.0f} MB shuffled"
-)
+print(f"{seconds:.0f} s, {queries} queries, {working:.0f} s of executor CPU, {shuffled / 1e6:.0f} MB shuffled")

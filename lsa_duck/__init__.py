@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from lsa_duck.api.cross_validated import PriorityLasso, cv_coxnet, cv_lsa
+    from lsa_duck.api.coxnet import cv_coxnet
     from lsa_duck.api.encoder import CoxEncoder
     from lsa_duck.api.fitted import load_model
     from lsa_duck.api.inputs import Surv
+    from lsa_duck.api.lsa import cv_lsa
+    from lsa_duck.api.priority import PriorityLasso
     from lsa_duck.api.single import CoxNet, CoxPH
     from lsa_duck.errors import LsaDuckError
 
@@ -26,7 +28,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api.cross_validated": ("PriorityLasso", "cv_coxnet", "cv_lsa"),
+    "api.coxnet": ("cv_coxnet",),
+    "api.lsa": ("cv_lsa",),
+    "api.priority": ("PriorityLasso",),
     "api.encoder": ("CoxEncoder",),
     "api.fitted": ("load_model",),
     "api.inputs": ("Surv",),

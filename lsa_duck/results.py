@@ -161,7 +161,7 @@ class Results(Struct, kw_only=True):
     def to_json(self) -> bytes:
         """A single stage's keys stand at the top level. The priority lasso's stages are under `blocks`."""
         content = {name: getattr(self, name) for name in self.__struct_fields__ if name != "stages"}
-        content["method"] = self.settings.method
+        content |= {"method": self.settings.method, "settings": self.settings.without_secrets()}
         if self.settings.method == "priority":
             content |= {"candidates": self.candidates, "coefficients": self.coefficients, "blocks": self.stages}
         else:

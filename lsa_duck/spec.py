@@ -143,6 +143,15 @@ class Study(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         if found := [message for message, holds in conflicts.items() if holds]:
             raise ValueError("; ".join(found))
 
+    def without_secrets(self) -> "Study":
+        master, long_table = (text and bare_address(text) for text in (self.spark_master, self.long_table))
+        return msgspec.structs.replace(self, spark_master=master, long_table=long_table)
+
+
+def bare_address(text: str) -> str:
+    """An address without its user, password and parameters, such as Spark Connect's token."""
+    return re.sub(r"://(?:[^?;]*@)?([^\s?;]*)(?:[?;].*)?", r"://\1", text)
+
 
 def make_study(settings: dict[str, Any]) -> Study:
     """Check settings from any of the three interfaces."""

@@ -2,10 +2,11 @@ import importlib.util
 import shutil
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
-from lsa_duck.engine.spark_session import open_session
+from lsa_duck.engine.spark_session import SETTINGS, open_session
 from lsa_duck.spec import Study
 
 
@@ -22,7 +23,9 @@ def spark():
     """One local Spark for all tests. An engine finds it as the active session."""
     if not (importlib.util.find_spec("pyspark") and shutil.which("java")):
         pytest.skip("Spark tests need Java and the spark extra")
-    with tempfile.TemporaryDirectory() as scratch:
+    # Small cohorts never repay the JVM's optimising compiler.
+    quick = {"spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1"}
+    with tempfile.TemporaryDirectory() as scratch, patch.dict(SETTINGS, quick):
         session, _ = open_session(Study(threads=2, memory_limit="3g"), None, Path(scratch))
         yield session
         session.stop()

@@ -72,7 +72,7 @@ CATALOGUE = {
     ),
     "control": Entry(
         "Control: the full-data coefficients would be caught",
-        "The same test, given the coefficients of all patients, is far from zero, so it can tell a leak from an honest fit.",
+        "The same test, given the coefficients of all patients, is far from zero, so it can tell a leak.",
         _SCORE,
         1e-6,
         "above",
@@ -99,7 +99,7 @@ CATALOGUE = {
     ),
     "ties": Entry(
         "One tie method served throughout",
-        "Each fit's log likelihood, computed again by the stated tie method, equals the stored one (relative difference).",
+        "Each fit's log likelihood, by the stated tie method, equals the stored one (relative difference).",
         [*_RISK, "risk/hazard"],
         1e-9,
     ),

@@ -18,7 +18,9 @@ from lsa_duck.selection.held_out import score_fold
 from lsa_duck.solvers.quadratic_lasso import violation
 from lsa_duck.spec import Study
 
-STEP = 1e-3  # in standard errors, of the central difference that gives the score's slope
+# The score's slope comes from a step of this many standard errors. One step forward is exact enough for a large
+# cohort. Unless its answer is clear, a step back is added, which cancels the score's curvature.
+STEP, CLEAR = 3e-4, 1e-5
 
 Figures = dict[str, float]
 
@@ -78,18 +80,20 @@ def _unpenalised(training: Problem, stage: Stage, fit: Fit, own: np.ndarray) -> 
         return {"score": np.inf, "covariance": np.inf}
     direction = np.random.default_rng().standard_normal(len(b))
     direction /= np.linalg.norm(direction)
-    points = [
-        b,
-        b - STEP * root @ direction,
-        b + STEP * root @ direction,
-        *([] if fit.fold is None else [stage.full.b[own]]),
-    ]
-    (loglik, score), (_, below), (_, above), *control = _scores(training, points)
-    return {
+    step = STEP * root @ direction
+    (loglik, score), (_, above), *control = _scores(
+        training, [b, b + step, *([] if fit.fold is None else [stage.full.b[own]])]
+    )
+    missed = np.linalg.norm(root.T @ (score - above) / STEP - direction)
+    if not missed < CLEAR:
+        ((_, below),) = _scores(training, [b - step])
+        missed = np.linalg.norm(root.T @ (below - above) / (2 * STEP) - direction)
+    figures = {
         "score": float(score @ covariance @ score),
-        "covariance": float(np.linalg.norm(root.T @ (below - above) / (2 * STEP) - direction)),
+        "covariance": float(missed),
         "ties": relative(loglik, fit.loglik),
-    } | ({"control": float(control[0][1] @ covariance @ control[0][1])} if control else {})
+    }
+    return figures | ({"control": float(control[0][1] @ covariance @ control[0][1])} if control else {})
 
 
 def _penalised(training: Problem, stage: Stage, fit: Fit, own: np.ndarray) -> Figures:

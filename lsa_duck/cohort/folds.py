@@ -82,6 +82,6 @@ def _too_few_events(counts: dict[int, Census], folds: int, plan: Plan) -> list[s
     if folds > 1 and min(events) < MIN_FOLD_EVENTS:
         return [
             f"Too few events for {folds} folds: {plan.describe('event')} marks {sum(events):,}, and fold "
-            f"{events.index(min(events)) + 1} holds {min(events)}. Each fold needs {MIN_FOLD_EVENTS}; use fewer --folds."
+            f"{events.index(min(events)) + 1} holds {min(events)}. Each needs {MIN_FOLD_EVENTS}; use fewer --folds."
         ]
     return []

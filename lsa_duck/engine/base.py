@@ -119,9 +119,9 @@ class Engine(ABC):
         """A small table of coefficients or levels, kept until the enclosing `scope` ends."""
         return self.own(self._upload(self.name(stem), columns))
 
-    @abstractmethod
-    def upload_coefficients(self, by_code: list[Columns], scalars: dict[str, float]) -> list[Relation]:
-        """Each block's values by code, and some numbers, in the tables that the macro join_coefficients expects."""
+    def upload_by_code(self, by_code: list[Columns]) -> list[Relation]:
+        """A table for each block's values by code, if the dialect's macro join_by_code joins any."""
+        return []
 
     def write(self, relation: Relation, path: Path, names: list[str]) -> None:
         """Write patient-level rows to a .csv or .parquet file, with these column names."""

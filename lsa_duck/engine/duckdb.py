@@ -54,7 +54,7 @@ class DuckDB(Engine):
             self._connections.append(self._lane.connection)
         return self._lane.connection
 
-    def upload_coefficients(self, by_code: list[Columns], scalars: dict[str, float]) -> list[Relation]:
+    def upload_by_code(self, by_code: list[Columns]) -> list[Relation]:
         # Blocks share a table. Stored, its codes have a known range, and the joins become array look-ups.
         sizes = [max(256, len(next(iter(block.values())))) for block in by_code]
         tables = {size: {"code": np.arange(size, dtype=np.uint8 if size == 256 else np.int32)} for size in sizes}

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from lsa_duck.engine.base import Columns, Engine, Relation
-from lsa_duck.engine.spark_session import open_session, session_of
+from lsa_duck.engine.spark_session import open_session, session_of, tune
 from lsa_duck.errors import CohortError, EngineError, OptionError
-from lsa_duck.spec import Study
+from lsa_duck.spec import Study, bare_address
 
 _TYPES = dict.fromkeys(("byte", "short", "integer", "long", "void"), "integer")
 _TYPES |= dict.fromkeys(("float", "double", "decimal"), "double") | dict.fromkeys(("string", "char", "varchar"), "text")
@@ -31,6 +31,7 @@ class Spark(Engine):
         self.version = self.session.version
         self.prefix = f"lsa_{uuid.uuid4().hex[:8]}_"  # The session's other views may be the user's.
         self._cached: set[str] = set()
+        self._restore = tune(self.session)
 
     def open_source(self, data: Any, study: Study) -> tuple[Relation, list[str], list[str], str]:
         """A Parquet path, a catalog table or a frame: its rows as c0, c1, ..., its names, types and description."""
@@ -42,7 +43,7 @@ class Spark(Engine):
             elif isinstance(data, str | Path):
                 frame, description = (
                     self.session.read.option("mergeSchema", True).parquet(str(data)),
-                    _without_login(data),
+                    bare_address(str(data)),
                 )
             elif session_of(data) is None:
                 raise OptionError("This Ibis table is not on Spark. Use engine='duckdb', which streams it.")
@@ -62,15 +63,11 @@ class Spark(Engine):
             self.session.createDataFrame(table.cast(pa.schema(fields))).createTempView(name)
         return self.own(name)
 
-    def upload_coefficients(self, by_code: list[Columns], scalars: dict[str, float]) -> list[Relation]:
-        row: dict[str, Any] = {name: pa.array([values]) for table in by_code for name, values in table.items()}
-        row |= {name: pa.array([value], pa.float64()) for name, value in scalars.items()}
-        return [self.upload("coefficients", row)] if row else []
-
     def close(self) -> None:
         with suppress(Exception):  # The session may be what failed.
             for name in self._undropped:
                 self._drop(name)
+            self._restore()
         if self._started:
             self.session.stop()
         super().close()
@@ -135,11 +132,6 @@ def _compiled(table: Any) -> str:
     backend = table.get_backend()
     backend._run_pre_execute_hooks(table)  # registers any in-memory tables that it reads
     return str(backend.compile(table))
-
-
-def _without_login(path: str | Path) -> str:
-    scheme, slashes, rest = str(path).partition("://")
-    return scheme + slashes + rest.rpartition("@")[2]
 
 
 @contextmanager

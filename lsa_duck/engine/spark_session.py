@@ -1,6 +1,8 @@
 """Finding the user's Spark session, or starting one."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -8,21 +10,41 @@ from typing import Any
 from lsa_duck.errors import EngineError, OptionError
 from lsa_duck.spec import Study
 
-# For a session that lsa_duck starts. The user's own is never reconfigured.
+# For a session that lsa_duck starts.
 SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "OFF",  # a failed task's log can quote a row
-    # A hundred columns are ordinary here, and the default would leave their queries uncompiled.
-    "spark.sql.codegen.maxFields": "400",
-    "spark.driver.extraJavaOptions": "-XX:-DontCompileHugeMethods -XX:+UseParallelGC",
-    "spark.executor.extraJavaOptions": "-XX:-DontCompileHugeMethods -XX:+UseParallelGC",
-    "spark.sql.inMemoryColumnarStorage.compressed": "false",
-    "spark.sql.constraintPropagation.enabled": "false",
-    "spark.sql.maxPlanStringLength": "2000",
+    "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+    "spark.executor.extraJavaOptions": "-XX:+UseParallelGC",
     "spark.sql.session.timeZone": "UTC",
     "spark.locality.wait": "0",
 }
+# For any session, while a job runs. They change no result.
+TUNING = {
+    # The JVM does not compile a longer method, and wide queries then run ten times slower.
+    "spark.sql.codegen.hugeMethodLimit": "8000",
+    # Planning time, on queries with hundreds of expressions.
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.maxPlanStringLength": "2000",
+}
+
+
+def tune(session: Any) -> Callable[[], None]:
+    """Apply TUNING where the session allows it. Returns what undoes that."""
+    earlier = {}
+    for key, value in TUNING.items():
+        with suppress(Exception):  # A managed service may lock its settings.
+            own = session.conf.get(key)
+            session.conf.set(key, value)
+            earlier[key] = own
+
+    def restore() -> None:
+        for key, value in earlier.items():
+            session.conf.set(key, value)
+
+    return restore
 
 
 def require_spark() -> None:
@@ -52,7 +74,7 @@ def open_session(study: Study, data: Any, scratch: Path) -> tuple[Any, bool]:
         return SparkSession.builder.appName("lsa_duck").config(map=_settings(study, scratch)).getOrCreate(), not running
     except Exception as error:  # Its message may quote the address, and a token in it.
         raise EngineError(
-            f"Spark did not start ({type(error).__name__}). It needs Java 17 or later, and a --spark-master that answers."
+            f"Spark did not start ({type(error).__name__}). It needs Java 17 or later, and a master that answers."
         ) from None
 
 

@@ -10,7 +10,7 @@ from lsa_duck.design.build import Design
 from lsa_duck.errors import FitError, quoted
 from lsa_duck.models.cache import Cache
 from lsa_duck.models.problem import Problem
-from lsa_duck.risk.information import event_information, exact
+from lsa_duck.risk.information import exact
 from lsa_duck.solvers.newton import CollinearError, DivergenceError, Evaluation, maximise
 
 _RARE = "Set such flags aside with --min-events, pool such levels with --pool-below, or --exclude the column."
@@ -30,7 +30,10 @@ class Summary(Struct):
 
 def fit_cox(problem: Problem, designs: list[Design], cache: Cache | None = None) -> list[Summary]:
     refuse_inestimable(problem, designs)
-    found = problem.solve(designs, [_solver(problem, design, cache) for design in designs])
+    found: list[Summary | str | None] = [cache.get(design, Summary) if cache else None for design in designs]
+    new = [design for design, summary in zip(designs, found) if summary is None]
+    solved = iter(problem.solve(new, [_solver(problem, *own, cache) for own in zip(new, problem.guesses(new))]))
+    found = [summary or next(solved) for summary in found]
     if faults := [fault for fault in found if isinstance(fault, str)]:
         # A fault of the whole cohort is every fold's too.
         raise FitError(*(faults[-1:] if designs[-1].folds is None and isinstance(found[-1], str) else faults))
@@ -68,12 +71,11 @@ def refuse_inestimable(problem: Problem, designs: list[Design], among: set[str] 
         raise FitError(*faults.values())
 
 
-def _solver(problem: Problem, design: Design, cache: Cache | None) -> Generator[np.ndarray, Evaluation, Summary | str]:
-    if cache and (summary := cache.get(design, Summary)):
-        return summary
+def _solver(
+    problem: Problem, design: Design, guess: np.ndarray, cache: Cache | None
+) -> Generator[np.ndarray, Evaluation, Summary | str]:
     table, matrix, names, where = problem.table, design.matrix, design.recipe.names, problem.describe(design)
     try:
-        guess = event_information(table, matrix, design.events)
         found = yield from maximise(guess, partial(exact, table, matrix), matrix.spans, design.recipe.sds)
     except CollinearError as error:
         described = [

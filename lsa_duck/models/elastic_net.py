@@ -13,7 +13,7 @@ from lsa_duck.design.build import Design
 from lsa_duck.errors import OptionError
 from lsa_duck.models.cox import refuse_inestimable
 from lsa_duck.models.problem import Problem
-from lsa_duck.risk.information import event_information, exact
+from lsa_duck.risk.information import exact
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.solvers.linear import inverse
 from lsa_duck.solvers.newton import Evaluation
@@ -73,7 +73,9 @@ def fit_paths(
         return len(path.betas) >= length
 
     ends = [follows] * (len(designs) - 1) + [leads]
-    paths = problem.solve(designs, [_solver(problem, *own) for own in zip(designs, penalties, grids, ends)])
+    paths = problem.solve(
+        designs, [_solver(problem, *own) for own in zip(designs, problem.guesses(designs), penalties, grids, ends)]
+    )
     for design, path in zip(designs, paths):
         del path.betas[length:], path.logliks[length:]
         if not path.converged:
@@ -86,12 +88,16 @@ def fit_paths(
 
 
 def _solver(
-    problem: Problem, design: Design, penalty: Penalty, grid: np.ndarray, finished: Callable[[Path], bool]
+    problem: Problem,
+    design: Design,
+    guess: np.ndarray,
+    penalty: Penalty,
+    grid: np.ndarray,
+    finished: Callable[[Path], bool],
 ) -> Generator[np.ndarray, Evaluation, Path]:
     def information(beta: np.ndarray) -> np.ndarray:
         return exact(problem.table, design.matrix, beta).information
 
-    guess = event_information(problem.table, design.matrix, design.events)
     if inverse(guess, floor=1e-7) is None:
         guess = information(np.zeros(design.matrix.width))
     # A fold's fit is only scored, so `tol` need only hold for its optimality conditions. With rare events those

@@ -12,6 +12,7 @@ from lsa_duck.design.recipe import Recipe, draft_recipe
 from lsa_duck.design.rules import learn_rules
 from lsa_duck.errors import FitError
 from lsa_duck.models.encoder import learn_encodings
+from lsa_duck.risk.information import event_informations
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.solvers.lockstep import run_together
@@ -36,6 +37,10 @@ class Problem:
             return scores(self.table, [(designs[i].matrix, beta) for i, beta in points.items()])
 
         return run_together(solvers, evaluate, self.table.engine.each)
+
+    def guesses(self, designs: list[Design]) -> list[np.ndarray]:
+        """A first estimate of each design's information, from its own events."""
+        return event_informations(self.table, [design.matrix for design in designs], self.designs[-1].events)
 
     def own(self, design: Design) -> np.ndarray:
         """The positions of a design's columns among the candidates."""

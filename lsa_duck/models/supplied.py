@@ -86,12 +86,12 @@ def accept(problem: Problem, design: Design, fit: OwnFit) -> tuple[Summary, Supp
     if not statistic <= MAX_STATISTIC:
         raise FitError(
             f"The supplied coefficients are not this cohort's fit: their score statistic is {statistic:.3g}, above "
-            f"{MAX_STATISTIC}. They may be of another cohort, other units or another tie method than {problem.study.ties}."
+            f"{MAX_STATISTIC}. They may be of another cohort, other units, or ties other than {problem.study.ties}."
         )
     covariance = (covariance + covariance.T) / 2
     if difference > MAX_COVARIANCE_DIFFERENCE or inverse(covariance) is None:
         raise FitError(
-            f"The supplied covariance is {difference:.2%} from the model-based one, where {MAX_COVARIANCE_DIFFERENCE:.1%} "
+            f"The supplied covariance is {difference:.2%} from the model-based one; {MAX_COVARIANCE_DIFFERENCE:.1%} "
             f"is allowed (score statistic {statistic:.3g}). It may be robust, or rounded: refit with robust = FALSE in "
             "R or without COVS in SAS, and export all digits."
         )
@@ -99,7 +99,7 @@ def accept(problem: Problem, design: Design, fit: OwnFit) -> tuple[Summary, Supp
 
 
 def distance_from(found: Exact, covariance: np.ndarray) -> tuple[float, float]:
-    """The score statistic, and the covariance's largest difference from the model-based one over the standard errors."""
+    """The score statistic, and the covariance's largest relative difference from the model-based one."""
     if (own := inverse(found.information)) is None:
         return np.inf, np.inf
     errors = np.sqrt(np.diag(own))

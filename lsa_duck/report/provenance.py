@@ -13,7 +13,7 @@ from lsa_duck import storage
 from lsa_duck.cohort import simulate
 from lsa_duck.cohort.extract import Extract
 from lsa_duck.flags import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, Flag, listed
-from lsa_duck.spec import Study
+from lsa_duck.spec import Study, bare_address
 
 QUERY = "YOUR QUERY"  # A query may hold ids or dates.
 MOST_FILES = 4  # named one by one: a partitioned folder's names can hold ids or dates too
@@ -26,7 +26,7 @@ class Repeat(NamedTuple):
 
 def describe(extract: Extract, study: Study) -> str:
     description = extract.description.replace(study.query, QUERY) if study.query else extract.description
-    return _without_secrets(description)
+    return bare_address(description)
 
 
 def file_digests(files: list[Path]) -> list[tuple[str, str]]:
@@ -85,19 +85,12 @@ def _argument(extract: Extract, study: Study) -> list[str]:
 
 
 def _public(study: Study) -> dict[str, Any]:
-    values = storage.to_builtins(structs.asdict(study))
-    addresses = {name: _without_secrets(values[name]) for name in ("spark_master", "long_table") if values[name]}
-    return values | addresses | ({"query": QUERY} if study.query else {})
+    return storage.to_builtins(structs.asdict(study.without_secrets())) | ({"query": QUERY} if study.query else {})
 
 
 def _changed(study: Study) -> dict[str, Any]:
     defaults = _public(Study())
     return {name: value for name, value in _public(study).items() if value != defaults[name]}
-
-
-def _without_secrets(text: str) -> str:
-    """An address loses its user, password and parameters, such as Spark Connect's token."""
-    return re.sub(r"://(?:[^?;]*@)?([^\s?;]*)(?:[?;].*)?", r"://\1", text)
 
 
 def _spelled(flag: Flag, value: Any) -> list[str]:

@@ -41,25 +41,32 @@ def exact(table: RiskTable, matrix: Matrix, beta: np.ndarray) -> Exact:
     return Exact(sums.loglik, sums.score(matrix), information, census["n_rows"], census["digest"])
 
 
-def event_information(table: RiskTable, matrix: Matrix, events: int) -> np.ndarray:
-    """The centred cross-product of the sample's events.
+def event_informations(table: RiskTable, matrices: list[Matrix], events: int) -> list[np.ndarray]:
+    """The centred cross-product of each sample's own events, of which there are about `events`.
 
     At the optimum the events are a draw from the risk-weighted patients, so this estimates the information
     there before any coefficient is known.
     """
-    engine, codes = table.engine, [block.code for block in matrix.blocks]
+    each, folds = table.engine.each, sorted(table.folds)
+    if len(matrices) >= len(folds) and all(matrix.has_columns_of(matrices[0]) for matrix in matrices):
+        # Each fold is then summed once, and a sample adds up its own.
+        parts = each(
+            lambda fold: _event_product(table.only(frozenset({fold})), matrices[0], events // len(folds)), folds
+        )
+        products = [np.sum([parts[folds.index(fold)] for fold in matrix.folds or folds], axis=0) for matrix in matrices]
+    else:
+        products = each(lambda matrix: _event_product(table.only(matrix.folds), matrix, events), matrices)
+    return [own[:-1, :-1] - np.outer(own[-1, :-1], own[-1, :-1]) / own[-1, -1] for own in products]
+
+
+def _event_product(table: RiskTable, matrix: Matrix, events: int) -> np.ndarray:
+    """With a last column of ones, whose row holds the sums to centre by."""
+    engine, codes, numerics = table.engine, [block.code for block in matrix.blocks], [*matrix.numerics, "1e0"]
+    with_ones = replace(matrix, positions=np.append(matrix.positions, matrix.width), means=np.append(matrix.means, 1.0))
     with engine.scope():
-        scored, numbered = table.only(matrix.folds).scored(
-            [Predictor(None, bounded=True)], codes, [*matrix.numerics, "1e0"]
-        )
-        positions = [numbered[expression] for expression in [*matrix.numerics, "1e0"]]
-        rows = engine.store("risk/events", scored=scored, codes=codes, numerics=positions)
-        # With a column of ones, the last row of the cross-product holds the sums to centre by.
-        with_ones = replace(
-            matrix, positions=np.append(matrix.positions, matrix.width), means=np.append(matrix.means, 1.0)
-        )
-        product = cross_product(engine, rows, events, with_ones)
-    return product[:-1, :-1] - np.outer(product[-1, :-1], product[-1, :-1]) / product[-1, -1]
+        scored, numbered = table.scored([Predictor(None, bounded=True)], codes, numerics)
+        rows = engine.store("risk/events", scored=scored, codes=codes, numerics=[numbered[sql] for sql in numerics])
+        return cross_product(engine, rows, events, with_ones)
 
 
 def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation) -> np.ndarray:
@@ -71,7 +78,7 @@ def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Rel
         rows=rows,
         hazard=hazard,
         blocks=matrix.blocks,
-        tables=engine.upload_coefficients(dictionaries, {}),
+        tables=engine.upload_by_code(dictionaries),
         numerics=len(matrix.numerics),
         tied=times["tied"] > 0,
     )

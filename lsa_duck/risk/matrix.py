@@ -57,6 +57,13 @@ class Matrix:
     def width(self) -> int:
         return len(self.means)
 
+    def has_columns_of(self, other: "Matrix") -> bool:
+        def layout(matrix: Matrix) -> tuple[object, ...]:
+            blocks = [(block.code, block.dictionary.tobytes(), block.positions.tolist()) for block in matrix.blocks]
+            return blocks, matrix.numerics, matrix.positions.tolist()
+
+        return layout(self) == layout(other)
+
     def predictor(self, beta: np.ndarray, folds: Sample) -> Predictor:
         """Centred on the sample's means. Columns whose coefficient is 0 cost nothing."""
         lookups = {b.code: b.dictionary @ beta[b.positions] for b in self.blocks if beta[b.positions].any()}

@@ -60,8 +60,9 @@ class RiskTable:
         )
 
     def _indexed(self, store: bool) -> "RiskTable":
-        times = self.engine.select("risk/time_index", rows=self.rows)
-        rows = self.engine.select("risk/table", rows=self.rows, times=times if store else self.engine.store(times))
+        rows = self.engine.select(
+            "risk/table", rows=self.rows, times=self.engine.store("risk/time_index", rows=self.rows)
+        )
         return replace(self, rows=self.engine.store(rows) if store else rows)
 
     def census(self, folds: Sample = None) -> tuple[int, int]:
@@ -86,20 +87,19 @@ class RiskTable:
         for m, model in enumerate(models):
             for code, values in model.lookups.items():
                 shares.setdefault(code, {})[f"{code}_{m}"] = values
-        slopes = {f"s{m}_{numbered[e]}": slope for m, model in enumerate(models) for e, slope in model.slopes.items()}
-        slopes |= {f"constant_{m}": model.constant for m, model in enumerate(models)}
         used = list(dict.fromkeys(expression for model in models for expression in model.slopes))
         dense = len(used) >= DENSE_COLUMNS and sum(len(model.slopes) for model in models) >= DENSE_USES * len(used)
         scored = self.engine.select(
             "risk/scored",
-            dense=used if dense else [],
+            dense=[f"x{numbered[expression]}" for expression in used if dense],
+            slopes=[[model.slopes.get(expression, 0.0) for expression in used] for model in models],
             shared=shared,
             rows=self.rows,
             models=models,
             codes=list(dict.fromkeys([*codes, *shares])),
             numerics=numbered,
             looked_up=list(shares),
-            tables=self.engine.upload_coefficients(list(shares.values()), slopes),
+            tables=self.engine.upload_by_code(list(shares.values())),
             weighted=self.weighted,
             weight="weight" if self.weighted else "1e0",
             limit=ETA_LIMIT,

@@ -10,7 +10,7 @@ from lsa_duck.solvers.proximal import Penalty
 
 
 def compare_exact(problem: Problem, stage: Stage) -> Comparison:
-    """Each sample minimises −loglik / m + lambda * sum(q * |beta|), with its own q and lambda at the selected fraction."""
+    """Each sample minimises −loglik / m + lambda * sum(q * |beta|), with its own q and lambda at r*."""
     designs, penalties, grids = problem.designs, [], []
     for design, fit in zip(designs, stage.fits):
         assert fit.q is not None and fit.lambda_max is not None

@@ -20,57 +20,40 @@
 {% for name, values in columns.items() %}unnest([{{ values | join(", ") }}]) as {{ name }}{{ ", " if not loop.last }}{% endfor %}
 {% endmacro %}
 
-{# One sum grouped by each key in turn. Over `many` rows, one grouping at a time stays in the processor's cache. #}
-{% macro sum_by_each(keys, value, rows, many) %}
-{% for key in keys if many %}
-select {{ key }} as cell, sum({{ value }}) as value from {{ rows }} group by 1{{ " union all" if not loop.last }}
+{#
+The same sums, grouped in turn by each of many cell numbers. `groups` holds (cells, condition, many): some
+cell expressions, the rows that they need, and whether those are many. Then one grouping at a time is quickest.
+#}
+{% macro sums_by_cell(groups, sums, rows) %}
+{% for cells, condition, many in groups %}
+{{ "union all" if not loop.first }}
+{% for cell in cells if many %}
+select {{ cell }} as cell, {{ sums | join(", ") }} from {{ rows }} where {{ condition }} group by 1{{ " union all" if not loop.last }}
 {% else %}
-select cell, sum({{ value }}) as value from (select {{ value }}, {{ unpivot({"cell": keys}) }} from {{ rows }}) group by cell
+select cell, {{ sums | join(", ") }} from (select *, {{ unpivot({"cell": cells}) }} from {{ rows }} where {{ condition }}) group by cell
+{% endfor %}
 {% endfor %}
 {% endmacro %}
 
 {% macro days_between(start, end) %}date_diff('day', {{ start }}, {{ end }}){% endmacro %}
 
-{# Coefficients: a small table joined on each block's code. #}
-{% macro join_coefficients(rows, codes, tables) %}
+{# A block's i-th column of values, at each row's code: from a small table that is joined on the code. #}
+{% macro join_by_code(rows, codes, tables) %}
 {% for code, table in zip(codes, tables) %}
 join {{ table }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
 {% endfor %}
 {% endmacro %}
 
-{% macro at_code(code, i) %}by_{{ code }}.{{ code }}_{{ i }}{% endmacro %}
+{% macro at_code(code, i, values) %}by_{{ code }}.{{ code }}_{{ i }}{% endmacro %}
 
 
-
-{# Sums by each code column in turn. `starts` gives each column's first cell. #}
-{% macro sums_by_code(starts, sums, rows) %}
-{% for code, start in starts.items() %}
-select {{ start }} + cast({{ code }} as integer) as cell, {{ sums | join(", ") }} from {{ rows }} group by {{ code }}{{ " union all" if not loop.last }}
-{% endfor %}
-{% endmacro %}
 
 {% macro shift_right(value, bits) %}({{ value }} >> {{ bits }}){% endmacro %}
 
-{#
-The terms of a model's sum of slopes times numeric columns x0, x1, ... When several models use most of many
-columns, an inner product with one list of them is quicker to plan, and stays in the processor's cache.
-#}
-{% macro slope_terms(terms, model, m, numerics, dense) %}
-{% if dense %}
-{% set slopes = [] %}
-{% for expression in dense %}
-{% do slopes.append(model.slopes.get(expression, 0.0) | double) %}
-{% endfor %}
-{% do terms.append("list_inner_product(xs, cast('[" ~ slopes | join(", ") ~ "]' as double[]))") %}
-{% else %}
-{% for expression, slope in model.slopes.items() %}{% do terms.append("x" ~ numerics[expression] ~ " * " ~ slope | double) %}{% endfor %}
-{% endif %}
-{% if model.constant %}{% do terms.append(model.constant | double) %}{% endif %}
-{% endmacro %}
+{# Columns as one list, and their inner product with some slopes. For many models, that stays in the processor's cache. #}
+{% macro as_list(columns, name) %}, list_value({{ columns | join(", ") }}) as {{ name }}{% endmacro %}
 
-{% macro slope_columns(numerics, dense) %}
-{% if dense %}, list_value({% for expression in dense %}x{{ numerics[expression] }}{{ ", " if not loop.last }}{% endfor %}) as xs{% endif %}
-{% endmacro %}
+{% macro inner_product(columns, name, slopes) %}list_inner_product({{ name }}, cast('[{{ slopes | map("double") | join(", ") }}]' as double[])){% endmacro %}
 
 {# `rows`, with a window over each row and those before it. Over sorted rows it streams, several times faster. #}
 {% macro from_in_order(rows, order, window) %}

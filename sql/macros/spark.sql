@@ -23,34 +23,28 @@ inline(array(
 )) as ({{ columns | join(", ") }})
 {% endmacro %}
 
-{# Every scan costs here, so the keys share one. #}
-{% macro sum_by_each(keys, value, rows, many) %}
-select cell, sum({{ value }}) as value
-from (select {{ value }}, explode(array({{ keys | join(", ") }})) as cell from {{ rows }}) as keyed
+{# Every scan costs here, so all the cells share one. #}
+{% macro sums_by_cell(groups, sums, rows) %}
+{% set listed = [] %}
+{% for cells, condition, _ in groups %}
+{% for cell in cells %}{% do listed.append("if(" ~ condition ~ ", " ~ cell ~ ", -1)") %}{% endfor %}
+{% endfor %}
+select cell, {{ sums | join(", ") }}
+from (select *, explode(array({{ listed | join(", ") }})) as cell from {{ rows }}) as by_cell
+where cell >= 0
 group by cell
 {% endmacro %}
 
 {% macro days_between(start, end) %}datediff({{ end }}, {{ start }}){% endmacro %}
 
-{# All coefficients come in one broadcast row. With literals, Spark would compile each pass afresh. #}
-{% macro join_coefficients(rows, codes, tables) %}
-{% for table in tables %}cross join {{ table }}{% endfor %}
-{% endmacro %}
+{# Every join costs here, so a block's values are a constant array. It is written as text, which parses quickly. #}
+{% macro join_by_code(rows, codes, tables) %}{% endmacro %}
 
-{% macro at_code(code, i) %}{{ code }}_{{ i }}[{{ code }}]{% endmacro %}
+{% macro at_code(code, i, values) %}cast(split('{{ values.tolist() | join(",") }}', ',') as array<double>)[{{ code }}]{% endmacro %}
 
-{% macro slope_terms(terms, model, m, numerics, dense) %}
-{% for expression in model.slopes %}{% do terms.append("x" ~ numerics[expression] ~ " * s" ~ m ~ "_" ~ numerics[expression]) %}{% endfor %}
-{% do terms.append("constant_" ~ m) %}
-{% endmacro %}
+{% macro as_list(columns, name) %}{% endmacro %}
 
-{% macro slope_columns(numerics, dense) %}{% endmacro %}
-
-{% macro sums_by_code(starts, sums, rows) %}
-select cell, {{ sums | join(", ") }}
-from (select *, explode(array({% for code, start in starts.items() %}{{ start }} + {{ code }}{{ ", " if not loop.last }}{% endfor %})) as cell from {{ rows }}) as keyed
-group by cell
-{% endmacro %}
+{% macro inner_product(columns, name, slopes) %}{{ zip(columns, slopes | map("double")) | map("join", " * ") | total }}{% endmacro %}
 
 {% macro shift_right(value, bits) %}shiftright({{ value }}, {{ bits }}){% endmacro %}
 

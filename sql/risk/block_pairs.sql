@@ -1,10 +1,11 @@
+{% set groups = [] %}
+{% for lead in leads %}
+{% set cells = [] %}
+{% for code, size, start in lead.partners %}
+{% do cells.append(start ~ " + cast(" ~ lead.code ~ " as integer) * " ~ size ~ " + cast(" ~ code ~ " as integer)") %}
+{% endfor %}
+{% do groups.append((cells, lead.code ~ " <> 0" if lead.sparse else "true", lead.many)) %}
+{% endfor %}
 -- One row per pair of blocks and combination of their codes: the sum of u.
 -- Where a block's code 0 means that all its columns are 0, those rows add nothing and are passed over.
-{% for lead in leads %}
-{% set keys = [] %}
-{% for code, size, start in lead.partners %}
-{% do keys.append(start ~ " + cast(" ~ lead.code ~ " as integer) * " ~ size ~ " + cast(" ~ code ~ " as integer)") %}
-{% endfor %}
-{{ sql.sum_by_each(keys, "u", rows ~ (" where " ~ lead.code ~ " <> 0" if lead.sparse else ""), lead.many) }}
-{{ "union all" if not loop.last }}
-{% endfor %}
+{{ sql.sums_by_cell(groups, ["sum(u) as value"], rows) }}

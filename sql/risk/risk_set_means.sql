@@ -1,6 +1,6 @@
 {% set columns = [] %}
 {% for block in blocks %}
-{% for i in range(block.positions | length) %}{% do columns.append(sql.at_code(block.code, i)) %}{% endfor %}
+{% for values in block.dictionary.T %}{% do columns.append(sql.at_code(block.code, loop.index0, values)) %}{% endfor %}
 {% endfor %}
 {% for j in range(numerics) %}{% do columns.append("x" ~ j) %}{% endfor %}
 {% set each = range(columns | length) %}
@@ -14,7 +14,7 @@ with by_exit as (
         {% for column in columns %}, sum(r * {{ column }}) as e{{ loop.index0 }}{% endfor %}
 
     from {{ rows }} as weighted
-    {{ sql.join_coefficients("weighted", blocks | map(attribute="code") | list, tables) }}
+    {{ sql.join_by_code("weighted", blocks | map(attribute="code") | list, tables) }}
     group by 1, 2
 ),
 accumulated as (

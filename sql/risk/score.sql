@@ -18,11 +18,12 @@ from (
 {% endif %}
 {% if starts %}
 union all
-{% set sums, names = [], [] %}
+{% set sums, names, groups = [], [], [] %}
+{% for code, start in starts.items() %}{% do groups.append(([start ~ " + cast(" ~ code ~ " as integer)"], "true", true)) %}{% endfor %}
 {% for m in range(count) %}{% do sums.append("sum(residual_" ~ m ~ ") as s" ~ m), names.append("s" ~ m) %}{% endfor %}
 select model, cell, value
 from (
     select cell, {{ sql.unpivot({"model": range(count), "value": names}) }}
-    from ({{ sql.sums_by_code(starts, sums, expected) }}) as by_code
+    from ({{ sql.sums_by_cell(groups, sums, expected) }}) as by_code
 ) as code_sums
 {% endif %}

@@ -16,16 +16,21 @@ linear as (
         valued.*
         {% for model in models %}
         {% set m, terms = loop.index0, [] %}
-        {% for code in model.lookups %}{% do terms.append(sql.at_code(code, m)) %}{% endfor %}
-        {% do sql.slope_terms(terms, model, m, numerics, dense) %}
+        {% for code, values in model.lookups.items() %}{% do terms.append(sql.at_code(code, m, values)) %}{% endfor %}
+        {% if dense %}
+        {% do terms.append(sql.inner_product(dense, "xs", slopes[m])) %}
+        {% else %}
+        {% for expression, slope in model.slopes.items() %}{% do terms.append("x" ~ numerics[expression] ~ " * " ~ slope | double) %}{% endfor %}
+        {% endif %}
+        {% if model.constant %}{% do terms.append(model.constant | double) %}{% endif %}
         {% if model.bounded %}
         , {{ terms | total }} as eta_{{ m }}
         {% else %}
         , greatest(least({{ terms | total }}, {{ limit | double }}), {{ (-limit) | double }}) as eta_{{ m }}
         {% endif %}
         {% endfor %}
-    from (select * {{ sql.slope_columns(numerics, dense) }} from valued) as valued
-    {{ sql.join_coefficients("valued", looked_up, tables) }}
+    from (select * {{ sql.as_list(dense, "xs") if dense }} from valued) as valued
+    {{ sql.join_by_code("valued", looked_up, tables) }}
 )
 select
     *

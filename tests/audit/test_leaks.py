@@ -48,7 +48,7 @@ def test_an_honest_run_passes_every_check_with_a_control_that_bites():
 def test_one_held_out_patient_in_a_training_fit(caught, event):
     def fit_with_one_more(original, problem, designs, cache):
         table = problem.table
-        one = f"select * replace (2 as fold) from {{rows}} where fold = 1 and event = {event} order by stop desc, tag limit 1"
+        one = f"select * replace (2 as fold) from {{rows}} where fold = 1 and event = {event} order by -stop limit 1"
         rows = table.engine.store(rewritten(table.engine, table.rows, f"select * from {{rows}} union all ({one})"))
         leaky = original(replace(problem, table=replace(table, rows=rows)), designs[:1])
         return leaky + original(problem, designs[1:])

@@ -80,7 +80,7 @@ def test_a_poisoned_cache_fails_the_report_with_status_1(extract, tmp_path):
 def test_flags_override_a_study_file(extract, tmp_path):
     study = tmp_path / "study.toml"
     study.write_text(
-        'method = "priority"\nfolds = 4\npenalizers = [0.05, 0.01]\n[[blocks]]\nname = "flags"\ncolumns = ["f0", "F2"]\n'
+        'method = "priority"\nfolds = 4\npenalizers = [0.05]\n[[blocks]]\nname = "flags"\ncolumns = ["f0", "F2"]\n'
     )
     assert cli("fit", extract, "--config", study, "--folds", "3", "--out", tmp_path).returncode == 0
     (block,) = json.loads((tmp_path / "results.json").read_text())["blocks"]

@@ -2,7 +2,7 @@ import re
 
 import pytest
 from numpy.testing import assert_array_equal
-from support import DATA, REFERENCE, ROOT, cli, public, synthetic
+from support import DATA, REFERENCE, ROOT, cli, public, run, synthetic
 
 import lsa_duck as ld
 from lsa_duck.results import Results
@@ -29,7 +29,9 @@ def test_an_unfitted_model_says_so():
 def test_files_of_format_version_1_still_open(tmp_path):
     stored = REFERENCE / "format_1"
     assert cli("verify", stored, DATA / "flchain.csv").returncode == 0
-    assert ld.load_model(stored).predict(public("flchain")[:1], times=[365])[0, 0] == pytest.approx(SURVIVAL, abs=1e-9)
+    assert ld.load_model(stored).predict(public("flchain")[:1], times=[365])[0, 0] == pytest.approx(
+        0.2803960202, abs=1e-9
+    )
     assert cli("fit", DATA / "flchain.csv", "--config", stored / "study.toml", "--out", tmp_path).returncode == 0
     assert ld.load_model(tmp_path).coef_ == pytest.approx(ld.load_model(stored).coef_, abs=1e-7)
 
@@ -37,3 +39,8 @@ def test_files_of_format_version_1_still_open(tmp_path):
 def test_the_manual_describes_every_setting():
     described = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "study.md").read_text(encoding="utf-8")))
     assert {name for kind in (Study, ColumnSettings, Block) for name in kind.__struct_fields__} <= described
+
+
+def test_a_token_in_an_address_is_not_stored():
+    stored = run(synthetic(), spark_master="sc://host:15002/;token=s3cret", fractions=[0.1]).results.to_json()
+    assert b"sc://host:15002" in stored and b"s3cret" not in stored
