@@ -65,21 +65,23 @@ class PriorityLasso(CrossValidated):
             for (name, columns), limit, own in zip(named.items(), limits, solvers)
         ]
         self.use_blocks = use_blocks
-        self._settings = {"method": "priority", "select": lambda_type.removeprefix("lambda").lstrip("._"), "ties": ties}
-        self._settings |= {
+        self._settings: dict[str, Any] = {
+            "method": "priority",
+            "select": lambda_type.removeprefix("lambda").lstrip("._"),
+            "ties": ties,
             "folds": nfolds,
             "fold_column": foldid,
             "penalizers": lambdas,
             "grouped": grouped,
             "pool_below": 0,
-        }
-        self._settings |= {"block1_penalization": block1_penalization, "standardize": standardize, "cvoffset": cvoffset}
-        self._settings |= {
+            "block1_penalization": block1_penalization,
+            "standardize": standardize,
+            "cvoffset": cvoffset,
             "cvoffset_folds": cvoffsetnfolds,
             "adaptive_order": adaptive_order,
             "shared_offsets": shared_offsets,
+            **settings,
         }
-        self._settings |= settings
 
     def fit(self, surv: Any = None, covariates: Any = None, *, data: Any = None, **settings: Any) -> Self:
         """Takes the arguments of `CoxPH.fit`. Sets block_order_, lambdas_ and block_penalty_factors_."""

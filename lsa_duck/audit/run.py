@@ -103,7 +103,7 @@ def _well_formed(cohort: Cohort, results: Results) -> bool:
             <= set(cohort.variables)
             for fit in stage.fits
         )
-        and all(np.shape(fit.loss) == stage.grid.shape for fit in stage.folds)
+        and all(fit.loss is not None and fit.loss.shape == stage.grid.shape for fit in stage.folds)
         and stage.coefficients.shape == (len(stage.candidates),)
         for stage in results.stages
     )

@@ -24,10 +24,8 @@ def assign_folds(engine: Engine, rows: Relation, plan: Plan, kinds: dict[str, st
     if "label" in plan.roles and count > 1:
         (labels,) = fetch_levels(engine, rows, ["label"], MAX_FOLDS + 1)
         if not 2 <= len(labels) <= MAX_FOLDS:
-            found = f"more than {MAX_FOLDS} values" if len(labels) > 1 else "one value"
-            return Folds(
-                rows, {}, [f"The fold column {plan.describe('label')} has {found}; it needs 2 to {MAX_FOLDS}."]
-            )
+            seen = f"more than {MAX_FOLDS} values" if len(labels) > 1 else "one value"
+            return Folds(rows, {}, [f"The fold column {plan.describe('label')} has {seen}; it needs 2 to {MAX_FOLDS}."])
     values = [column for column in kinds if column != "label"]
     patients = engine.select(
         "cohort/patients",

@@ -54,7 +54,7 @@ class Formula:
             products = [[factor.expr for factor in term.factors if factor.expr != "1"] for term in parsed]
         except (FormulaicError, SyntaxError, AttributeError):
             raise OptionError(f"The right-hand side {self._label(self._right)!r} is not a formula.") from None
-        variables, terms, offset = {}, [], None
+        variables, terms, offset = dict[str, Expression](), [], None
         for product in filter(None, products):
             expressions = {self._label(text): self._expression(self._parse(text)) for text in product}
             first = next(iter(expressions.values()))

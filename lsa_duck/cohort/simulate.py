@@ -38,7 +38,7 @@ def write_demo(path: Path) -> Path:
 
     random = np.random.RandomState(2027)
     frailty = random.standard_normal(PATIENTS)
-    columns = {
+    columns: dict[str, np.ndarray] = {
         "age": np.clip(np.round(62 + 6 * frailty + 10 * random.standard_normal(PATIENTS)), 18, 95),
         "admissions": random.poisson(np.exp(-1 + 0.5 * frailty)),
         "office_visits": random.poisson(np.exp(1.6 + 0.3 * frailty)),

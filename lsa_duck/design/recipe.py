@@ -71,7 +71,7 @@ class Recipe(Struct):
 def draft_recipe(cohort: Cohort, folds: list[int], rules: dict[str, Rule]) -> Recipe:
     """The columns of the cohort's terms under these rules, before their moments are known."""
     recipe = Recipe(folds, rules, [])
-    present = {frozenset(term) for term in cohort.terms} | {frozenset()}
+    present = {frozenset(term) for term in cohort.terms} | {frozenset[str]()}
     for term in cohort.terms:
         # As in R, a factor keeps its reference level in an interaction whose other margin is not in the model.
         choices = [_parts(cohort, name, recipe.rule(name), frozenset(term) - {name} in present) for name in term]

@@ -110,7 +110,8 @@ class DuckDB(Engine):
 def _unmasked(column: Any) -> np.ndarray:
     if not hasattr(column, "mask"):
         return column
-    return np.where(column.mask, None if column.dtype == object else np.nan, column.data)
+    missing: Any = None if column.dtype == object else np.nan
+    return np.where(column.mask, missing, column.data)
 
 
 @contextmanager

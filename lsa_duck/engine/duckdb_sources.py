@@ -40,7 +40,7 @@ def register_arrow(engine: Engine, table: Any) -> Attached:
     """An Arrow table, scanned where it is."""
     name = engine.name("frame")
     with plain_errors():
-        _connection(engine).register(name, _numbered(table))
+        _connection(engine).from_arrow(_numbered(table)).create_view(name)  # which every lane sees
     return describe(engine, engine.own(name), table.column_names)
 
 

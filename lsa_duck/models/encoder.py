@@ -108,7 +108,7 @@ class _Factor:
             self.starts |= {
                 (rest, z): beta for rest, beta in zip(rests, self.fit([(r, z) for r in rests], SEARCH_TOLERANCE))
             }
-        losses = {}
+        losses: dict[tuple[Folds, int], np.ndarray] = {}
         for fold in sorted(self.all):
             scored = [folds for folds in sets if fold in folds]
             with self.table.engine.scope():

@@ -73,5 +73,5 @@ def select_by_lsa(
 def refine(fractions: np.ndarray) -> np.ndarray:
     """The grid with 4 more values just above its smallest positive one, and 20 over the two decades below."""
     smallest = fractions[-2]
-    above = np.geomspace(fractions[-3], smallest, 6)[1:-1] if len(fractions) > 2 else []
+    above = np.geomspace(fractions[-3], smallest, 6)[1:-1] if len(fractions) > 2 else np.empty(0)
     return np.unique([*fractions, *above, *smallest * np.logspace(0, -2, 21)])[::-1]

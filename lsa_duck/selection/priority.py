@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from msgspec import structs
@@ -30,7 +31,7 @@ def block_terms(cohort: Cohort, study: Study) -> dict[str, list[tuple[str, ...]]
         for name in block.columns:
             owners.setdefault(name.casefold(), []).append(block.name)
     terms: dict[str, list[tuple[str, ...]]] = {block.name: [] for block in study.blocks}
-    used, loose = set(), []
+    used, loose = set(), list[tuple[str, ...]]()
     for term in cohort.terms:
         read = {r.name.casefold() for name in term for r in requests(cohort.variables[name].expression, "auto")}
         key = label if (label := ":".join(term).casefold()) in owners or len(read) != 1 else read.pop()
@@ -73,9 +74,7 @@ def select_by_priority(
             own, offsets = with_offsets(cohort, stages, study)
             own = own.with_terms(terms[name])
             value = None if fixed is None else float(fixed.grid[fixed.chosen])
-            stage = _fit_block(
-                own, study, block, solver, offsets, value, lambda step, name=name: say(f"Block {name}: {step}")
-            )  # type: ignore[misc]
+            stage = _fit_block(own, study, block, solver, offsets, value, partial(_about, say, name))
             for part in range(study.cvoffset_folds if study.cvoffset and name != order[-1] else 0):
                 say(f"Block {name}: fitting without part {part + 1} of {study.cvoffset_folds}")
                 value = None if fixed is None else (fixed.full.parts or [])[part].penalty
@@ -141,6 +140,10 @@ def _metric(cohort: Cohort, study: Study) -> str:
 
 def _grid_ratio(cohort: Cohort, width: int) -> float:
     return 0.01 if cohort.census().rows < width else 1e-4
+
+
+def _about(say: Say, block: str, step: str) -> None:
+    say(f"Block {block}: {step}")
 
 
 def _quiet(step: str) -> None:

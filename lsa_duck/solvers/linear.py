@@ -25,7 +25,7 @@ def dependencies(matrix: np.ndarray) -> dict[int, list[int]]:
     """Each column that earlier ones explain, with those that do. A column without variance has none."""
     scale = np.sqrt(np.where(np.diag(matrix) > 0, np.diag(matrix), np.inf))
     correlation = matrix / np.outer(scale, scale)
-    left, kept, found = correlation.copy(), [], {}
+    left, kept, found = correlation.copy(), list[int](), {}
     for j in range(len(matrix)):
         if left[j, j] < 10 * COLLINEAR:
             slopes = np.linalg.solve(correlation[np.ix_(kept, kept)], correlation[kept, j])

@@ -78,7 +78,9 @@ def maximise(
         if statistic < STATISTIC and (move < MOVE or (statistic < NOISE and move < 1e-2)):
             return Maximum(beta + step, covariance, statistic, passes, found)
         # Towards an infinite coefficient the likelihood flattens while the steps stay long.
-        stalled = stalled + 1 if statistic < 1e-7 and move > 0.1 else 0
+        # Or, once eta is held at its limit, the score promises gains that no step delivers.
+        undelivered = point is not None and statistic > 1e-3 and found.loglik - point[0] < 1e-3 * statistic
+        stalled = stalled + 1 if undelivered or (statistic < 1e-7 and move > 0.1) else 0
         if stalled == 2:
             break
         curvature, point = found.information, (found.loglik, found.score)
@@ -100,7 +102,7 @@ def _travel(
         if statistic < (1e-9 if move > 0.1 else NOISE) and passes > 1:
             break
         step *= min(1.0, LONGEST_MOVE / np.abs(step * sds).max())
-        for _ in range(40):
+        for _ in range(20):
             trial, trial_score = yield beta + step
             passes += 1
             if np.isfinite(trial_score).all() and loglik - 1e-12 * (1 + abs(loglik)) <= trial < np.inf:

@@ -88,14 +88,15 @@ def test_a_horizon_beyond_follow_up_is_refused():
         measured(synthetic(300), horizons=[10, 151], folds=2)
 
 
-def test_what_is_fetched_does_not_grow_with_patients():
+def test_what_is_fetched_does_not_grow_with_patients(monkeypatch):
     def fetched(patients):
         data = synthetic(patients, tied=False)
         results = run(data, folds=2).results
         with open_source(data, results.settings) as source:
             cohort = load_cohort(source, results.settings)
-            before = cohort.engine.fetched
+            fetch, tables = cohort.engine.fetch, []
+            monkeypatch.setattr(cohort.engine, "fetch", lambda *a, **k: tables.append(own := fetch(*a, **k)) or own)
             measure_performance(cohort, results)
-            return cohort.engine.fetched - before
+            return sum(len(column) for table in tables for column in table.values())
 
     assert fetched(8000) < 1.1 * fetched(400)
