@@ -7,7 +7,7 @@ from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.linear_predictor import with_predictors
 from lsa_duck.results import Results, combined
 from lsa_duck.risk.brier import brier_and_null
-from lsa_duck.risk.calibration import calibration_deciles, calibration_slope
+from lsa_duck.risk.calibration import Deciles, calibration_deciles, calibration_slope
 from lsa_duck.risk.concordance import concordances
 from lsa_duck.risk.horizons import baseline_hazards, checked_horizons, default_horizons
 from lsa_duck.risk.matrix import Predictor
@@ -19,20 +19,21 @@ def measure_performance(cohort: Cohort, results: Results) -> Performance:
     horizons = checked_horizons(settings.horizons, cohort.last_time) if settings.horizons else default_horizons(cohort)
     folds = [fit.fold for fit in results.stages[0].folds if fit.fold is not None]
     models = [combined(results.stages, k) for k in range(len(folds))]
-    concordance, slope, brier, null_brier, deciles = [], [], [], [], []
     with engine.scope():
         scored, etas = with_predictors(cohort, models, "eta")
         table = RiskTable.build(scored, {eta: eta for eta in etas}, settings.ties)
         trained = [Predictor(cohort.training(fold), slopes={eta: 1.0}) for fold, eta in zip(folds, etas)]
-        for fold, eta, (_, beta), hazards in zip(folds, etas, models, baseline_hazards(table, trained, horizons)):
+        hazards = baseline_hazards(table, trained, horizons)
+
+        def measure(k: int) -> tuple[float, float, np.ndarray, np.ndarray, Deciles]:
             with engine.scope():
-                held_out, model = table.subset(frozenset({fold})), Predictor(None, slopes={eta: 1.0})
-                concordance.append(concordances(held_out, [model])[0])
-                slope.append(calibration_slope(held_out, eta) if beta.any() else np.nan)
-                (own,), null = brier_and_null(held_out, [model], hazards[None], horizons)
-                brier.append(own)
-                null_brier.append(null)
-                deciles.append(calibration_deciles(held_out, model, hazards, horizons))
+                held_out, model = table.subset(frozenset({folds[k]})), Predictor(None, slopes={etas[k]: 1.0})
+                slope = calibration_slope(held_out, etas[k]) if models[k][1].any() else np.nan
+                (brier,), null_brier = brier_and_null(held_out, [model], hazards[[k]], horizons)
+                deciles = calibration_deciles(held_out, model, hazards[k], horizons)
+                return concordances(held_out, [model])[0], slope, brier, null_brier, deciles
+
+        concordance, slope, brier, null_brier, deciles = zip(*engine.each(measure, range(len(folds))))
     calibration = [
         Calibration(horizon, *(np.array(by_fold)[:, h] for by_fold in zip(*deciles)))
         for h, horizon in enumerate(horizons)

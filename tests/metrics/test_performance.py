@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from msgspec import structs
 from numpy.testing import assert_allclose, assert_array_equal
 from support import public, reference, run, synthetic
 
@@ -14,18 +13,18 @@ from lsa_duck.pipeline import open_source
 CASES = reference("metrics")
 
 
-def measured(data, beta=None, engine="duckdb", **settings):
+def measured(data, beta=None, **settings):
     """The performance of a run. `beta` stands in for every fold's selected coefficients."""
     results = run(data, **settings).results
     if beta is not None:
         for fit in results.stages[0].folds:
             fit.path[:] = beta
-    study = structs.replace(results.settings, engine=engine)
+    study = results.settings
     with open_source(data, study) as source:
         return measure_performance(load_cohort(source, study), results)
 
 
-def check_against_r(name, engine="duckdb"):
+def check_against_r(name):
     case, data = CASES[name], public(name.split("_")[0])
     row = np.arange(1, len(data) + 1)
     data = data.assign(part=data.get("id", row) % 3 + 1, w=0.5 + row % 4 / 2, shift=row % 5 / 8)
@@ -38,7 +37,7 @@ def check_against_r(name, engine="duckdb"):
         key: value for word, key, value in [("weighted", "weights", "w"), ("offset", "offset", "shift")] if word in name
     }
     settings |= {"covariates": list(case["beta"]), "ties": case["ties"], "horizons": case["horizons"]}
-    found = measured(data, list(case["beta"].values()), engine, fold_column="part", **settings)
+    found = measured(data, list(case["beta"].values()), fold_column="part", **settings)
 
     def expected(key):
         return np.array([fold[key] for fold in case["folds"]], dtype=float)
@@ -59,14 +58,9 @@ def check_against_r(name, engine="duckdb"):
     assert_array_equal(by_decile("at_risk"), np.nan_to_num(expected("at_risk")))
 
 
-@pytest.mark.parametrize("name", ["lung_tied", "lung_weighted_offset", "flchain", "heart"])
+@pytest.mark.parametrize("name", ["lung", "lung_tied", "lung_weighted_offset", "flchain", "heart", "heart_weighted"])
 def test_every_figure_matches_r(name):
     check_against_r(name)
-
-
-@pytest.mark.parametrize("name", ["lung", "heart_weighted"])
-def test_every_figure_matches_r_on_each_engine(name, engine_name):
-    check_against_r(name, engine_name)
 
 
 def test_a_null_model_has_no_slope_and_ranks_nobody():
