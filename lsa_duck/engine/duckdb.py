@@ -17,7 +17,7 @@ SETTINGS: dict[str, Any] = {
     "python_enable_replacements": False,
     "enable_external_file_cache": False,  # the system already caches the extract
     # Groupings by a pair of block codes then live in arrays, not hash tables.
-    "perfect_ht_threshold": 18,
+    "perfect_ht_threshold": 17,
     # Address space in which freed blocks are used again, and not handed back to the system after every query.
     "block_allocator_memory": "4GB",
     "allocator_flush_threshold": "1GB",

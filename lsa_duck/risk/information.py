@@ -73,6 +73,7 @@ def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Rel
     engine, width = table.engine, matrix.width
     times = engine.fetch_row("risk/event_times", hazard=hazard)
     dictionaries = [{f"{b.code}_{i}": column for i, column in enumerate(b.dictionary.T)} for b in matrix.blocks]
+    many = times["n_times"] + times["tied"] > MANY_TIMES
     means = engine.select(
         "risk/risk_set_means",
         rows=rows,
@@ -81,8 +82,9 @@ def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Rel
         tables=engine.upload_by_code(dictionaries),
         numerics=len(matrix.numerics),
         tied=times["tied"] > 0,
+        many=many,
     )
-    if times["n_times"] + times["tied"] > MANY_TIMES:
+    if many:
         found = numeric_products(engine, engine.store(means), width, weighted=False)
     else:
         by_column = engine.fetch("risk/mean_products", rows=means, width=width)

@@ -9,7 +9,8 @@
 -- S and E sum r * x over the risk set and over its events. Only Efron's tied events have b, c and a z2.
 with by_exit as (
     select
-        slot,
+        {# With many slots, a hash table of the slots that occur is far smaller than an array of all that could. #}
+        {{ "cast(slot as double)" if many else "slot" }} as slot,
         {{ "event" if tied else "0" }} as is_event
         {% for column in columns %}, sum(r * {{ column }}) as e{{ loop.index0 }}{% endfor %}
 
