@@ -12,16 +12,9 @@ from lsa_duck.cohort.load import Source, load_cohort
 from lsa_duck.outputs import model_files, write_outputs
 from lsa_duck.pipeline import Progress, Run
 from lsa_duck.predict.model import Model
-from lsa_duck.report.r_export import check_exportable, export_r
+from lsa_duck.report.r_export import export_r
 from lsa_duck.report.render import render_report
 from lsa_duck.results import Results
-from lsa_duck.spec import Study
-
-
-def check_settings(study: Study) -> None:
-    """Refuse, before the long work, what the report could not deliver."""
-    if study.export_r:
-        check_exportable(study)
 
 
 def write_report(source: Source, run: Run, say: Progress, folder: Path) -> Audit:

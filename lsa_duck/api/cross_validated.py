@@ -37,12 +37,14 @@ class CrossValidated(FittedModel):
 
         `settings` are `audit`, `horizons`, `suppress_below` and `export_r`. The audit's `passed` is the verdict.
         """
-        from lsa_duck.reporting import check_settings, write_report
+        from lsa_duck.report.r_export import check_exportable
+        from lsa_duck.reporting import write_report
 
         if unknown := settings.keys() - {"audit", "horizons", "suppress_below", "export_r"}:
             raise OptionError(f"A report takes audit, horizons, suppress_below and export_r, but not {min(unknown)!r}.")
         study = make_study(structs.asdict(self.results_.settings) | settings)
-        check_settings(study)
+        if study.export_r:
+            check_exportable(study)
         with open_source(self._data, study) as source:
             return write_report(
                 source, Run(structs.replace(self.results_, settings=study), self.stored_model), Progress(), Path(out)

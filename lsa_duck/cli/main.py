@@ -1,5 +1,7 @@
 """The commands and their exit statuses. Each imports its work only when it runs: start-up time counts."""
 
+import atexit
+import gc
 import signal
 import sys
 import traceback
@@ -109,6 +111,9 @@ def init(
 def main() -> None:
     # A scheduler's request to stop then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A command is short and makes few cycles. Collecting them less often, and not at exit, saves start-up time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="python -m lsa_duck")

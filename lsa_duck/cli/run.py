@@ -2,9 +2,11 @@
 
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +29,18 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
     study = make_study((read_settings(config) if config else {}) | given)
     storage.write_files(out, {})  # An unusable folder is refused before the work.
     if audited:
-        from lsa_duck.reporting import check_settings, write_report
+        if study.export_r:
+            from lsa_duck.report.r_export import check_exportable
 
-        check_settings(study)
+            check_exportable(study)
+        # The charts' library loads while the database works.
+        threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
     say, audit = Progress(step_printer()), None
     with _opened(extract, study) as source:
         found = run_study(source, study, say, cache=out / "cache")
         if audited:
+            from lsa_duck.reporting import write_report
+
             audit = write_report(source, found, say, out)
         else:
             write_outputs(out, model_files(found.results, found.model), source.extract.files)

@@ -21,6 +21,7 @@ SETTINGS: dict[str, Any] = {
     # Address space in which freed blocks are used again, and not handed back to the system after every query.
     "block_allocator_memory": "4GB",
     "allocator_flush_threshold": "1GB",
+    "allocator_bulk_deallocation_flush_threshold": "8GB",
     # The joins in sql/ are written with the patients on the left and small tables on the right.
     # in_clause would turn a long list into a join, which can reorder rows.
     "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,common_subplan,in_clause",

@@ -100,9 +100,9 @@ def _solver(
 
     if inverse(guess, floor=1e-7) is None:
         guess = information(np.zeros(design.matrix.width))
-    # A fold's fit is only scored, so `tol` need only hold for its optimality conditions. With rare events those
-    # move less than the coefficients do, by about the events' share of the rows.
-    slack = 1.0 if design.folds is None else min(10.0, design.census.rows / design.events)
+    # Along a path, `tol` need only hold for the optimality conditions. With rare events those move less than
+    # the coefficients do, by about the events' share of the rows.
+    slack = min(10.0, design.census.rows / design.events) if len(grid) > 1 else 1.0
     tol, max_iter = slack * problem.study.tol, problem.study.max_iter
     path = penalised_path(
         guess, information, penalty, grid, spreads(design), tol=tol, max_iter=max_iter, finished=finished

@@ -19,6 +19,8 @@ from lsa_duck.solvers.lockstep import run_together
 from lsa_duck.solvers.newton import Evaluation
 from lsa_duck.spec import Study
 
+LARGE_COPY = 50_000_000
+
 Result = TypeVar("Result")
 
 
@@ -36,7 +38,9 @@ class Problem:
         def evaluate(points: dict[int, np.ndarray]) -> list[Evaluation]:
             return scores(self.table, [(designs[i].matrix, beta) for i, beta in points.items()])
 
-        return run_together(solvers, evaluate, self.table.engine.each)
+        # An exact information matrix copies its sample's numeric columns, so large ones are taken one at a time.
+        values = self.table.size * max((len(design.matrix.numerics) for design in designs), default=0)
+        return run_together(solvers, evaluate, self.table.engine.each if values < LARGE_COPY else map)
 
     def guesses(self, designs: list[Design]) -> list[np.ndarray]:
         """A first estimate of each design's information, from its own events."""

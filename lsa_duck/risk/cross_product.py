@@ -8,7 +8,7 @@ import numpy as np
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.risk.matrix import CodedBlock, Matrix, starts_of
 
-TILE = 15  # numeric columns a side
+TILE = 10  # numeric columns a side
 MANY_ROWS = 100_000  # enough to repay setting up an array for each pair of blocks
 SUMS_PER_QUERY = 1_500
 CELLS_PER_QUERY = 4_000_000
@@ -46,15 +46,17 @@ def cross_product(engine: Engine, rows: Relation, count: int, matrix: Matrix) ->
 
 def numeric_products(engine: Engine, rows: Relation, width: int, *, weighted: bool) -> np.ndarray:
     """The sums of x_i * x_j, each times u if `weighted`."""
-    side = -(-width // -(-width // TILE)) if width else 1
+    side = TILE if width > 2 * TILE else max(width, 1)
     corners = [(a, b) for a in range(0, width, side) for b in range(a, width, side)]
     tiles = [
         [(i, j) for i in range(a, min(a + side, width)) for j in range(max(b, i), min(b + side, width))]
         for a, b in corners
     ]
     upper = np.zeros(width * width)
-    for batch in batches(tiles, [len(tile) for tile in tiles], SUMS_PER_QUERY * engine.breadth):
-        found = engine.fetch("risk/products", rows=rows, tiles=batch, width=width, weighted=weighted)
+    for found in engine.each(
+        lambda batch: engine.fetch("risk/products", rows=rows, tiles=batch, width=width, weighted=weighted),
+        batches(tiles, [len(tile) for tile in tiles], SUMS_PER_QUERY * engine.breadth),
+    ):
         upper[found["cell"]] = found["value"]
     square = upper.reshape(width, width)
     return square + np.triu(square, 1).T

@@ -29,8 +29,7 @@ class ResidualSums(NamedTuple):
 
 def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     found = np.zeros(len(models))
-    # Without look-ups a model is one inner product, and more of them fit.
-    size = MODELS_PER_SCAN * (table.engine.breadth if any(model.lookups for model in models) else 2)
+    size = MODELS_PER_SCAN * table.engine.breadth
     for start in range(0, len(models), size):
         with table.engine.scope():
             denominators = table.chain(models[start : start + size], [], []).denominators

@@ -10,9 +10,9 @@ from lsa_duck.solvers.newton import LONGEST_MOVE, Evaluation
 from lsa_duck.solvers.quadratic_lasso import solve_lasso
 
 # An exact information matrix costs about this many scores, so it is taken once that many have been wasted.
-INFORMATION_COST = 10
+INFORMATION_COST = 20
 # A step leaves an error of some share of its length. The share is measured, and never believed below this.
-LEAST_SHARE = 0.05
+LEAST_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,8 @@ def penalised_path(
     # A little damping keeps the steps finite where columns are collinear.
     damping = np.diag(1e-9 * np.max(np.diag(guess) / scale**2) * scale**2 + 1e-300)
     curvature, share, wasted = guess, 1.0, 0
-    drift = np.zeros(len(scale))  # how far the last lambda's first target lay from its solution
     for value in lambdas:
-        previous, targets = 0.0, []
+        previous = 0.0
         for used in range(max_iter + 1):
             steering = curvature + damping
             target = solve_lasso(
@@ -64,19 +63,12 @@ def penalised_path(
             )
             step = target - beta
             size = np.abs(step * scale).max()
-            if targets:
-                share = min(
-                    1.0, max(LEAST_SHARE, share / 2, 2 * np.abs((target - targets[-1]) * scale).max() / previous)
-                )
-            targets.append(target)
+            share = min(1.0, max(LEAST_SHARE, share / 2, 2 * size / previous)) if previous else share
             if size * share <= tol:
                 break
             if used == max_iter:
                 target, step, path.converged = beta, 0 * step, False
                 break
-            if not used and np.abs(drift * scale).max() < size / 4:
-                # The path bends smoothly, so the curvature will probably miss as it did before.
-                step = np.where((target + drift) * target > 0, step + drift, step)
             step *= min(1.0, LONGEST_MOVE / size)
             floor = loglik - value * penalty.at(beta) - 1e-12 * (1 + abs(loglik))
             for _ in range(60):
@@ -90,7 +82,6 @@ def penalised_path(
             wasted += used >= 3
             if wasted >= INFORMATION_COST:
                 curvature, wasted = information(beta), 0
-        drift = target - targets[0]
         path.betas.append(target)
         path.logliks.append(loglik + score @ step - step @ curvature @ step / 2)
         if finished(path):

@@ -21,14 +21,15 @@
 {% endmacro %}
 
 {#
-The same sums, grouped in turn by each of many cell numbers. `groups` holds (cells, condition, many): some
-cell expressions, the rows that they need, and whether those are many. Then one grouping at a time is quickest.
+The same sums, grouped in turn by each of many cell numbers. `groups` holds (cells, condition, keys): some cell
+expressions, the rows that they need and, where those rows are many, what to group by for each. One grouping at a
+time then lives in an array, which is quickest.
 #}
 {% macro sums_by_cell(groups, sums, rows) %}
-{% for cells, condition, many in groups %}
+{% for cells, condition, keys in groups %}
 {{ "union all" if not loop.first }}
-{% for cell in cells if many %}
-select {{ cell }} as cell, {{ sums | join(", ") }} from {{ rows }} where {{ condition }} group by 1{{ " union all" if not loop.last }}
+{% for cell, key in zip(cells, keys) %}
+select {{ cell }} as cell, {{ sums | join(", ") }} from {{ rows }} where {{ condition }} group by {{ key }}{{ " union all" if not loop.last }}
 {% else %}
 select cell, {{ sums | join(", ") }} from (select *, {{ unpivot({"cell": cells}) }} from {{ rows }} where {{ condition }}) group by cell
 {% endfor %}

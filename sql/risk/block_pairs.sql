@@ -4,7 +4,7 @@
 {% for code, size, start in lead.partners %}
 {% do cells.append(start ~ " + cast(" ~ lead.code ~ " as integer) * " ~ size ~ " + cast(" ~ code ~ " as integer)") %}
 {% endfor %}
-{% do groups.append((cells, lead.code ~ " <> 0" if lead.sparse else "true", lead.many)) %}
+{% do groups.append((cells, lead.code ~ " <> 0" if lead.sparse else "true", cells if lead.many else [])) %}
 {% endfor %}
 -- One row per pair of blocks and combination of their codes: the sum of u.
 -- Where a block's code 0 means that all its columns are 0, those rows add nothing and are passed over.

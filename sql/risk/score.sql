@@ -19,7 +19,7 @@ from (
 {% if starts %}
 union all
 {% set sums, names, groups = [], [], [] %}
-{% for code, start in starts.items() %}{% do groups.append(([start ~ " + cast(" ~ code ~ " as integer)"], "true", true)) %}{% endfor %}
+{% for code, start in starts.items() %}{% do groups.append(([start ~ " + cast(" ~ code ~ " as integer)"], "true", [code])) %}{% endfor %}
 {% for m in range(count) %}{% do sums.append("sum(residual_" ~ m ~ ") as s" ~ m), names.append("s" ~ m) %}{% endfor %}
 select model, cell, value
 from (
