@@ -45,4 +45,4 @@ def verify(source: Source, results: Results, model: Model | None, say: Progress)
 def _cohort_again(source: Source, results: Results) -> Cohort:
     """The cohort and its folds, derived afresh from the source, and stored as plain columns."""
     cohort = load_cohort(source, results.settings)
-    return replace(cohort, rows=cohort.engine.store(cohort.rows))
+    return replace(cohort, rows=cohort.engine.store("audit/by_fold", rows=cohort.rows))

@@ -60,3 +60,5 @@ join {{ table }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
 {% macro from_in_order(rows, order, window) %}
 from (from {{ rows }} order by {{ order }}) window {{ window }} as (rows between unbounded preceding and current row)
 {% endmacro %}
+
+{% macro clustered_by(column) %}order by {{ column }}{% endmacro %}

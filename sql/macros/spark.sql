@@ -51,3 +51,5 @@ group by cell
 {% macro from_in_order(rows, order, window) %}
 from {{ rows }} window {{ window }} as (order by {{ order }} rows between unbounded preceding and current row)
 {% endmacro %}
+
+{% macro clustered_by(column) %}sort by {{ column }}{% endmacro %}
