@@ -95,5 +95,4 @@ def _csv(rows: list[dict[str, Any]]) -> bytes:
 
 
 def _as_text(cells: Iterable[Any]) -> Iterable[Any]:
-    # A spreadsheet would run a name that starts like a formula.
-    return (f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell for cell in cells)
+    return (f"'{cell}" if isinstance(cell, str) and cell.startswith(storage.FORMULA_STARTS) else cell for cell in cells)

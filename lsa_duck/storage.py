@@ -14,6 +14,8 @@ import numpy as np
 
 from lsa_duck.errors import EngineError, OptionError
 
+FORMULA_STARTS = tuple("=+-@\t\r")  # a spreadsheet would run a cell that starts with one of these
+
 Stored = TypeVar("Stored")
 
 

@@ -17,8 +17,6 @@ from lsa_duck.spec import Study
 
 ScoreType = Literal["lp", "crank", "risk", "survival", "distr"]
 
-FORMULA_STARTS = tuple("=+-@\t\r")  # a spreadsheet would run a cell that starts with one of these
-
 
 def predict(
     model: Model, data: Any, *, type: ScoreType, times: Sequence[float] | np.ndarray | float | None = None, study: Study
@@ -66,13 +64,13 @@ def write_scores(
         notices, names = list(patients.notices), with_id(patients.id.name if patients.id else "row", names)
         rows = linear_predictors(engine, model, patients.rows, ["row_id", *(["patient"] if patients.id else [])])
         in_csv = out.suffix.lower() == ".csv"
-        guarded = FORMULA_STARTS if in_csv and patients.id_is_text else ()
+        guarded = storage.FORMULA_STARTS if in_csv and patients.id_is_text else ()
         if guarded and (count := engine.fetch_row("predict/formula_ids", rows=patients.rows, starts=guarded)["n_rows"]):
             notices.append(
                 f"{count:,} ids start like a spreadsheet formula, so an apostrophe was put before each. "
                 "Write a .parquet file to keep them as they are."
             )
-        if in_csv and names[0].startswith(FORMULA_STARTS):
+        if in_csv and names[0].startswith(storage.FORMULA_STARTS):
             names[0] = f"'{names[0]}"
         rows = engine.select("predict/labelled", rows=rows, identified=bool(patients.id), starts=guarded)
         if as_curves:
