@@ -91,7 +91,7 @@ def _parts(cohort: Cohort, name: str, rule: Rule, contrasts: bool) -> list[Part]
 
 
 def column_sql(engine: Engine, column: Column, recipe: Recipe, inputs: dict[str, str]) -> str:
-    """A column as an expression. `inputs` names each variable's SQL column; an encoded one is already a number."""
+    """A column as an expression of any numeric type. `inputs` names each variable's SQL column; an encoded one is already a number."""
 
     def part_sql(part: Part) -> str:
         source, rule = inputs[part.variable], recipe.rule(part.variable)
@@ -103,6 +103,8 @@ def column_sql(engine: Engine, column: Column, recipe: Recipe, inputs: dict[str,
             return engine.expression("is_other", source, rule.levels)
         return engine.expression("value", source, rule)
 
+    if len(column.parts) == 1 and (part := column.parts[0]).kind == "value" and recipe.rule(part.variable) == Rule():
+        return inputs[part.variable]  # A narrow integer stays narrow wherever it is kept.
     return "(" + " * ".join(map(part_sql, column.parts)) + ")"
 
 

@@ -18,6 +18,7 @@ from lsa_duck.engine.templates import environment
 from lsa_duck.spec import Study
 
 Columns = dict[str, np.ndarray]
+ByCode = dict[str, dict[int, np.ndarray]]  # for each column of codes, some numbered columns of values by code
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -43,6 +44,8 @@ class Engine(ABC):
     prefix = ""
     lanes = 2  # jobs at a time, so that one is planned or solved while another scans
     rows_per_core = 0  # a smaller table is scanned by one core, so its models are shared out among the lanes
+    in_layers = False  # whether the models of one scan each have rows of their own, and not columns
+    models_per_scan = 13  # beyond about this many, their columns leave the processor's cache
     breadth = 1  # how many times the usual work to put in one query
     shares_patient_rows = True  # whether keeping them for a second reader beats computing them again
 
@@ -119,9 +122,9 @@ class Engine(ABC):
         """A small table of coefficients or levels, kept until the enclosing `scope` ends."""
         return self.own(self._upload(self.name(stem), columns))
 
-    def upload_by_code(self, by_code: list[Columns]) -> list[Relation]:
-        """A table for each block's values by code, if the dialect's macro join_by_code joins any."""
-        return []
+    def upload_by_code(self, by_code: ByCode) -> Mapping[str, Relation | None]:
+        """A table for each block, if the dialect's macro join_by_code joins any."""
+        return dict.fromkeys(by_code)
 
     def write(self, relation: Relation, path: Path, names: list[str]) -> None:
         """Write patient-level rows to a .csv or .parquet file, with these column names."""

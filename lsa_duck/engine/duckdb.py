@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from lsa_duck.engine.base import Columns, Engine, Relation
+from lsa_duck.engine.base import ByCode, Columns, Engine, Relation
 from lsa_duck.errors import CohortError, EngineError, OptionError
 from lsa_duck.spec import Study
 
@@ -55,15 +55,16 @@ class DuckDB(Engine):
             self._connections.append(self._lane.connection)
         return self._lane.connection
 
-    def upload_by_code(self, by_code: list[Columns]) -> list[Relation]:
+    def upload_by_code(self, by_code: ByCode) -> Mapping[str, Relation]:
         # Blocks share a table. Stored, its codes have a known range, and the joins become array look-ups.
-        sizes = [max(256, len(next(iter(block.values())))) for block in by_code]
+        sizes = [max(256, len(next(iter(block.values())))) for block in by_code.values()]
         tables = {size: {"code": np.arange(size, dtype=np.uint8 if size == 256 else np.int32)} for size in sizes}
-        for size, block in zip(sizes, by_code):
-            for name, values in block.items():
-                tables[size][name] = values if len(values) == size else np.append(values, np.zeros(size - len(values)))
+        for size, (code, block) in zip(sizes, by_code.items()):
+            for i, values in block.items():
+                short = size - len(values)
+                tables[size][f"{code}_{i}"] = np.append(values, np.zeros(short)) if short else values
         stored = {size: self.upload("by_code", table) for size, table in tables.items()}
-        return [stored[size] for size in sizes]
+        return {code: stored[size] for code, size in zip(by_code, sizes)}
 
     def close(self) -> None:
         for connection in [*self._connections, self._database]:

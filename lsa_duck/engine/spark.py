@@ -22,6 +22,8 @@ _TYPES |= dict.fromkeys(("date", "timestamp", "timestamp_ntz"), "date") | {"bool
 class Spark(Engine):
     dialect = "spark"
     lanes = 3
+    in_layers = True
+    models_per_scan = 51
     breadth = 2
     shares_patient_rows = False
 
@@ -30,7 +32,7 @@ class Spark(Engine):
         self.session, self._started = open_session(study, data, self.scratch)
         self.version = self.session.version
         self.prefix = f"lsa_{uuid.uuid4().hex[:8]}_"  # The session's other views may be the user's.
-        self._cached: set[str] = set()
+        self._kept: dict[str, Any] = {}  # the frame behind each stored view
         self._restore = tune(self.session)
 
     def open_source(self, data: Any, study: Study) -> tuple[Relation, list[str], list[str], str]:
@@ -74,12 +76,12 @@ class Spark(Engine):
 
     @contextmanager
     def _running(self, relation: Relation) -> Iterator[str]:
-        # Spark would compute a CTE again for each reader, so shared relations are cached for the query.
+        # Spark would compute a CTE again for each reader, so shared relations are stored for the query.
         with self.scope():
             for step in self.steps(relation):
                 if step.shared and step is not relation:
-                    self._cache(step.name, self.statement(step))
-                    self._cached.add(self.own(step.name).name)
+                    with super()._running(step) as statement:
+                        self.own(self._store(step.name, statement))
             with super()._running(relation) as statement:
                 yield statement
 
@@ -91,22 +93,17 @@ class Spark(Engine):
         self.session.interruptTag(self.prefix)
 
     def _is_stored(self, step: Relation) -> bool:
-        return step.sql is None or step.name in self._cached
-
-    def _cache(self, name: str, statement: str) -> Any:
-        with plain_errors("plan a query"):
-            frame = self.session.sql(statement).persist()
-            frame.createTempView(name)
-        return frame
+        return step.sql is None or step.name in self._kept
 
     def _fetch(self, statement: str) -> Columns:
         table = self._arrow(statement)
         return {name: table[name].to_numpy(zero_copy_only=False).copy() for name in table.column_names}
 
     def _store(self, name: str, statement: str) -> str:
-        frame = self._cache(name, statement)
+        # Unlike a cache, a checkpoint forgets the query that made it, which every reader would otherwise plan again.
         with plain_errors("run a query"):
-            frame.count()
+            self._kept[name] = self.session.sql(statement).localCheckpoint()
+            self._kept[name].createTempView(name)
         return name
 
     def _upload(self, name: str, columns: Mapping[str, np.ndarray]) -> str:
@@ -124,8 +121,11 @@ class Spark(Engine):
             return self.session.sql(statement).toArrow()
 
     def _drop(self, name: str) -> None:
-        self._cached.discard(name)
-        self.session.catalog.dropTempView(name)  # which uncaches it
+        frame = self._kept.pop(name, None)
+        self.session.catalog.dropTempView(name)
+        # Over Spark Connect, the server frees the blocks once nothing refers to the frame.
+        if frame is not None and "_jdf" in vars(frame):
+            frame._jdf.queryExecution().logical().rdd().unpersist(False)
 
 
 def _compiled(table: Any) -> str:

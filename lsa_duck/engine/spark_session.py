@@ -24,6 +24,7 @@ SETTINGS = {
 TUNING = {
     # The JVM does not compile a longer method, and wide queries then run ten times slower.
     "spark.sql.codegen.hugeMethodLimit": "8000",
+    "spark.sql.codegen.maxFields": "400",
     # Planning time, on queries with hundreds of expressions.
     "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.ui.explainMode": "simple",

@@ -26,7 +26,7 @@ def brier_and_null(
     """`brier_scores`, and at each horizon the score of giving everyone the table's own Kaplan–Meier risk."""
     engine, times = table.engine, [float(horizon) for horizon in horizons]
     scores, null = np.empty((len(models), len(times))), np.empty(len(times))
-    steps = engine.select("metrics/kaplan_meier", shared=True, scored=table.scored([], [], [])[0], stratum="0")
+    steps = engine.select("metrics/kaplan_meier", shared=True, scored=table.scored([]), stratum="0")
     observed = engine.select("metrics/observed", steps=steps, horizons=times)
     size = max(1, SCORES_PER_QUERY * engine.breadth // max(len(times), 1))
     for start in range(0, len(models) if times else 0, size):
@@ -34,7 +34,7 @@ def brier_and_null(
         with engine.scope():
             found = engine.fetch_row(
                 "metrics/brier",
-                scored=table.scored(models[batch], [], [])[0],
+                scored=table.scored(models[batch]),
                 steps=steps,
                 observed=observed,
                 hazards=np.asarray(hazards)[batch].tolist(),

@@ -46,7 +46,7 @@ def calibration_deciles(table: RiskTable, model: Predictor, hazards: np.ndarray,
     """`hazards` is the model's baseline cumulative hazard at each horizon, from its training rows."""
     engine = table.engine
     with engine.scope():
-        deciles = engine.select("metrics/deciles", shared=True, scored=table.scored([model], [], [])[0])
+        deciles = engine.select("metrics/deciles", shared=True, scored=table.scored([model]))
         steps = engine.select("metrics/kaplan_meier", scored=deciles, stratum="decile")
         observed = engine.select("metrics/observed", steps=steps, horizons=horizons)
         found = engine.fetch(

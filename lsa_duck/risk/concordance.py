@@ -17,7 +17,7 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     of its weights, and scores 1 if the event has the higher eta, or a half if the two are equal.
     """
     engine = table.engine
-    pairs = engine.fetch_row("metrics/comparable", scored=table.scored([], [], [])[0])["weight"]
+    pairs = engine.fetch_row("metrics/comparable", scored=table.scored([]))["weight"]
     if not pairs > 0:
         return np.full(len(models), np.nan)
     form = "rank" if engine.dialect == "duckdb" and not table.weighted else "bits"
@@ -26,7 +26,7 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     for start in range(0, len(models), size):
         with engine.scope():
             batch = models[start : start + size]
-            scored, _ = table.scored(batch, [], [], shared=True)
+            scored = table.scored(batch, shared=True)
             found = engine.fetch(f"metrics/concordant_by_{form}", scored=scored, count=len(batch))
         concordant[start + found["model"]] = found["weight"]
     return concordant / pairs

@@ -5,11 +5,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.engine.base import Columns, Engine, Relation
 from lsa_duck.risk.matrix import CodedBlock, Matrix, starts_of
 
 TILE = 10  # numeric columns a side
-MANY_ROWS = 100_000  # enough to repay setting up an array for each pair of blocks
+MANY_ROWS = 50_000  # enough to repay setting up an array for each pair of blocks
 SUMS_PER_QUERY = 1_500
 CELLS_PER_QUERY = 4_000_000
 
@@ -38,9 +38,9 @@ def cross_product(engine: Engine, rows: Relation, count: int, matrix: Matrix) ->
             product[np.ix_(positions, positions)] = (dictionary.T * own[:, 0]) @ dictionary
             _set_pair(product, positions, numerics, dictionary.T @ own[:, 1:])
     pairs = [(a, b) for i, a in enumerate(matrix.blocks) for b in matrix.blocks[i + 1 :]]
-    for batch in batches(pairs, [a.size * b.size for a, b in pairs], CELLS_PER_QUERY * engine.breadth):
-        for (a, b), cells in zip(batch, _pair_sums(engine, rows, count, batch)):
-            _set_pair(product, a.positions, b.positions, a.dictionary.T @ cells @ b.dictionary)
+    for batch in batches(pairs, [_pair_cost(a, b, count) for a, b in pairs], CELLS_PER_QUERY):
+        for (a, b), pair in zip(batch, _pair_products(engine, rows, count, batch)):
+            _set_pair(product, a.positions, b.positions, pair)
     return product
 
 
@@ -52,13 +52,17 @@ def numeric_products(engine: Engine, rows: Relation, width: int, *, weighted: bo
         [(i, j) for i in range(a, min(a + side, width)) for j in range(max(b, i), min(b + side, width))]
         for a, b in corners
     ]
-    upper = np.zeros(width * width)
-    for found in engine.each(
+    found = engine.each(
         lambda batch: engine.fetch("risk/products", rows=rows, tiles=batch, width=width, weighted=weighted),
         batches(tiles, [len(tile) for tile in tiles], SUMS_PER_QUERY * engine.breadth),
-    ):
-        upper[found["cell"]] = found["value"]
-    square = upper.reshape(width, width)
+    )
+    return sum((symmetric(part, width) for part in found), np.zeros((width, width)))
+
+
+def symmetric(upper: Columns, width: int) -> np.ndarray:
+    """A matrix from some cells, numbered by row, on and above its diagonal."""
+    square = np.zeros((width, width))
+    square.flat[upper["cell"]] = upper["value"]
     return square + np.triu(square, 1).T
 
 
@@ -76,7 +80,12 @@ def batches(items: list[Item], costs: list[int], budget: int) -> Iterator[list[I
         yield batch
 
 
-def _pair_sums(
+def _pair_cost(a: CodedBlock, b: CodedBlock, count: int) -> int:
+    """The cells that rows can fill, and a charge for naming the pair that also keeps cell numbers within 31 bits."""
+    return min(a.size * b.size, round(count * a.share)) + max(5_000, a.size * b.size // 400)
+
+
+def _pair_products(
     engine: Engine, rows: Relation, count: int, pairs: list[tuple[CodedBlock, CodedBlock]]
 ) -> list[np.ndarray]:
     starts = np.cumsum([0, *(a.size * b.size for a, b in pairs)]).tolist()
@@ -86,9 +95,17 @@ def _pair_sums(
             (b.code, b.size, start)
         )
     found = engine.fetch("risk/block_pairs", rows=rows, leads=list(leads.values()))
-    cells = np.zeros(starts[-1])
-    cells[found["cell"]] = found["value"]
-    return [cells[start:end].reshape(a.size, b.size) for (a, b), start, end in zip(pairs, starts, starts[1:])]
+    order = np.argsort(found["cell"])
+    cells, values = found["cell"][order], found["value"][order]
+    ends, products = np.searchsorted(cells, starts), []
+    for (a, b), start, first, last in zip(pairs, starts, ends, ends[1:]):
+        own, partner = np.divmod(cells[first:last] - start, b.size)
+        # Only the codes of `a` that occur have a row.
+        is_new = np.diff(own, prepend=-1) > 0
+        sums = np.zeros((np.count_nonzero(is_new), b.size))
+        sums[np.cumsum(is_new) - 1, partner] = values[first:last]
+        products.append(a.dictionary[own[is_new]].T @ sums @ b.dictionary)
+    return products
 
 
 def _set_pair(product: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import OptionError
-from lsa_duck.risk.likelihood import MODELS_PER_SCAN
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
@@ -50,12 +49,11 @@ def default_horizons(cohort: Cohort) -> list[float]:
 def baseline_hazards(table: RiskTable, models: list[Predictor], horizons: list[float]) -> np.ndarray:
     """(models, horizons): the baseline cumulative hazard of each model's own sample, without fetching its curve."""
     engine, hazards = table.engine, np.zeros((len(models), len(horizons)))
-    size = MODELS_PER_SCAN * engine.breadth
-    for start in range(0, len(models), size):
+    for batch in table.batches(len(models)):
         with engine.scope():
-            hazard = table.chain(models[start : start + size], [], []).hazard
+            hazard = table.chain(models[batch], [], []).hazard
             baseline = engine.select("risk/baseline", hazard=hazard, rows=table.rows)
             found = engine.fetch("metrics/hazard_at", baseline=baseline, horizons=horizons)
         for h in range(len(horizons)):
-            hazards[start + found["model"], h] = found[f"hazard_{h}"]
+            hazards[batch][found["model"], h] = found[f"hazard_{h}"]
     return hazards

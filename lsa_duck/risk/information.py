@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lsa_duck.engine.base import Relation
-from lsa_duck.risk.cross_product import cross_product, numeric_products
+from lsa_duck.risk.cross_product import cross_product, numeric_products, symmetric
 from lsa_duck.risk.likelihood import sum_residuals
-from lsa_duck.risk.matrix import Matrix, Predictor
+from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 
-MANY_TIMES = 20_000  # from here on, halving the arithmetic is worth a longer statement
+MANY_TIMES = 20_000  # from here on, a column of risk-set means is too long to be one value
+PIECE = 50  # columns that one scan sums by time; a power of two would make their sums collide in the cache
 
 
 class Exact(NamedTuple):
@@ -25,16 +26,17 @@ class Exact(NamedTuple):
 def exact(table: RiskTable, matrix: Matrix, beta: np.ndarray) -> Exact:
     """information = X' diag(u) X − the cross-product of the risk-set means; see docs/method.md."""
     engine, codes, count = table.engine, [block.code for block in matrix.blocks], len(matrix.numerics)
-    models = [matrix.predictor(beta, None)]
     with engine.scope():
-        chain = table.only(matrix.folds).chain(models, codes, matrix.numerics)
+        chain = table.only(matrix.folds).chain([matrix.predictor(beta, None)], codes, matrix.numerics)
         hazard = engine.store(chain.hazard)
-        expected = engine.select("risk/expected", scored=chain.scored, hazard=hazard, models=models)
+        expected = chain.expected(engine, hazard)
         positions = [chain.numerics[expression] for expression in matrix.numerics]
         rows = engine.store("risk/weighted", expected=expected, codes=codes, numerics=positions)
         census = engine.fetch_row("risk/census", rows=rows, folds=None, exits="is_exit")
         sizes = {block.code: block.size for block in matrix.blocks}
-        (sums,) = sum_residuals(table, rows, hazard, sizes, [list(range(count))])
+        (sums,) = sum_residuals(
+            table, rows, hazard, sizes, [list(range(count))], [b.code for b in matrix.blocks if b.sparse]
+        )
         information = cross_product(engine, rows, census["n_rows"], matrix) - _means_product(
             table, matrix, rows, hazard
         )
@@ -64,33 +66,33 @@ def _event_product(table: RiskTable, matrix: Matrix, events: int) -> np.ndarray:
     engine, codes, numerics = table.engine, [block.code for block in matrix.blocks], [*matrix.numerics, "1e0"]
     with_ones = replace(matrix, positions=np.append(matrix.positions, matrix.width), means=np.append(matrix.means, 1.0))
     with engine.scope():
-        scored, numbered = table.scored([Predictor(None, bounded=True)], codes, numerics)
-        rows = engine.store("risk/events", scored=scored, codes=codes, numerics=[numbered[sql] for sql in numerics])
+        weight = "weight" if table.weighted else "1e0"
+        rows = engine.store("risk/events", rows=table.rows, weight=weight, codes=codes, numerics=numerics)
         return cross_product(engine, rows, events, with_ones)
 
 
 def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation) -> np.ndarray:
     engine, width = table.engine, matrix.width
     times = engine.fetch_row("risk/event_times", hazard=hazard)
-    dictionaries = [{f"{b.code}_{i}": column for i, column in enumerate(b.dictionary.T)} for b in matrix.blocks]
     many = times["n_times"] + times["tied"] > MANY_TIMES
+    dictionaries = {block.code: dict(enumerate(block.dictionary.T)) for block in matrix.blocks}
+    columns: list[tuple[str | None, int]] = [(code, i) for code, own in dictionaries.items() for i in own]
+    columns += [(None, j) for j in range(len(matrix.numerics))]
     means = engine.select(
         "risk/risk_set_means",
         rows=rows,
         hazard=hazard,
-        blocks=matrix.blocks,
+        pieces=[columns] if many else [columns[start : start + PIECE] for start in range(0, width, PIECE)],
+        dictionaries=dictionaries,
         tables=engine.upload_by_code(dictionaries),
-        numerics=len(matrix.numerics),
         tied=times["tied"] > 0,
         many=many,
     )
     if many:
         found = numeric_products(engine, engine.store(means), width, weighted=False)
     else:
-        by_column = engine.fetch("risk/mean_products", rows=means, width=width)
-        order = np.argsort(by_column.pop("i"))
-        found = np.column_stack(list(by_column.values()))[order]
+        found = symmetric(engine.fetch("risk/mean_products", rows=means, width=width), width)
     positions = np.concatenate([*(block.positions for block in matrix.blocks), matrix.positions])
     product = np.empty((width, width))
-    product[np.ix_(positions, positions)] = (found + found.T) / 2
+    product[np.ix_(positions, positions)] = found
     return product

@@ -1,6 +1,6 @@
 """The log partial likelihood and its score, for several models in one scan."""
 
-import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,6 @@ from lsa_duck.cohort.cohort import Sample
 from lsa_duck.engine.base import Relation
 from lsa_duck.risk.matrix import Matrix, Predictor, starts_of
 from lsa_duck.risk.table import RiskTable
-
-# Beyond about this many models a scan's working set leaves the processor's cache.
-MODELS_PER_SCAN = 13
 
 
 class ResidualSums(NamedTuple):
@@ -29,12 +26,10 @@ class ResidualSums(NamedTuple):
 
 def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     found = np.zeros(len(models))
-    size = MODELS_PER_SCAN * table.engine.breadth
-    for start in range(0, len(models), size):
+    for batch in table.batches(len(models)):
         with table.engine.scope():
-            denominators = table.chain(models[start : start + size], [], []).denominators
-            batch = table.engine.fetch("risk/loglik", denominators=denominators)
-        found[start + batch["model"]] = batch["loglik"]
+            own = table.engine.fetch("risk/loglik", denominators=table.chain(models[batch], [], []).denominators)
+        found[batch][own["model"]] = own["loglik"]
     return found
 
 
@@ -49,47 +44,61 @@ def saturated_loglik(table: RiskTable, folds: Sample) -> float:
 
 def scores(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[tuple[float, np.ndarray]]:
     """The log likelihood and score of each matrix's own sample, at these coefficients."""
+    blocks = [block for matrix, _ in points for block in matrix.blocks]
     sums = residual_sums(
         table,
         [matrix.predictor(beta, matrix.folds) for matrix, beta in points],
-        {block.code: block.size for matrix, _ in points for block in matrix.blocks},
+        {block.code: block.size for block in blocks},
         [matrix.numerics for matrix, _ in points],
+        sparse={block.code for block in blocks} - {block.code for block in blocks if not block.sparse},
     )
     return [(found.loglik, found.score(matrix)) for found, (matrix, _) in zip(sums, points)]
 
 
 def residual_sums(
-    table: RiskTable, models: list[Predictor], sizes: dict[str, int], numerics: list[list[str]]
+    table: RiskTable,
+    models: list[Predictor],
+    sizes: dict[str, int],
+    numerics: list[list[str]],
+    sparse: Collection[str] = (),
 ) -> list[ResidualSums]:
-    """Each model's residuals, summed by these codes and against its own list of numeric expressions."""
+    """Each model's residuals, summed against its own numeric expressions and by code, but for a `sparse` code's 0."""
     engine = table.engine
 
-    def scan(batch: range) -> list[ResidualSums]:
-        own, wanted = [models[m] for m in batch], [numerics[m] for m in batch]
+    def scan(batch: slice) -> list[ResidualSums]:
+        wanted = numerics[batch]
         with engine.scope():
-            chain = table.chain(own, list(sizes), [expression for listed in wanted for expression in listed])
+            chain = table.chain(models[batch], list(sizes), [expression for listed in wanted for expression in listed])
             shared = engine.shares_patient_rows and len(sizes) + any(wanted) > 1
-            expected = engine.select(
-                "risk/expected", shared=shared, scored=chain.scored, hazard=chain.hazard, models=own
-            )
+            expected = chain.expected(engine, chain.hazard, shared=shared)
             positions = [[chain.numerics[expression] for expression in listed] for listed in wanted]
-            return sum_residuals(table, expected, chain.hazard, sizes, positions)
+            return sum_residuals(table, expected, chain.hazard, sizes, positions, sparse, layered=chain.layered)
 
-    scans = math.ceil(len(models) / (MODELS_PER_SCAN * engine.breadth))
-    if table.size < engine.rows_per_core and not engine.in_lane:
-        scans = max(scans, engine.lanes)
-    size = math.ceil(len(models) / scans)
-    batches = [range(start, min(start + size, len(models))) for start in range(0, len(models), size)]
-    return [sums for found in engine.each(scan, batches) for sums in found]
+    scans = engine.lanes if table.size < engine.rows_per_core and not engine.in_lane else 1
+    return [sums for found in engine.each(scan, table.batches(len(models), scans)) for sums in found]
 
 
 def sum_residuals(
-    table: RiskTable, expected: Relation, hazard: Relation, sizes: dict[str, int], positions: list[list[int]]
+    table: RiskTable,
+    expected: Relation,
+    hazard: Relation,
+    sizes: dict[str, int],
+    positions: list[list[int]],
+    sparse: Collection[str],
+    *,
+    layered: bool = False,
 ) -> list[ResidualSums]:
     starts, end = starts_of(sizes, first=2 + max((j for own in positions for j in own), default=0))
-    products = list(dict.fromkeys((m, j) for m, own in enumerate(positions) for j in own))
     found = table.engine.fetch(
-        "risk/score", expected=expected, hazard=hazard, products=products, starts=starts, count=len(positions)
+        "risk/score",
+        expected=expected,
+        hazard=hazard,
+        products=list(dict.fromkeys((0 if layered else m, j) for m, own in enumerate(positions) for j in own)),
+        starts=starts,
+        cells=end,
+        sparse=sparse,
+        width=1 if layered else len(positions),
+        layered=layered,
     )
     cells = np.zeros((len(positions), end))
     cells[found["model"], found["cell"]] = found["value"]

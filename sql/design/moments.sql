@@ -24,7 +24,7 @@ with by_fold as (
         {% endfor %}
     from (
         select fold, cast(event as double) as event {{ ", weight" if weighted }}
-            {% for column in columns %}, {{ column.sql }} as x{{ loop.index0 }}{% endfor %}
+            {% for column in columns %}, cast({{ column.sql }} as double) as x{{ loop.index0 }}{% endfor %}
 
         from {{ rows }}
         {{ "where weight > 0" if weighted }}

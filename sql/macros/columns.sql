@@ -34,7 +34,14 @@ case when {{ column }} in ({{ levels | map("text") | join(", ") }}) then 0e0 els
 
 {# A block's code: its variables' positions among their values, as the digits of one number. #}
 {% macro code(digits, size) %}
-cast({% for digit, stride in digits %}{{ digit }} * {{ stride }}{{ " + " if not loop.last }}{% endfor %} as {{ sql.code_type(size) }})
+cast({{ sql.position(digits) }} as {{ sql.code_type(size) }})
+{%- endmacro %}
+
+{# A cell's number, from some codes and their strides. #}
+{% macro cell(strides, start=0) %}
+{% set widened = [] %}
+{% for code, stride in strides %}{% do widened.append(("cast(" ~ code ~ " as integer)", stride)) %}{% endfor %}
+{{ sql.position(widened, start) }}
 {%- endmacro %}
 
 {% macro flag_digit(column, nullable) %}

@@ -12,6 +12,11 @@
 
 {% macro code_type(size) %}{{ "utinyint" if size <= 256 else "integer" }}{% endmacro %}
 
+{# A position in an array: `start`, plus each whole number times its stride. #}
+{% macro position(strides, start=0) %}
+({{ start ~ " + " if start }}{% for value, stride in strides %}{{ value }}{{ " * " ~ stride if stride != 1 }}{{ " + " if not loop.last }}{% endfor %})
+{%- endmacro %}
+
 {# The integers 0 to n - 1, a row each. #}
 {% macro count_to(n, name) %}unnest(range({{ n }})) as {{ name }}{% endmacro %}
 
@@ -40,21 +45,24 @@ select cell, {{ sums | join(", ") }} from (select *, {{ unpivot({"cell": cells})
 
 {# A block's i-th column of values, at each row's code: from a small table that is joined on the code. #}
 {% macro join_by_code(rows, codes, tables) %}
-{% for code, table in zip(codes, tables) %}
-join {{ table }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
+{% for code in codes %}
+join {{ tables[code] }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
 {% endfor %}
 {% endmacro %}
 
 {% macro at_code(code, i, values) %}by_{{ code }}.{{ code }}_{{ i }}{% endmacro %}
 
-
-
 {% macro shift_right(value, bits) %}({{ value }} >> {{ bits }}){% endmacro %}
 
 {# Columns as one list, and their inner product with some slopes. For many models, that stays in the processor's cache. #}
-{% macro as_list(columns, name) %}, list_value({{ columns | join(", ") }}) as {{ name }}{% endmacro %}
+{% macro as_list(columns, name) %}, list_value(cast({{ columns | join(" as double), cast(") }} as double)) as {{ name }}{% endmacro %}
 
 {% macro inner_product(columns, name, slopes) %}list_inner_product({{ name }}, cast('[{{ slopes | map("double") | join(", ") }}]' as double[])){% endmacro %}
+
+{# A column's values as one list, and the inner product of two lists. #}
+{% macro collect(column) %}list({{ column }}){% endmacro %}
+
+{% macro list_product(a, b) %}list_inner_product({{ a }}, {{ b }}){% endmacro %}
 
 {# `rows`, with a window over each row and those before it. Over sorted rows it streams, several times faster. #}
 {% macro from_in_order(rows, order, window) %}

@@ -13,6 +13,11 @@ cast(sum(cast(xxhash64({% for column in columns %}{{ column }}, isnull({{ column
 
 {% macro code_type(size) %}integer{% endmacro %}
 
+{# In doubles, which are exact here. Spark's checks on integer arithmetic cost more than the rest of a scan. #}
+{% macro position(strides, start=0) %}
+cast({{ start }}e0{% for value, stride in strides %} + {{ value }} * {{ stride }}e0{% endfor %} as integer)
+{%- endmacro %}
+
 {% macro count_to(n, name) %}explode(sequence(0, {{ n }} - 1)) as {{ name }}{% endmacro %}
 
 {% macro unpivot(columns) %}
@@ -23,16 +28,19 @@ inline(array(
 )) as ({{ columns | join(", ") }})
 {% endmacro %}
 
-{# Every scan costs here, so all the cells share one. #}
+{# Groups of one cell share a scan, since `rows` may be unstored. #}
 {% macro sums_by_cell(groups, sums, rows) %}
-{% set listed = [] %}
+{% set single, scans = [], [] %}
 {% for cells, condition, _ in groups %}
-{% for cell in cells %}{% do listed.append("if(" ~ condition ~ ", " ~ cell ~ ", -1)") %}{% endfor %}
+{% do scans.append((cells, condition)) if cells | length > 1 else single.append("if(" ~ condition ~ ", " ~ cells[0] ~ ", -1)") %}
 {% endfor %}
+{% for cells, condition in scans + ([(single, "true")] if single else []) %}
 select cell, {{ sums | join(", ") }}
-from (select *, explode(array({{ listed | join(", ") }})) as cell from {{ rows }}) as by_cell
+from (select *, explode(array({{ cells | join(", ") }})) as cell from {{ rows }} where {{ condition }}) as by_cell
 where cell >= 0
 group by cell
+{{ "union all" if not loop.last }}
+{% endfor %}
 {% endmacro %}
 
 {% macro days_between(start, end) %}datediff({{ end }}, {{ start }}){% endmacro %}
@@ -45,6 +53,10 @@ group by cell
 {% macro as_list(columns, name) %}{% endmacro %}
 
 {% macro inner_product(columns, name, slopes) %}{{ zip(columns, slopes | map("double")) | map("join", " * ") | total }}{% endmacro %}
+
+{% macro collect(column) %}collect_list({{ column }}){% endmacro %}
+
+{% macro list_product(a, b) %}aggregate(zip_with({{ a }}, {{ b }}, (x, y) -> x * y), 0e0, (sum, term) -> sum + term){% endmacro %}
 
 {% macro shift_right(value, bits) %}shiftright({{ value }}, {{ bits }}){% endmacro %}
 

@@ -1,8 +1,9 @@
+{% from "macros/columns.sql" import cell %}
 {% set groups = [] %}
 {% for lead in leads %}
 {% set cells = [] %}
 {% for code, size, start in lead.partners %}
-{% do cells.append(start ~ " + cast(" ~ lead.code ~ " as integer) * " ~ size ~ " + cast(" ~ code ~ " as integer)") %}
+{% do cells.append(cell([(lead.code, size), (code, 1)], start)) %}
 {% endfor %}
 {% do groups.append((cells, lead.code ~ " <> 0" if lead.sparse else "true", cells if lead.many else [])) %}
 {% endfor %}

@@ -1,5 +1,5 @@
 -- One row per event, with u its weight, in the form that the cross-products read.
-select weight as u {% for code in codes %}, {{ code }}{% endfor %}{% for j in numerics %}, x{{ j }} as x{{ loop.index0 }}{% endfor %}
+select {{ weight }} as u {% for code in codes %}, {{ code }}{% endfor %}{% for x in numerics %}, {{ x }} as x{{ loop.index0 }}{% endfor %}
 
-from {{ scored }}
+from {{ rows }}
 where event = 1

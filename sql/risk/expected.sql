@@ -3,25 +3,30 @@
 with by_slot as (
     select
         slot
-        {% for m in range(models | length) %}
+    {% if width == 1 %}
+        , model, cumulative as cumulative_0, spared as spared_0
+    from {{ hazard }}
+    {% else %}
+        {% for m in range(width) %}
         , max(case when model = {{ m }} then cumulative end) as cumulative_{{ m }}
         , max(case when model = {{ m }} then spared end) as spared_{{ m }}
         {% endfor %}
     from {{ hazard }}
     group by slot
+    {% endif %}
 ),
 expected as (
     select /*+ broadcast(by_slot) */
         scored.*
-        {% for m in range(models | length) %}
+        {% for m in range(width) %}
         , r_{{ m }} * (cumulative_{{ m }} - cast(event as double) * spared_{{ m }}) as u_{{ m }}
         {% endfor %}
     from {{ scored }} as scored
-    join by_slot on scored.slot = by_slot.slot
+    join by_slot on scored.slot = by_slot.slot {{ "and scored.layer = by_slot.model" if layered }}
 )
 select
     *
-    {% for model in models %}
-    , cast(event as double) * weight * in_{{ loop.index0 }} - u_{{ loop.index0 }} as residual_{{ loop.index0 }}
+    {% for m in range(width) %}
+    , cast(event as double) * weight * in_{{ m }} - u_{{ m }} as residual_{{ m }}
     {% endfor %}
 from expected

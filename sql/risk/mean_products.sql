@@ -1,8 +1,12 @@
-{% set each = [] %}
-{% for j in range(width) %}{% do each.append("x" ~ j) %}{% endfor %}
--- One row per column i: the sums of x_i * x_j. Turning i into rows keeps the statement short, which is
--- what counts when there are few event times.
-select i {% for j in range(width) %}, sum(x_i * x{{ j }}) as s{{ j }}{% endfor %}
-
-from (select *, {{ sql.unpivot({"i": range(width), "x_i": each}) }} from {{ rows }}) as by_column
-group by i
+{% set lists = [] %}
+{% for j in range(width) %}{% do lists.append("x" ~ j) %}{% endfor %}
+-- One row per pair of columns i <= j: the sum of x_i * x_j. With each column as one list, the statement stays
+-- short, which is what counts when there are few event times. Lists from one aggregate share their order.
+with lists as (
+    select {{ sql.unpivot({"j": range(width), "x": lists}) }}
+    from (select {% for x in lists %}{{ sql.collect(x) }} as {{ x }}{{ ", " if not loop.last }}{% endfor %} from {{ rows }}) as collected
+)
+select one.j * {{ width }} + other.j as cell, {{ sql.list_product("one.x", "other.x") }} as value
+from lists as one
+cross join lists as other
+where one.j <= other.j

@@ -1,22 +1,26 @@
-{% set columns = [] %}
-{% for block in blocks %}
-{% for values in block.dictionary.T %}{% do columns.append(sql.at_code(block.code, loop.index0, values)) %}{% endfor %}
-{% endfor %}
-{% for j in range(numerics) %}{% do columns.append("x" ~ j) %}{% endfor %}
-{% set each = range(columns | length) %}
+{% set each = range(pieces | map("length") | sum) %}
 -- At most two rows per event time, whose cross-product is the risk-set means' part of the information:
 --     a S S' - b (S E' + E S') + c E E'  =  z1 z1' + z2 z2'
 -- S and E sum r * x over the risk set and over its events. Only Efron's tied events have b, c and a z2.
-with by_exit as (
+with
+{% for piece in pieces %}
+{% set first, codes = loop.index0 * pieces[0] | length, piece | map("first") | select | unique | list %}
+piece_{{ loop.index0 }} as (
     select
         {# With many slots, a hash table of the slots that occur is far smaller than an array of all that could. #}
         {{ "cast(slot as double)" if many else "slot" }} as slot,
         {{ "event" if tied else "0" }} as is_event
-        {% for column in columns %}, sum(r * {{ column }}) as e{{ loop.index0 }}{% endfor %}
-
+        {% for code, i in piece %}
+        , sum(r * {{ sql.at_code(code, i, dictionaries[code][i]) if code else "x" ~ i }}) as e{{ first + loop.index0 }}
+        {% endfor %}
     from {{ rows }} as weighted
-    {{ sql.join_by_code("weighted", blocks | map(attribute="code") | list, tables) }}
+    {{ sql.join_by_code("weighted", codes, tables) }}
     group by 1, 2
+),
+{% endfor %}
+by_exit as (
+    select * from piece_0 {% for k in range(1, pieces | length) %}join piece_{{ k }} using (slot, is_event) {% endfor %}
+
 ),
 accumulated as (
     select

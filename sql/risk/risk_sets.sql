@@ -1,25 +1,23 @@
-{% set samples = models | map(attribute="folds") | list %}
 {% set columns = {"model": [], "risk": [], "eta": [], "n": [], "weight": []} %}
 -- One row per model and slot.
 -- at_risk: the total risk of the sample's patients who are followed at that event time.
 -- deaths, death_weight, death_risk, death_eta: the number, weight, risk and weighted eta of its events.
 with by_exit as (
     select
-        slot,
-        event
-        {% for model in models %}
-        {% set m, s = loop.index0, samples.index(model.folds) %}
+        {{ "layer, " if layered }}slot, event
+        {% for sample in samples %}
+        {% set m, s = loop.index0, samples.index(sample) %}
         {% if m == s %}
-        , {{ "count(*)" if model.folds is none else "sum(in_" ~ s ~ ")" }} as n_{{ s }}
+        , {{ "count(*)" if sample == "true" else "sum(in_" ~ s ~ ")" }} as n_{{ s }}
         {{ ", sum(in_" ~ s ~ " * weight) as weight_" ~ s if weighted }}
         {% endif %}
         , sum(r_{{ m }}) as risk_{{ m }}
-        , sum({{ "in_" ~ m ~ " * " if model.folds is not none }}{{ "weight * " if weighted }}eta_{{ m }}) as eta_{{ m }}
-        {% do columns.model.append(m), columns.risk.append("risk_" ~ m), columns.eta.append("eta_" ~ m) %}
+        , sum({{ "in_" ~ m ~ " * " if sample != "true" }}{{ "weight * " if weighted }}eta_{{ m }}) as eta_{{ m }}
+        {% do columns.model.append("layer" if layered else m), columns.risk.append("risk_" ~ m), columns.eta.append("eta_" ~ m) %}
         {% do columns.n.append("n_" ~ s), columns.weight.append(("weight_" if weighted else "n_") ~ s) %}
         {% endfor %}
     from {{ scored }}
-    group by slot, event
+    group by {{ "layer, " if layered }}slot, event
 ),
 by_slot as (
     select

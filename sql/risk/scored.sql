@@ -1,6 +1,5 @@
-{% from "macros/columns.sql" import in_sample %}
 -- One row per interval. For each model m: eta_m, its linear predictor, and r_m = weight * exp(eta_m).
--- A block of flags, or a factor, adds its share of eta by one look-up of its code.
+-- A block of flags, or a factor, adds its share of eta by one look-up of its code, a few blocks to a step.
 -- in_m is 1 in the model's sample. Outside it in_m is 0 and so is r_m, since eta is held within finite bounds.
 with valued as (
     select
@@ -11,32 +10,51 @@ with valued as (
         {% endfor %}
     from {{ rows }}
 ),
-linear as (
+step_0 as (
     select
-        valued.*
+        *
         {% for model in models %}
-        {% set m, terms = loop.index0, [] %}
-        {% for code, values in model.lookups.items() %}{% do terms.append(sql.at_code(code, m, values)) %}{% endfor %}
+        {% set terms = [] %}
         {% if dense %}
-        {% do terms.append(sql.inner_product(dense, "xs", slopes[m])) %}
+        {% do terms.append(sql.inner_product(dense, "xs", slopes[loop.index0])) %}
         {% else %}
         {% for expression, slope in model.slopes.items() %}{% do terms.append("x" ~ numerics[expression] ~ " * " ~ slope | double) %}{% endfor %}
         {% endif %}
         {% if model.constant %}{% do terms.append(model.constant | double) %}{% endif %}
-        {% if model.bounded %}
-        , {{ terms | total }} as eta_{{ m }}
-        {% else %}
-        , greatest(least({{ terms | total }}, {{ limit | double }}), {{ (-limit) | double }}) as eta_{{ m }}
-        {% endif %}
+        , {{ terms | total }} as sum_0_{{ loop.index0 }}
         {% endfor %}
-    from (select * {{ sql.as_list(dense, "xs") if dense }} from valued) as valued
-    {{ sql.join_by_code("valued", looked_up, tables) }}
+    from (select * {{ sql.as_list(dense, "xs") if dense }} from valued) as listed
+),
+{% for step in steps %}
+{% set s = loop.index0 %}
+step_{{ s + 1 }} as (
+    select
+        earlier.*
+        {% for model in models %}
+        {% set m = loop.index0 %}
+        , sum_{{ s }}_{{ m }}{% for code in step if code in model.lookups %} + {{ sql.at_code(code, m, model.lookups[code]) }}{% endfor %} as sum_{{ s + 1 }}_{{ m }}
+        {% endfor %}
+    from step_{{ s }} as earlier
+    {{ sql.join_by_code("earlier", step, step) }}
+),
+{% endfor %}
+linear as (
+    select
+        slot, event, fold, tag, stop, weight
+        {% for code in codes %}, {{ code }}{% endfor %}
+        {% for j in numerics.values() %}, x{{ j }}{% endfor %}
+
+        {% for model in models %}
+        {% set eta = "sum_" ~ steps | length ~ "_" ~ loop.index0 %}
+        , {{ eta if model.bounded else "greatest(least(" ~ eta ~ ", " ~ limit | double ~ "), " ~ (-limit) | double ~ ")" }} as eta_{{ loop.index0 }}
+        {% endfor %}
+    from step_{{ steps | length }}
 )
 select
     *
-    {% for model in models %}
-    {% set inside = "cast(" ~ in_sample(model.folds, every) ~ " as double)" %}
+    {% for sample in samples %}
+    {% set inside = "cast(" ~ sample ~ " as double)" %}
     , {{ inside }} as in_{{ loop.index0 }}
-    , {{ inside ~ " * " if model.folds is not none }}{{ "weight * " if weighted }}exp(eta_{{ loop.index0 }}) as r_{{ loop.index0 }}
+    , {{ inside ~ " * " if sample != "true" }}{{ "weight * " if weighted }}exp(eta_{{ loop.index0 }}) as r_{{ loop.index0 }}
     {% endfor %}
 from linear

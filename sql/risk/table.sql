@@ -1,4 +1,5 @@
--- One row per interval, with its slot.
+-- One row per interval, with its slot. Stored by fold and slot, rows that follow each other add to the same sums.
 select intervals.*, times.slot
 from {{ rows }} as intervals
 join {{ times }} as times on intervals.stop = times.stop
+{{ sql.clustered_by("fold, slot") if clustered }}
