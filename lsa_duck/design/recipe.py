@@ -91,7 +91,9 @@ def _parts(cohort: Cohort, name: str, rule: Rule, contrasts: bool) -> list[Part]
 
 
 def column_sql(engine: Engine, column: Column, recipe: Recipe, inputs: dict[str, str]) -> str:
-    """A column as an expression of any numeric type. `inputs` names each variable's SQL column; an encoded one is already a number."""
+    """A column as an expression of any numeric type.
+
+    `inputs` names each variable's SQL column; an encoded one is already a number."""
 
     def part_sql(part: Part) -> str:
         source, rule = inputs[part.variable], recipe.rule(part.variable)

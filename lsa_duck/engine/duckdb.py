@@ -26,6 +26,7 @@ SETTINGS: dict[str, Any] = {
     # in_clause would turn a long list into a join, which can reorder rows.
     "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,common_subplan,in_clause",
 }
+COLUMNS_BY_CODE = 70
 
 
 class DuckDB(Engine):
@@ -56,15 +57,20 @@ class DuckDB(Engine):
         return self._lane.connection
 
     def upload_by_code(self, by_code: ByCode) -> Mapping[str, Relation]:
-        # Blocks share a table. Stored, its codes have a known range, and the joins become array look-ups.
-        sizes = [max(256, len(next(iter(block.values())))) for block in by_code.values()]
-        tables = {size: {"code": np.arange(size, dtype=np.uint8 if size == 256 else np.int32)} for size in sizes}
-        for size, (code, block) in zip(sizes, by_code.items()):
+        # Stored, a table's codes have a known range, and the joins become array look-ups. A few blocks share one:
+        # each table costs a statement, and each join is planned with all its table's columns.
+        tables: list[Columns] = []
+        homes = {}
+        for code, block in by_code.items():
+            size = max(256, len(next(iter(block.values()))))
+            if not tables or len(tables[-1]["code"]) != size or len(tables[-1]) > COLUMNS_BY_CODE:
+                tables.append({"code": np.arange(size, dtype=np.uint8 if size == 256 else np.int32)})
             for i, values in block.items():
                 short = size - len(values)
-                tables[size][f"{code}_{i}"] = np.append(values, np.zeros(short)) if short else values
-        stored = {size: self.upload("by_code", table) for size, table in tables.items()}
-        return {code: stored[size] for code, size in zip(by_code, sizes)}
+                tables[-1][f"{code}_{i}"] = np.append(values, np.zeros(short)) if short else values
+            homes[code] = len(tables) - 1
+        stored = [self.upload("by_code", table) for table in tables]
+        return {code: stored[home] for code, home in homes.items()}
 
     def close(self) -> None:
         for connection in [*self._connections, self._database]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsa_duck.engine.base import Relation
-from lsa_duck.risk.cross_product import cross_product, numeric_products, symmetric
+from lsa_duck.risk.cross_product import Products, symmetric
 from lsa_duck.risk.likelihood import sum_residuals
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
@@ -37,9 +37,8 @@ def exact(table: RiskTable, matrix: Matrix, beta: np.ndarray) -> Exact:
         (sums,) = sum_residuals(
             table, rows, hazard, sizes, [list(range(count))], [b.code for b in matrix.blocks if b.sparse]
         )
-        information = cross_product(engine, rows, census["n_rows"], matrix) - _means_product(
-            table, matrix, rows, hazard
-        )
+        (information,) = Products(engine, rows, census["n_rows"]).of_matrix(matrix)
+        information -= _means_product(table, matrix, rows, hazard)
     return Exact(sums.loglik, sums.score(matrix), information, census["n_rows"], census["digest"])
 
 
@@ -49,26 +48,23 @@ def event_informations(table: RiskTable, matrices: list[Matrix], events: int) ->
     At the optimum the events are a draw from the risk-weighted patients, so this estimates the information
     there before any coefficient is known.
     """
-    each, folds = table.engine.each, sorted(table.folds)
-    if len(matrices) >= len(folds) and all(matrix.has_columns_of(matrices[0]) for matrix in matrices):
+    if len(matrices) >= len(table.folds) and all(matrix.has_columns_of(matrices[0]) for matrix in matrices):
         # Each fold is then summed once, and a sample adds up its own.
-        parts = each(
-            lambda fold: _event_product(table.only(frozenset({fold})), matrices[0], events // len(folds)), folds
-        )
-        products = [np.sum([parts[folds.index(fold)] for fold in matrix.folds or folds], axis=0) for matrix in matrices]
+        parts = _event_products(table, matrices[0], events, max(table.folds))
+        products = [sum(parts[fold - 1] for fold in sorted(matrix.folds or table.folds)) for matrix in matrices]
     else:
-        products = each(lambda matrix: _event_product(table.only(matrix.folds), matrix, events), matrices)
+        products = table.engine.each(lambda own: _event_products(table.only(own.folds), own, events, 1)[0], matrices)
     return [own[:-1, :-1] - np.outer(own[-1, :-1], own[-1, :-1]) / own[-1, -1] for own in products]
 
 
-def _event_product(table: RiskTable, matrix: Matrix, events: int) -> np.ndarray:
-    """With a last column of ones, whose row holds the sums to centre by."""
+def _event_products(table: RiskTable, matrix: Matrix, events: int, folds: int) -> np.ndarray:
+    """For each of so many folds, or for all as one. With a last column of ones, whose row holds the sums to centre by."""
     engine, codes, numerics = table.engine, [block.code for block in matrix.blocks], [*matrix.numerics, "1e0"]
     with_ones = replace(matrix, positions=np.append(matrix.positions, matrix.width), means=np.append(matrix.means, 1.0))
     with engine.scope():
         weight = "weight" if table.weighted else "1e0"
         rows = engine.store("risk/events", rows=table.rows, weight=weight, codes=codes, numerics=numerics)
-        return cross_product(engine, rows, events, with_ones)
+        return Products(engine, rows, events, folds).of_matrix(with_ones)
 
 
 def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation) -> np.ndarray:
@@ -89,9 +85,9 @@ def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Rel
         many=many,
     )
     if many:
-        found = numeric_products(engine, engine.store(means), width, weighted=False)
+        (found,) = Products(engine, engine.store(means), times["n_times"]).of_numerics(width, weighted=False)
     else:
-        found = symmetric(engine.fetch("risk/mean_products", rows=means, width=width), width)
+        (found,) = symmetric([engine.fetch("risk/mean_products", rows=means, width=width)], width)
     positions = np.concatenate([*(block.positions for block in matrix.blocks), matrix.positions])
     product = np.empty((width, width))
     product[np.ix_(positions, positions)] = found

@@ -135,6 +135,7 @@ class RiskTable:
             models=models,
             samples=samples,
             codes=list(dict.fromkeys([*codes, *shares])),
+            carried=[*codes, *(f"x{numbered[expression]}" for expression in dict.fromkeys(numerics))],
             numerics=numbered,
             dense=[f"x{numbered[expression]}" for expression in used if dense],
             slopes=[[model.slopes.get(expression, 0.0) for expression in used] for model in models],

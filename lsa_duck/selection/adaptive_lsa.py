@@ -36,11 +36,13 @@ def select_by_lsa(
         for summary, design in zip(summaries, designs)
     ]
 
+    each = problem.table.engine.each
+
     def cross_validate(fractions: np.ndarray) -> tuple[list[np.ndarray], list]:
         say(f"Scoring {len(fractions)} fractions on each held-out fold")
-        paths = [approximation.path(fractions, study.solver) for approximation in approximations]
+        paths = each(lambda approximation: approximation.path(fractions, study.solver), approximations)
         jobs = [(design.matrix, fold, path) for design, fold, path in zip(designs, folds, paths)]
-        return paths, problem.table.engine.each(lambda job: score_fold(problem, *job, "deviance"), jobs)
+        return paths, each(lambda job: score_fold(problem, *job, "deviance"), jobs)
 
     fractions = np.unique([*study.fractions, 0.0])[::-1] if study.fractions else FRACTIONS
     paths, scored = cross_validate(fractions)

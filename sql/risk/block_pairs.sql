@@ -3,7 +3,7 @@
 {% for lead in leads %}
 {% set cells = [] %}
 {% for code, size, start in lead.partners %}
-{% do cells.append(cell([(lead.code, size), (code, 1)], start)) %}
+{% do cells.append(cell([(lead.code, size), (code, 1)], start, parts)) %}
 {% endfor %}
 {% do groups.append((cells, lead.code ~ " <> 0" if lead.sparse else "true", cells if lead.many else [])) %}
 {% endfor %}

@@ -1,5 +1,5 @@
 -- One row per event, with u its weight, in the form that the cross-products read.
-select {{ weight }} as u {% for code in codes %}, {{ code }}{% endfor %}{% for x in numerics %}, {{ x }} as x{{ loop.index0 }}{% endfor %}
+select {{ weight }} as u, cast(fold - 1 as integer) as part {% for code in codes %}, {{ code }}{% endfor %}{% for x in numerics %}, {{ x }} as x{{ loop.index0 }}{% endfor %}
 
 from {{ rows }}
 where event = 1

@@ -1,3 +1,8 @@
+{# The columns that remain from a step on: those that are asked for, and the codes that are still to be looked up. #}
+{% macro kept(step) %}
+slot, event, fold, tag, stop, weight{% for name in carried %}, {{ name }}{% endfor %}
+{% for later in steps[step:] %}{% for code in later if code not in carried %}, {{ code }}{% endfor %}{% endfor %}
+{% endmacro %}
 -- One row per interval. For each model m: eta_m, its linear predictor, and r_m = weight * exp(eta_m).
 -- A block of flags, or a factor, adds its share of eta by one look-up of its code, a few blocks to a step.
 -- in_m is 1 in the model's sample. Outside it in_m is 0 and so is r_m, since eta is held within finite bounds.
@@ -12,7 +17,7 @@ with valued as (
 ),
 step_0 as (
     select
-        *
+        {{ kept(0) }}
         {% for model in models %}
         {% set terms = [] %}
         {% if dense %}
@@ -29,7 +34,7 @@ step_0 as (
 {% set s = loop.index0 %}
 step_{{ s + 1 }} as (
     select
-        earlier.*
+        {{ kept(s + 1) }}
         {% for model in models %}
         {% set m = loop.index0 %}
         , sum_{{ s }}_{{ m }}{% for code in step if code in model.lookups %} + {{ sql.at_code(code, m, model.lookups[code]) }}{% endfor %} as sum_{{ s + 1 }}_{{ m }}
@@ -40,10 +45,7 @@ step_{{ s + 1 }} as (
 {% endfor %}
 linear as (
     select
-        slot, event, fold, tag, stop, weight
-        {% for code in codes %}, {{ code }}{% endfor %}
-        {% for j in numerics.values() %}, x{{ j }}{% endfor %}
-
+        {{ kept(steps | length) }}
         {% for model in models %}
         {% set eta = "sum_" ~ steps | length ~ "_" ~ loop.index0 %}
         , {{ eta if model.bounded else "greatest(least(" ~ eta ~ ", " ~ limit | double ~ "), " ~ (-limit) | double ~ ")" }} as eta_{{ loop.index0 }}
