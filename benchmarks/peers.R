@@ -7,11 +7,11 @@ suppressMessages({ library(survival); library(glmnet) })
 args <- commandArgs(trailingOnly = TRUE)
 cohort <- as.data.frame(nanoparquet::read_parquet(args[2]))
 y <- Surv(cohort$time, cohort$event)
-candidates <- setdiff(names(cohort), c("patient_id", "time", "event", "code", "region"))
+candidates <- setdiff(names(cohort), c("patient_id", "time", "event", "code", "weight"))
 design <- function(columns = candidates) as.matrix(cohort[columns])
 set.seed(1)
 folds <- sample(rep_len(1:5, nrow(cohort)))
-cross_validate <- function(x, ...) cv.glmnet(x, y, family = "cox", foldid = folds, cox.ties = "efron", ...)
+cross_validate <- function(x, ...) cv.glmnet(x, y, family = "cox", foldid = folds, weights = cohort[["weight"]], cox.ties = "efron", ...)
 
 invisible(switch(args[1],
   coxph = coxph(y ~ design()),
@@ -24,6 +24,7 @@ invisible(switch(args[1],
       offset <- offset + drop(x %*% as.numeric(coef(cross_validate(x, offset = offset), s = "lambda.min")))
     }
   },
+  net = glmnet(design(), y, family = "cox", alpha = 0.5, lambda = as.numeric(args[3]), cox.ties = "efron"),
   encoder = glmnet(Matrix::sparse.model.matrix(~ code - 1, cohort), y, family = "cox", lambda = as.numeric(args[3]), cox.ties = "efron"),
   stop("unknown job")
 ))

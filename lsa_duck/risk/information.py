@@ -58,7 +58,7 @@ def event_informations(table: RiskTable, matrices: list[Matrix], events: int) ->
 
 
 def _event_products(table: RiskTable, matrix: Matrix, events: int, folds: int) -> np.ndarray:
-    """For each of so many folds, or for all as one. With a last column of ones, whose row holds the sums to centre by."""
+    """By fold, or for all as one. A last column of ones gives the sums to centre by."""
     engine, codes, numerics = table.engine, [block.code for block in matrix.blocks], [*matrix.numerics, "1e0"]
     with_ones = replace(matrix, positions=np.append(matrix.positions, matrix.width), means=np.append(matrix.means, 1.0))
     with engine.scope():

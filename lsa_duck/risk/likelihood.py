@@ -28,7 +28,8 @@ def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     found = np.zeros(len(models))
     for batch in table.batches(len(models)):
         with table.engine.scope():
-            own = table.engine.fetch("risk/loglik", denominators=table.chain(models[batch], [], []).denominators)
+            chain = table.chain(models[batch], [], [], events_only=True)
+            own = table.engine.fetch("risk/loglik", denominators=chain.denominators)
         found[batch][own["model"]] = own["loglik"]
     return found
 

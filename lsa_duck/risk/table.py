@@ -91,14 +91,26 @@ class RiskTable:
         """Every row with each model's risk."""
         return self._scored(self.rows, models, self._samples(models), [], [], shared)[0]
 
-    def chain(self, models: list[Predictor], codes: list[str], numerics: list[str]) -> Chain:
-        """`scored` has `codes` and `numerics` (as x0, x1, ...) beside each model's risk."""
+    def chain(
+        self, models: list[Predictor], codes: list[str], numerics: list[str], *, events_only: bool = False
+    ) -> Chain:
+        """`scored` has `codes` and `numerics` (as x0, x1, ...) beside each model's risk.
+
+        With `events_only`, slots without events are left out, as a likelihood can afford and a score cannot.
+        """
         select, rows, samples = self.engine.select, self.rows, self._samples(models)
         if layered := self.engine.in_layers:
             rows, one = as_layers(self.engine, rows, models, self.folds)
             models, samples, codes = [one], ["inside"], [*codes, "layer", "inside"]
         scored, numbered = self._scored(rows, models, samples, codes, numerics)
-        risk_sets = select("risk/risk_sets", scored=scored, samples=samples, layered=layered, weighted=self.weighted)
+        risk_sets = select(
+            "risk/risk_sets",
+            scored=scored,
+            samples=samples,
+            layered=layered,
+            weighted=self.weighted,
+            events_only=events_only,
+        )
         denominators = select("risk/denominators", risk_sets=risk_sets, ties=self.ties)
         hazard = select("risk/hazard", shared=True, denominators=denominators)
         return Chain(scored, denominators, hazard, numbered, len(models), layered)

@@ -65,8 +65,12 @@ join {{ tables[code] }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ c
 {% macro list_product(a, b) %}list_inner_product({{ a }}, {{ b }}){% endmacro %}
 
 {# `rows`, with a window over each row and those before it. Over sorted rows it streams, several times faster. #}
-{% macro from_in_order(rows, order, window) %}
+{% macro from_in_order(rows, order, window, partition=none) %}
+{% if partition %}
+from {{ rows }} window {{ window }} as (partition by {{ partition }} order by {{ order }} rows between unbounded preceding and current row)
+{% else %}
 from (from {{ rows }} order by {{ order }}) window {{ window }} as (rows between unbounded preceding and current row)
+{% endif %}
 {% endmacro %}
 
 {% macro clustered_by(column) %}order by {{ column }}{% endmacro %}

@@ -60,8 +60,8 @@ group by cell
 
 {% macro shift_right(value, bits) %}shiftright({{ value }}, {{ bits }}){% endmacro %}
 
-{% macro from_in_order(rows, order, window) %}
-from {{ rows }} window {{ window }} as (order by {{ order }} rows between unbounded preceding and current row)
+{% macro from_in_order(rows, order, window, partition=none) %}
+from {{ rows }} window {{ window }} as ({{ "partition by " ~ partition if partition }} order by {{ order }} rows between unbounded preceding and current row)
 {% endmacro %}
 
 {% macro clustered_by(column) %}sort by {{ column }}{% endmacro %}

@@ -1,4 +1,4 @@
-{% from "macros/metrics.sql" import time_key %}
+{% from "macros/columns.sql" import time_key %}
 -- One row: the total weight of the comparable pairs, each weighing the product of its two rows' weights.
 -- An entry's negative weight takes its patient out of the pairs of earlier events. Rounding may leave a trace
 -- of such weights, so whole rows are counted too.

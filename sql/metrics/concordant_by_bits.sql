@@ -1,4 +1,4 @@
-{% from "macros/metrics.sql" import time_key %}
+{% from "macros/columns.sql" import time_key %}
 {% from "macros/running.sql" import running_total %}
 {% set etas = [] %}
 {% for m in range(count) %}{% do etas.append("eta_" ~ m) %}{% endfor %}

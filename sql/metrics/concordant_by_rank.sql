@@ -1,4 +1,4 @@
-{% from "macros/metrics.sql" import time_key %}
+{% from "macros/columns.sql" import time_key %}
 -- One row per model: the comparable pairs in which the event has the higher eta, plus half of those tied in eta.
 -- For unweighted rows on DuckDB, whose `rank` can order a window's frame by a second column.
 with keyed as not materialized (

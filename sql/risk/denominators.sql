@@ -1,6 +1,6 @@
 -- One row per factor of each model's partial likelihood: a denominator, raised to the power `share`.
 -- Breslow has one for each event time. Efron has one for each of its d events, and removes the fractions
--- f = 0, 1/d, ..., (d - 1)/d of those events' risk. A slot without events keeps one neutral row.
+-- f = 0, 1/d, ..., (d - 1)/d of those events' risk. A row without events stays, as a neutral factor.
 with steps as (
     select
         *,

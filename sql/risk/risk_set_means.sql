@@ -1,3 +1,4 @@
+{% from "macros/columns.sql" import time_key %}
 {% set each = range(pieces | map("length") | sum) %}
 -- At most two rows per event time, whose cross-product is the risk-set means' part of the information:
 --     a S S' - b (S E' + E S') + c E E'  =  z1 z1' + z2 z2'
@@ -7,19 +8,18 @@ with
 {% set first, codes = loop.index0 * pieces[0] | length, piece | map("first") | select | unique | list %}
 piece_{{ loop.index0 }} as (
     select
-        {# With many slots, a hash table of the slots that occur is far smaller than an array of all that could. #}
-        {{ "cast(slot as double)" if many else "slot" }} as slot,
-        {{ "event" if tied else "0" }} as is_event
+        {# With many slots, a hash table of the keys that occur is smaller than an array of all that could. #}
+        cast({{ time_key() if tied else "slot" }} as {{ "double" if many else "integer" }}) as time_key
         {% for code, i in piece %}
         , sum(r * {{ sql.at_code(code, i, dictionaries[code][i]) if code else "x" ~ i }}) as e{{ first + loop.index0 }}
         {% endfor %}
     from {{ rows }} as weighted
     {{ sql.join_by_code("weighted", codes, tables) }}
-    group by 1, 2
+    group by 1
 ),
 {% endfor %}
 by_exit as (
-    select * from piece_0 {% for k in range(1, pieces | length) %}join piece_{{ k }} using (slot, is_event) {% endfor %}
+    select * from piece_0 {% for k in range(1, pieces | length) %}join piece_{{ k }} using (time_key) {% endfor %}
 
 ),
 accumulated as (
@@ -28,7 +28,7 @@ accumulated as (
         {% for j in each %}, sum(e{{ j }}) over later as s{{ j }}{% endfor %}
 
     -- A slot's events come last, so their row holds both E and the whole of S.
-    {{ sql.from_in_order("by_exit", "slot desc, is_event", "later") }}
+    {{ sql.from_in_order("by_exit", "time_key desc", "later") }}
 ),
 loadings as (
     select slot, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where a > 0
@@ -40,5 +40,4 @@ loadings as (
 select {% for j in each %}on_s * s{{ j }}{{ " + on_e * e" ~ j if tied }} as x{{ j }}{{ ", " if not loop.last }}{% endfor %}
 
 from accumulated
-join loadings on accumulated.slot = loadings.slot
-{{ "where is_event = 1" if tied }}
+join loadings on time_key = {{ "2 * " if tied }}slot
