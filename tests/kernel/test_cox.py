@@ -76,13 +76,6 @@ def test_fits_match_statsmodels(ties, flags, numbers, tied):
     assert_same_fit(ld.CoxPH(ties).fit(EVERYTHING, data=data), oracle.params, np.asarray(oracle.cov_params()))
 
 
-def test_both_forms_of_the_risk_set_means_product_agree(monkeypatch):
-    data = synthetic(numbers=17)
-    short = ld.CoxPH().fit(EVERYTHING, data=data)
-    monkeypatch.setattr("lsa_duck.risk.information.MANY_TIMES", 0)
-    assert_same_fit(ld.CoxPH().fit(EVERYTHING, data=data), short.coef_, short.vcov_)
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_row_order_origin_and_split_intervals_change_nothing(seed):
     data = synthetic(300, seed)

@@ -1,0 +1,75 @@
+"""The ways of arranging one sum for speed must all give the same answer."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from statsmodels.duration.hazard_regression import PHReg
+from support import run, synthetic
+
+import lsa_duck as ld
+from lsa_duck.cohort.load import load_cohort
+from lsa_duck.engine.duckdb import DuckDB
+from lsa_duck.models.problem import cross_validation_samples, prepare
+from lsa_duck.pipeline import open_source
+from lsa_duck.spec import make_study
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"risk.information.MANY_TIMES": 0},
+        {"risk.information.PIECE": 7},
+        {"risk.table.BLOCKS_PER_STEP": 1, "engine.duckdb.COLUMNS_BY_CODE": 1},
+        {"risk.cross_product.MANY_ROWS": 0, "risk.cross_product.CELLS_PER_QUERY": 1},
+        {"risk.cross_product.TILE": 2, "risk.cross_product.SUMS_PER_QUERY": 9},
+    ],
+    ids=lambda setting: next(iter(setting)),
+)
+@pytest.mark.parametrize("tied", [True, False])
+def test_the_forms_for_large_cohorts_match_statsmodels(monkeypatch, setting, tied):
+    for name, value in setting.items():
+        monkeypatch.setattr(f"lsa_duck.{name}", value)
+    data = synthetic(400, flags=18, numbers=5, tied=tied)
+    rare = np.random.RandomState(0).random_sample((len(data), 8)) < 0.07
+    data[[f"f{j}" for j in range(8)]] = rare.astype(int)
+    oracle = PHReg(data["time"], data.iloc[:, 3:], status=data["event"], ties="efron").fit(tol=1e-13)
+    fit, errors = ld.CoxPH().fit(data=data), np.asarray(oracle.bse)
+    assert_allclose((fit.coef_ - oracle.params) / errors, 0, atol=1e-7)
+    assert_allclose((fit.vcov_ - oracle.cov_params()) / np.outer(errors, errors), 0, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"missing": "median"}, {"missing": "mean", "method": "coxnet", "penalizers": [0.2, 0.01]}]
+)
+def test_models_in_layers_match_models_side_by_side(monkeypatch, settings):
+    data = synthetic(flags=10).assign(
+        n0=lambda d: d["n0"].mask(d.index % 7 == 0), w=lambda d: 1 + d.index % 3, start=lambda d: d["time"] // 3
+    )
+    settings = settings | {"weights": "w", "entry": "start", "metric": "deviance"}
+    beside = run(data, **settings)
+    monkeypatch.setattr(DuckDB, "in_layers", True)
+    layered = run(data, **settings)
+    assert_allclose(layered.results.stages[0].losses, beside.results.stages[0].losses, rtol=0, atol=1e-10)
+    assert_allclose(layered.results.coefficients, beside.results.coefficients, rtol=0, atol=1e-10)
+    assert_allclose(layered.model.baseline.cumulative_hazard, beside.model.baseline.cumulative_hazard, rtol=1e-9)
+
+
+def test_a_first_guess_is_the_scatter_of_its_own_samples_events():
+    data = synthetic(flags=18).assign(fold=lambda d: 1 + d.index % 3)
+    study = make_study({"fold_column": "fold"})
+    with open_source(data, study) as source:
+        cohort = load_cohort(source, study)
+        problem = prepare(cohort, study, cross_validation_samples(cohort))
+        guesses = problem.guesses(problem.designs)
+    for held_out, guess in zip([1, 2, 3, None], guesses, strict=True):
+        events = data.loc[(data["event"] == 1) & (data["fold"] != held_out), problem.candidates]
+        assert_allclose(guess, events.cov() * (len(events) - 1), rtol=0, atol=1e-9)
+
+
+def test_narrow_integers_do_not_overflow():
+    data = synthetic(flags=1, numbers=9)
+    numbers = [f"n{j}" for j in range(9)]
+    data[numbers] = (40 * data[numbers]).clip(-127, 127).round()
+    narrow, wide = run(data.astype(dict.fromkeys(numbers, "int8"))), run(data)
+    assert_allclose(narrow.results.stages[0].full.V, wide.results.stages[0].full.V, rtol=1e-9)
+    assert_allclose(narrow.results.stages[0].losses, wide.results.stages[0].losses, rtol=0, atol=1e-10)
