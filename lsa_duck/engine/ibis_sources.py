@@ -34,10 +34,22 @@ def table_batches(table: Any) -> Iterator[Any]:
         if (backend := table.get_backend()).name == "duckdb":  # Ibis 12 streams by a call that DuckDB 2 has removed.
             table.limit(0).to_pyarrow()  # registers any tables that are held in memory
             yield from relation_batches(backend.con.sql(backend.compile(table)))
+        elif backend.name == "sqlite":  # Ibis would fetch all its rows at once.
+            yield from _sqlite_batches(backend, table)
         else:
             reader = table.to_pyarrow_batches(chunk_size=BATCH_ROWS)
             yield reader.schema.empty_table()
             yield from reader
+
+
+def _sqlite_batches(backend: Any, table: Any) -> Iterator[Any]:
+    import pyarrow as pa
+
+    yield (empty := table.limit(0).to_pyarrow())
+    cursor = backend.raw_sql(backend.compile(table))
+    while rows := cursor.fetchmany(BATCH_ROWS):
+        frame = backend._fetch_from_cursor(rows, table.schema())
+        yield pa.Table.from_pandas(frame, empty.schema, preserve_index=False)
 
 
 def _portable(type_: Any) -> str | None:

@@ -108,7 +108,7 @@ def _problems(faults: dict[str, int], person: str, covariate: str, id_name: str)
             "Keep one value for each pair."
         )
     # Ids that are written differently in the two tables would otherwise make every covariate 0.
-    if faults["pairs"] and not faults["matched"]:
+    if faults["people"] and not faults["matched"]:
         problems.append(
             f"No {person!r} of the long table is a {id_name!r} of the cohort. "
             "Check --id and --long-columns, and that both tables write the ids alike."

@@ -1,5 +1,7 @@
 """SAS data sets and transport files, read in chunks."""
 
+import io
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +18,7 @@ from lsa_duck.extract.frames import open_batches
 from lsa_duck.spec import Study
 
 CHUNK_VALUES = 5_000_000
+LINE = 80  # the bytes in a line of a transport file
 DAYS_FROM_1960_TO_1970 = 3653
 
 # SAS keeps a date as a number of days or of seconds, and only its display format says so.
@@ -34,9 +37,9 @@ def _chunks(path: Path, format_: str, encoding: str) -> Iterator[pa.Table]:
     # Without --encoding, a data set is read in the encoding that it declares.
     options = {"encoding": None if encoding == "utf-8" else encoding, "disable_datetime_conversion": True}
 
-    def read(**part: Any) -> Any:
+    def read(source: Any = str(path), **part: Any) -> Any:
         try:
-            return reader(str(path), output_format="dict", **options, **part)
+            return reader(source, output_format="dict", **options, **part)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
             raise CohortError(
                 f"{str(path)!r} cannot be read as a SAS {format_} file. Check that it is whole and was not made by "
@@ -45,13 +48,26 @@ def _chunks(path: Path, format_: str, encoding: str) -> Iterator[pa.Table]:
 
     _, about = read(metadataonly=True)
     yield _table({name: [] for name in about.column_names}, about)
-    size, offset = max(CHUNK_VALUES // len(about.column_names), 1), 0
-    while about.number_rows is None or offset < about.number_rows:
-        chunk = _table(read(row_offset=offset, row_limit=size)[0], about)
-        yield chunk
-        if chunk.num_rows < size:
-            return
-        offset += size
+    size = max(CHUNK_VALUES // len(about.column_names), 1)
+    if format_ == "xpt":
+        for part, rows in _transport_parts(path, sum(about.variable_storage_width.values()), size):
+            yield _table(read(part, row_limit=rows)[0], about)
+    else:
+        for offset in range(0, about.number_rows or 0, size):
+            yield _table(read(row_offset=offset, row_limit=size)[0], about)
+
+
+def _transport_parts(path: Path, row_bytes: int, size: int) -> Iterator[tuple[io.BytesIO, int]]:
+    """Each run of rows as a file of its own, and their number. To reach an offset, the reader would read all before."""
+    if path.stat().st_size % LINE:
+        raise CohortError(f"{str(path)!r} is cut short: it ends within a record. Copy it again, in binary mode.")
+    with path.open("rb") as file:
+        header = b""
+        while not header[-LINE:].startswith(b"HEADER RECORD*******OBS") and (line := file.read(LINE)):
+            header += line
+        while records := file.read(size * row_bytes):
+            if rows := math.ceil(len(records.rstrip(b" ")) / row_bytes):  # Spaces fill the last line.
+                yield io.BytesIO(header + records), rows
 
 
 def _table(columns: dict[str, Any], about: Any) -> pa.Table:

@@ -1,7 +1,9 @@
 import os
+import sqlite3
 import subprocess
 import sys
 import uuid
+from contextlib import closing
 from datetime import date
 from urllib.parse import urlsplit
 
@@ -71,6 +73,23 @@ def test_an_ibis_table(read, warehouse):
     table = ibis.duckdb.connect(warehouse, read_only=True).table("cohort")
     assert read(table.filter(table.x > 1)) == {"patient_id": [2], "x": [1.5], "arm": ["a"]}
     assert read(ibis.memtable({"x": [1, 2]})) == {"x": [1, 2]}
+
+
+def test_sqlite_streams_in_batches_of_one_schema(read, tmp_path, monkeypatch):
+    pytest.importorskip("ibis")
+    monkeypatch.setattr("lsa_duck.engine.ibis_sources.BATCH_ROWS", 2)
+    with closing(sqlite3.connect(path := tmp_path / "claims.sqlite")) as connection:
+        connection.executescript("""
+            create table cohort (patient_id integer, x real, day date, flag boolean);
+            insert into cohort values (1, null, null, 1), (2, null, null, 0), (3, 0.5, '2020-01-31', null);
+        """)
+    readings = {"patient_id": "id", "x": "auto", "day": "date", "flag": "auto"}
+    assert read(f"sqlite:///{path}", readings, table="cohort") == {
+        "patient_id": [1, 2, 3],
+        "x": [None, None, 0.5],
+        "day": [None, None, date(2020, 1, 31)],
+        "flag": [1, 0, None],
+    }
 
 
 @pytest.mark.parametrize(

@@ -80,8 +80,9 @@ def test_what_is_not_a_table(read):
 
 
 @pytest.mark.parametrize("version", [5, 8])
-def test_sas_in_chunks(read, tmp_path, monkeypatch, version):
-    monkeypatch.setattr(sas, "CHUNK_VALUES", 8)
+@pytest.mark.parametrize("rows", [1, 2, 3, 1000])
+def test_sas_in_chunks(read, tmp_path, monkeypatch, version, rows):
+    monkeypatch.setattr(sas, "CHUNK_VALUES", 4 * rows)
     frame = pd.DataFrame(
         {
             "id": [7.0, 8.0, 9.0, 10.0],
@@ -97,6 +98,13 @@ def test_sas_in_chunks(read, tmp_path, monkeypatch, version):
         "stamp": [date(2020, 1, 31)] * 4,
         "code": [None, None, "007", "a"],
     }
+
+
+def test_a_transport_file_that_is_cut_short(read, tmp_path):
+    pyreadstat.write_xport(synthetic().astype(float), path := tmp_path / "a.xpt")
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(CohortError, match="cut short"):
+        read(path)
 
 
 def test_a_damaged_sas_file(read, text_file):
