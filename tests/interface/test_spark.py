@@ -1,13 +1,14 @@
 """Whole jobs on Spark. The kernel's own tests also run there, through the `engine_name` fixture."""
 
 import json
+import socket
 
 import ibis
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support import run, synthetic
+from support import cli, run, synthetic
 
 import lsa_duck as ld
 from lsa_duck.engine.spark import Spark
@@ -49,7 +50,7 @@ def test_an_ibis_table_is_fitted_audited_and_scored_where_it_is(spark, tmp_path)
     scores = pd.read_parquet(tmp_path / "scores.parquet").sort_values("patient_id")
     assert_allclose(scores["survival_30"], here.predict(DATA, times=[30])[:, 0], rtol=0, atol=1e-8)
     assert [view.name for view in spark.catalog.listTables()] == ["claims"]
-    assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
+    assert spark.sparkContext._jsc.getPersistentRDDs().isEmpty()
 
 
 BLOCKS = [{"name": "a", "columns": ["n0", "n1"]}, {"name": "b", "columns": ["f0", "site"]}]
@@ -69,6 +70,34 @@ def test_the_other_methods_agree_with_duckdb_even_without_an_id(spark, tmp_path,
     assert there.stages[-1].folds[0].held_out == here.stages[-1].folds[0].held_out
     assert_allclose(there.coefficients, here.coefficients, rtol=0, atol=1e-7)
     assert_allclose(there.stages[-1].losses, here.stages[-1].losses, rtol=0, atol=1e-7)
+
+
+@pytest.fixture
+def connect_address(spark):
+    """A Spark Connect server in the tests' own Spark, on loopback."""
+    pytest.importorskip("grpc")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    settings = spark._jvm.org.apache.spark.SparkEnv.get().conf()
+    settings.set("spark.connect.grpc.binding.address", "127.0.0.1").set("spark.connect.grpc.binding.port", str(port))
+    service = spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
+    service.start(spark._jsc.sc())
+    yield f"sc://127.0.0.1:{port}"
+    service.stop(spark._jvm.scala.Option.empty(), spark._jvm.scala.Option.empty())
+
+
+def test_the_command_line_over_spark_connect(connect_address, tmp_path):
+    DATA.to_parquet(path := tmp_path / "cohort.parquet")
+    there = ("--engine", "spark", "--spark-master", connect_address)
+    options = ("--folds", 2, "--missing", "median", "--fractions", "1,0.01,1e-5")
+    fitted = cli("fit", path, *there, *options, "--out", tmp_path / "there")
+    assert fitted.returncode == 0, fitted.stderr
+    assert cli("verify", tmp_path / "there", path, "--engine", "duckdb").returncode == 0
+    scored = cli("predict", tmp_path / "there/model.json", path, *there, "--out", tmp_path / "scores.parquet")
+    assert scored.returncode == 0, scored.stderr
+    scores = pd.read_parquet(tmp_path / "scores.parquet").sort_values("patient_id")
+    assert_allclose(scores["lp"], ld.load_model(tmp_path / "there").predict(DATA), rtol=0, atol=1e-10)
 
 
 def test_no_window_gathers_the_patients_in_one_partition(spark, monkeypatch):
