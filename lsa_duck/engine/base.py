@@ -47,7 +47,8 @@ class Engine(ABC):
     in_layers = False  # whether the models of one scan each have rows of their own, and not columns
     models_per_scan = 13  # beyond about this many, their columns leave the processor's cache
     breadth = 1  # how many times the usual work to put in one query
-    shares_patient_rows = True  # whether keeping them for a second reader beats computing them again
+    shares_patient_rows = True  # whether one scan can feed them to several readers
+    spare_bytes = 0  # for patient rows that a query would otherwise compute a second time
 
     def __init__(self, study: Study) -> None:
         self._queries = itertools.count(1)

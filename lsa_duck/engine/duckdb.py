@@ -33,6 +33,7 @@ class DuckDB(Engine):
     dialect = "duckdb"
     version = duckdb.__version__
     rows_per_core = 160_000
+    spare_bytes = 1_200_000_000
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)
@@ -44,7 +45,7 @@ class DuckDB(Engine):
             super().close()
             raise OptionError(f"The memory limit {study.memory_limit!r} is not a size. Write it like 2GB.") from None
         if study.memory_limit:
-            self.lanes = 1  # Two jobs' tables would spill where one's fits.
+            self.lanes, self.spare_bytes = 1, 0  # A second job's tables, or a copy, would spill where one's fits.
         self._connections: list[duckdb.DuckDBPyConnection] = []
         self._tables: set[str] = set()
 

@@ -69,7 +69,8 @@ def residual_sums(
     def scan(batch: slice) -> list[ResidualSums]:
         wanted = numerics[batch]
         with engine.scope():
-            chain = table.chain(models[batch], list(sizes), [expression for listed in wanted for expression in listed])
+            expressions = [expression for listed in wanted for expression in listed]
+            chain = table.chain(models[batch], list(sizes), expressions, read_again=True)
             shared = engine.shares_patient_rows and len(sizes) + any(wanted) > 1
             expected = chain.expected(engine, chain.hazard, shared=shared)
             positions = [[chain.numerics[expression] for expression in listed] for listed in wanted]

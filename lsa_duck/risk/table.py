@@ -92,17 +92,27 @@ class RiskTable:
         return self._scored(self.rows, models, self._samples(models), [], [], shared)[0]
 
     def chain(
-        self, models: list[Predictor], codes: list[str], numerics: list[str], *, events_only: bool = False
+        self,
+        models: list[Predictor],
+        codes: list[str],
+        numerics: list[str],
+        *,
+        events_only: bool = False,
+        read_again: bool = False,
     ) -> Chain:
         """`scored` has `codes` and `numerics` (as x0, x1, ...) beside each model's risk.
 
         With `events_only`, slots without events are left out, as a likelihood can afford and a score cannot.
+        `read_again` says that the query reads `scored` after the hazard too, so that keeping it may save time.
         """
         select, rows, samples = self.engine.select, self.rows, self._samples(models)
         if layered := self.engine.in_layers:
             rows, one = as_layers(self.engine, rows, models, self.folds)
             models, samples, codes = [one], ["inside"], [*codes, "layer", "inside"]
-        scored, numbered = self._scored(rows, models, samples, codes, numerics)
+        copy = self.size * (len(codes) + 8 * (len(set(numerics)) + len(models)))
+        scored, numbered = self._scored(
+            rows, models, samples, codes, numerics, read_again and copy < self.engine.spare_bytes
+        )
         risk_sets = select(
             "risk/risk_sets",
             scored=scored,
@@ -130,7 +140,7 @@ class RiskTable:
         samples: list[str],
         codes: list[str],
         numerics: list[str],
-        shared: bool = False,
+        shared: bool,
     ) -> tuple[Relation, dict[str, int]]:
         used = list(dict.fromkeys(expression for model in models for expression in model.slopes))
         numbered = {expression: j for j, expression in enumerate(dict.fromkeys([*numerics, *used]))}
@@ -140,20 +150,18 @@ class RiskTable:
                 shares.setdefault(code, {})[m] = values
         tables = list(self.engine.upload_by_code(shares).items())
         dense = len(used) >= DENSE_COLUMNS and sum(len(model.slopes) for model in models) >= DENSE_USES * len(used)
-        scored = self.engine.select(
-            "risk/scored",
+        linear = self.engine.select(
+            "risk/linear",
             shared=shared,
             rows=rows,
             models=models,
-            samples=samples,
             codes=list(dict.fromkeys([*codes, *shares])),
             carried=[*codes, *(f"x{numbered[expression]}" for expression in dict.fromkeys(numerics))],
             numerics=numbered,
             dense=[f"x{numbered[expression]}" for expression in used if dense],
             slopes=[[model.slopes.get(expression, 0.0) for expression in used] for model in models],
             steps=[dict(tables[start : start + BLOCKS_PER_STEP]) for start in range(0, len(tables), BLOCKS_PER_STEP)],
-            weighted=self.weighted,
             weight="weight" if self.weighted else "1e0",
             limit=ETA_LIMIT,
         )
-        return scored, numbered
+        return self.engine.select("risk/scored", linear=linear, samples=samples, weighted=self.weighted), numbered
