@@ -24,8 +24,6 @@ with tempfile.TemporaryDirectory() as logs:
     settings = {"spark.executor.memory": "4g", "spark.driver.memory": "4g", "spark.sql.shuffle.partitions": 2}
     settings |= {"spark.eventLog.enabled": True, "spark.eventLog.dir": logs, "spark.eventLog.compress": False}
     settings |= {"spark.eventLog.rolling.enabled": False}
-    # On two cores, optimising each query's generated code costs the executors more than it saves.
-    settings |= {"spark.executor.extraJavaOptions": "-XX:+UseParallelGC " + os.environ.get("JO", "")}
     spark = SparkSession.builder.master("local-cluster[2,1,4096]").config(map=SETTINGS | settings).getOrCreate()
     fit = ld.cv_lsa(data=spark.read.parquet(sys.argv[1]), debug_sql=os.environ.get("DEBUG_SQL"))
     seconds = time.perf_counter() - started

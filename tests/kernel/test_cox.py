@@ -28,10 +28,11 @@ def test_three_patients_match_the_algebra(engine_name):
 
 
 @pytest.mark.parametrize(("ties", "ratio"), [("breslow", 3 / 2), ("efron", np.sqrt(15 / 6))])
-def test_tied_deaths_and_a_censoring_at_their_time_match_the_algebra(ties, ratio):
+def test_tied_deaths_and_a_censoring_at_their_time_match_the_algebra(ties, ratio, engine_name):
     # Breslow: r / (2r + 3)². Efron: r / ((2r + 3)(3r/2 + 5/2)). The patient censored at 1 is still at risk.
     data = {"time": [1, 1, 1, 2, 2], "event": [1, 1, 0, 0, 0], "x": [1, 0, 1, 0, 0]}
-    assert ld.CoxPH(ties).fit(EVERYTHING, data=data).hazard_ratio_[0] == pytest.approx(ratio, abs=1e-9)
+    fit = ld.CoxPH(ties, engine=engine_name).fit(EVERYTHING, data=data)
+    assert fit.hazard_ratio_[0] == pytest.approx(ratio, abs=1e-9)
 
 
 def weighted(name):
@@ -48,32 +49,23 @@ R_FITS = {
 }
 
 
-def check_against_r(name, ties, engine):
+@pytest.mark.parametrize("ties", ["efron", "breslow"])
+@pytest.mark.parametrize("name", R_FITS)
+def test_fits_match_coxph(name, ties, engine_name):
     formula, settings = R_FITS[name]
-    fit = ld.CoxPH(ties, engine=engine).fit(formula, data=weighted(name.split("_")[0]), **settings)
+    fit = ld.CoxPH(ties, engine=engine_name).fit(formula, data=weighted(name.split("_")[0]), **settings)
     expected = reference("fits")["coxph"][ties][name]
     assert_same_fit(fit, np.array(expected["b"]), np.array(expected["V"]))
     assert fit.loglik_ == pytest.approx(expected["loglik"], abs=1e-8)
 
 
 @pytest.mark.parametrize("ties", ["efron", "breslow"])
-@pytest.mark.parametrize("name", R_FITS)
-def test_fits_match_coxph(name, ties):
-    check_against_r(name, ties, "duckdb")
-
-
-@pytest.mark.spark
-@pytest.mark.parametrize(("name", "ties"), [("heart_weighted", "efron"), ("veteran_weighted", "breslow")])
-def test_fits_on_spark_match_coxph(spark, name, ties):
-    check_against_r(name, ties, "spark")
-
-
-@pytest.mark.parametrize("ties", ["efron", "breslow"])
 @pytest.mark.parametrize(("flags", "numbers", "tied"), [(20, 3, True), (9, 0, False), (0, 17, False)])
-def test_fits_match_statsmodels(ties, flags, numbers, tied):
+def test_fits_match_statsmodels(ties, flags, numbers, tied, engine_name):
     data = synthetic(500, seed=flags, flags=flags, numbers=numbers, tied=tied)
     oracle = PHReg(data["time"], data.iloc[:, 3:], status=data["event"], ties=ties).fit(tol=1e-13)
-    assert_same_fit(ld.CoxPH(ties).fit(EVERYTHING, data=data), oracle.params, np.asarray(oracle.cov_params()))
+    fit = ld.CoxPH(ties, engine=engine_name).fit(EVERYTHING, data=data)
+    assert_same_fit(fit, oracle.params, np.asarray(oracle.cov_params()))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -86,18 +78,20 @@ def test_row_order_origin_and_split_intervals_change_nothing(seed):
     assert_same_fit(ld.CoxPH().fit("Surv(start, time, event) ~ .", data=split), fit.coef_, fit.vcov_)
 
 
-def test_nearly_equal_times_tie_and_time_zero_is_kept():
+def test_nearly_equal_times_tie_and_time_zero_is_kept(engine_name):
     data = synthetic(200)
     data.loc[:9, ["time", "event"]] = 0, 1
     whole = ld.CoxPH().fit(EVERYTHING, data=data.assign(time=data["time"] + 1))
     tenths = np.where(data.index % 2, data["time"] / 10, [sum([0.1] * int(time)) for time in data["time"]])
     assert len(set(tenths)) > data["time"].nunique()
-    assert_same_fit(ld.CoxPH().fit(EVERYTHING, data=data.assign(time=tenths)), whole.coef_, whole.vcov_)
+    fit = ld.CoxPH(engine=engine_name).fit(EVERYTHING, data=data.assign(time=tenths))
+    assert_same_fit(fit, whole.coef_, whole.vcov_)
 
 
-def test_one_extreme_value_with_the_first_event_does_not_overflow():
+def test_one_extreme_value_with_the_first_event_does_not_overflow(engine_name):
     data = synthetic(300, tied=False)
     rest = ld.CoxPH().fit(EVERYTHING, data=data)
     extreme = data.iloc[[0]].assign(patient_id=1, time=0.0, event=1, n0=5000.0)
     # That patient is certain to die first, and so adds nothing to the likelihood.
-    assert_same_fit(ld.CoxPH().fit(EVERYTHING, data=pd.concat([data, extreme])), rest.coef_, rest.vcov_)
+    fit = ld.CoxPH(engine=engine_name).fit(EVERYTHING, data=pd.concat([data, extreme]))
+    assert_same_fit(fit, rest.coef_, rest.vcov_)

@@ -35,9 +35,9 @@ def test_deviance_matches_glmnet_5(ties, weights, expected, engine_name):
         assert 2 * (saturated_loglik(table, None) - loglik) == pytest.approx(expected, abs=1e-7)
 
 
-def test_held_out_loss_counts_ties_within_the_fold_alone():
+def test_held_out_loss_counts_ties_within_the_fold_alone(engine_name):
     data = synthetic(200).assign(time=lambda d: np.ceil(d["time"] / 30), fold=lambda d: d.index % 3)
-    (stage,) = run(data, fold_column="fold", fractions=[0.1]).results.stages
+    (stage,) = run(data, fold_column="fold", fractions=[0.1], engine=engine_name).results.stages
 
     def efron(rows, beta):
         eta, total = rows.iloc[:, 3:-1].to_numpy() @ beta, 0.0

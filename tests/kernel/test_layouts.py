@@ -20,6 +20,7 @@ from lsa_duck.spec import make_study
         {"risk.information.MANY_TIMES": 0},
         {"risk.information.PIECE": 7},
         {"risk.table.BLOCKS_PER_STEP": 1, "engine.duckdb.COLUMNS_BY_CODE": 1},
+        {"engine.duckdb.DuckDB.spare_bytes": 0},
         {"risk.cross_product.MANY_ROWS": 0, "risk.cross_product.CELLS_PER_QUERY": 1},
         {"risk.cross_product.TILE": 2, "risk.cross_product.SUMS_PER_QUERY": 9},
     ],
@@ -66,10 +67,19 @@ def test_a_first_guess_is_the_scatter_of_its_own_samples_events():
         assert_allclose(guess, events.cov() * (len(events) - 1), rtol=0, atol=1e-9)
 
 
-def test_narrow_integers_do_not_overflow():
+@pytest.mark.spark
+def test_the_form_for_many_event_times_on_spark(spark, monkeypatch):
+    data = synthetic(300)
+    here = ld.CoxPH().fit(data=data)
+    monkeypatch.setattr("lsa_duck.risk.information.MANY_TIMES", 0)
+    assert_allclose(ld.CoxPH(engine="spark").fit(data=data).vcov_, here.vcov_, rtol=1e-9)
+
+
+def test_narrow_integers_do_not_overflow(engine_name):
     data = synthetic(flags=1, numbers=9)
     numbers = [f"n{j}" for j in range(9)]
     data[numbers] = (40 * data[numbers]).clip(-127, 127).round()
-    narrow, wide = run(data.astype(dict.fromkeys(numbers, "int8"))), run(data)
+    narrow = run(data.astype(dict.fromkeys(numbers, "int8")), folds=2, engine=engine_name)
+    wide = run(data, folds=2)
     assert_allclose(narrow.results.stages[0].full.V, wide.results.stages[0].full.V, rtol=1e-9)
     assert_allclose(narrow.results.stages[0].losses, wide.results.stages[0].losses, rtol=0, atol=1e-10)
