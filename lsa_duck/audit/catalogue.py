@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from lsa_duck.audit.checks import Check, Status
 from lsa_duck.models.supplied import MAX_COVARIANCE_DIFFERENCE, MAX_STATISTIC
 
-_RISK = ["risk/subset", "risk/time_index", "risk/scored", "risk/risk_sets", "risk/denominators"]
+_RISK = ["risk/subset", "risk/time_index", "risk/linear", "risk/scored", "risk/risk_sets", "risk/denominators"]
 _SCORE = [*_RISK, "risk/hazard", "risk/expected", "risk/score"]
 _FOLDS = ["cohort/patients", "cohort/folds", "cohort/membership", "cohort/fold_counts"]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lsa_duck.risk.chain import make_chain
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
@@ -9,7 +10,7 @@ from lsa_duck.risk.table import RiskTable
 def baselines(table: RiskTable, models: list[Predictor]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each model: its sample's event times, and the cumulative hazard there of a patient whose eta is 0."""
     with table.engine.scope():
-        found = table.engine.fetch("risk/baseline", hazard=table.chain(models, [], []).hazard, rows=table.rows)
+        found = table.engine.fetch("risk/baseline", hazard=make_chain(table, models, [], []).hazard, rows=table.rows)
     order = np.argsort(found["event_time"], kind="stable")
     owners, times, hazards = (found[name][order] for name in ("model", "event_time", "cumulative"))
     return [(times[owners == m].astype(float), hazards[owners == m]) for m in range(len(models))]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lsa_duck.risk.chain import scored_rows
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
@@ -26,7 +27,7 @@ def brier_and_null(
     """`brier_scores`, and at each horizon the score of giving everyone the table's own Kaplan–Meier risk."""
     engine, times = table.engine, [float(horizon) for horizon in horizons]
     scores, null = np.empty((len(models), len(times))), np.empty(len(times))
-    steps = engine.select("metrics/kaplan_meier", shared=True, scored=table.scored([]), stratum="0")
+    steps = engine.select("metrics/kaplan_meier", shared=True, scored=scored_rows(table, []), stratum="0")
     observed = engine.select("metrics/observed", steps=steps, horizons=times)
     size = max(1, SCORES_PER_QUERY * engine.breadth // max(len(times), 1))
     for start in range(0, len(models) if times else 0, size):
@@ -34,7 +35,7 @@ def brier_and_null(
         with engine.scope():
             found = engine.fetch_row(
                 "metrics/brier",
-                scored=table.scored(models[batch]),
+                scored=scored_rows(table, models[batch]),
                 steps=steps,
                 observed=observed,
                 hazards=np.asarray(hazards)[batch].tolist(),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lsa_duck.risk.chain import scored_rows
 from lsa_duck.risk.information import exact
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.risk.matrix import Matrix, Predictor
@@ -46,7 +47,7 @@ def calibration_deciles(table: RiskTable, model: Predictor, hazards: np.ndarray,
     """`hazards` is the model's baseline cumulative hazard at each horizon, from its training rows."""
     engine = table.engine
     with engine.scope():
-        deciles = engine.select("metrics/deciles", shared=True, scored=table.scored([model]))
+        deciles = engine.select("metrics/deciles", shared=True, scored=scored_rows(table, [model]))
         steps = engine.select("metrics/kaplan_meier", scored=deciles, stratum="decile")
         observed = engine.select("metrics/observed", steps=steps, horizons=horizons)
         found = engine.fetch(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lsa_duck.risk.chain import scored_rows
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
@@ -17,7 +18,7 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     of its weights, and scores 1 if the event has the higher eta, or a half if the two are equal.
     """
     engine = table.engine
-    pairs = engine.fetch_row("metrics/comparable", scored=table.scored([]))["weight"]
+    pairs = engine.fetch_row("metrics/comparable", scored=scored_rows(table, []))["weight"]
     if not pairs > 0:
         return np.full(len(models), np.nan)
     form = "rank" if engine.dialect == "duckdb" and not table.weighted else "bits"
@@ -26,7 +27,7 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     for start in range(0, len(models), size):
         with engine.scope():
             batch = models[start : start + size]
-            scored = table.scored(batch, shared=True)
+            scored = scored_rows(table, batch, shared=True)
             found = engine.fetch(f"metrics/concordant_by_{form}", scored=scored, count=len(batch))
         concordant[start + found["model"]] = found["weight"]
     return concordant / pairs

@@ -7,6 +7,7 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import OptionError
+from lsa_duck.risk.chain import make_chain, scans
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
@@ -49,9 +50,9 @@ def default_horizons(cohort: Cohort) -> list[float]:
 def baseline_hazards(table: RiskTable, models: list[Predictor], horizons: list[float]) -> np.ndarray:
     """(models, horizons): the baseline cumulative hazard of each model's own sample, without fetching its curve."""
     engine, hazards = table.engine, np.zeros((len(models), len(horizons)))
-    for batch in table.batches(len(models)):
+    for batch in scans(table.engine, len(models)):
         with engine.scope():
-            hazard = table.chain(models[batch], [], []).hazard
+            hazard = make_chain(table, models[batch], [], []).hazard
             baseline = engine.select("risk/baseline", hazard=hazard, rows=table.rows)
             found = engine.fetch("metrics/hazard_at", baseline=baseline, horizons=horizons)
         for h in range(len(horizons)):

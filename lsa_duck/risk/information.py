@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsa_duck.engine.base import Relation
+from lsa_duck.risk.chain import make_chain
 from lsa_duck.risk.cross_product import Products, symmetric
 from lsa_duck.risk.likelihood import sum_residuals
 from lsa_duck.risk.matrix import Matrix
@@ -24,19 +25,17 @@ class Exact(NamedTuple):
 
 
 def exact(table: RiskTable, matrix: Matrix, beta: np.ndarray) -> Exact:
-    """information = X' diag(u) X − the cross-product of the risk-set means; see docs/method.md."""
+    """information = X' diag(u) X − the cross-product of the risk-set means; see docs/architecture.md."""
     engine, codes, count = table.engine, [block.code for block in matrix.blocks], len(matrix.numerics)
     with engine.scope():
-        chain = table.only(matrix.folds).chain([matrix.predictor(beta, None)], codes, matrix.numerics)
+        chain = make_chain(table.only(matrix.folds), [matrix.predictor(beta, None)], codes, matrix.numerics)
         hazard = engine.store(chain.hazard)
         expected = chain.expected(engine, hazard)
-        positions = [chain.numerics[expression] for expression in matrix.numerics]
-        rows = engine.store("risk/weighted", expected=expected, codes=codes, numerics=positions)
+        rows = engine.store("risk/weighted", expected=expected, codes=codes, numerics=count)
         census = engine.fetch_row("risk/census", rows=rows, folds=None, exits="is_exit")
         sizes = {block.code: block.size for block in matrix.blocks}
-        (sums,) = sum_residuals(
-            table, rows, hazard, sizes, [list(range(count))], [b.code for b in matrix.blocks if b.sparse]
-        )
+        sparse = [block.code for block in matrix.blocks if block.sparse]
+        (sums,) = sum_residuals(table, rows, hazard, sizes, [list(range(count))], sparse)
         (information,) = Products(engine, rows, census["n_rows"]).of_matrix(matrix)
         information -= _means_product(table, matrix, rows, hazard)
     return Exact(sums.loglik, sums.score(matrix), information, census["n_rows"], census["digest"])
@@ -51,7 +50,7 @@ def event_informations(table: RiskTable, matrices: list[Matrix], events: int) ->
     if len(matrices) >= len(table.folds) and all(matrix.has_columns_of(matrices[0]) for matrix in matrices):
         # Each fold is then summed once, and a sample adds up its own.
         parts = _event_products(table, matrices[0], events, max(table.folds))
-        products = [sum(parts[fold - 1] for fold in sorted(matrix.folds or table.folds)) for matrix in matrices]
+        products = [parts[np.array(sorted(matrix.folds or table.folds)) - 1].sum(axis=0) for matrix in matrices]
     else:
         products = table.engine.each(lambda own: _event_products(table.only(own.folds), own, events, 1)[0], matrices)
     return [own[:-1, :-1] - np.outer(own[-1, :-1], own[-1, :-1]) / own[-1, -1] for own in products]
@@ -62,8 +61,7 @@ def _event_products(table: RiskTable, matrix: Matrix, events: int, folds: int) -
     engine, codes, numerics = table.engine, [block.code for block in matrix.blocks], [*matrix.numerics, "1e0"]
     with_ones = replace(matrix, positions=np.append(matrix.positions, matrix.width), means=np.append(matrix.means, 1.0))
     with engine.scope():
-        weight = "weight" if table.weighted else "1e0"
-        rows = engine.store("risk/events", rows=table.rows, weight=weight, codes=codes, numerics=numerics)
+        rows = engine.store("risk/events", rows=table.rows, weight=table.weight, codes=codes, numerics=numerics)
         return Products(engine, rows, events, folds).of_matrix(with_ones)
 
 
@@ -87,7 +85,8 @@ def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Rel
     if many:
         (found,) = Products(engine, engine.store(means), times["n_times"]).of_numerics(width, weighted=False)
     else:
-        (found,) = symmetric([engine.fetch("risk/mean_products", rows=means, width=width)], width)
+        lists = engine.select("risk/mean_lists", shared=True, rows=means, width=width)
+        (found,) = symmetric([engine.fetch("risk/mean_products", lists=lists, width=width)], width)
     positions = np.concatenate([*(block.positions for block in matrix.blocks), matrix.positions])
     product = np.empty((width, width))
     product[np.ix_(positions, positions)] = found

@@ -7,6 +7,7 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Sample
 from lsa_duck.engine.base import Relation
+from lsa_duck.risk.chain import make_chain, scans
 from lsa_duck.risk.matrix import Matrix, Predictor, starts_of
 from lsa_duck.risk.table import RiskTable
 
@@ -26,9 +27,9 @@ class ResidualSums(NamedTuple):
 
 def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     found = np.zeros(len(models))
-    for batch in table.batches(len(models)):
+    for batch in scans(table.engine, len(models)):
         with table.engine.scope():
-            chain = table.chain(models[batch], [], [], events_only=True)
+            chain = make_chain(table, models[batch], [], [], events_only=True)
             own = table.engine.fetch("risk/loglik", denominators=chain.denominators)
         found[batch][own["model"]] = own["loglik"]
     return found
@@ -36,9 +37,7 @@ def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
 
 def saturated_loglik(table: RiskTable, folds: Sample) -> float:
     """The log likelihood that a deviance is measured from."""
-    risk_sets = table.engine.select(
-        "risk/saturated", rows=table.rows, folds=folds, weight="weight" if table.weighted else "1e0"
-    )
+    risk_sets = table.engine.select("risk/saturated", rows=table.rows, folds=folds, weight=table.weight)
     denominators = table.engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties)
     return table.engine.fetch_row("risk/loglik", denominators=denominators)["loglik"]
 
@@ -69,15 +68,15 @@ def residual_sums(
     def scan(batch: slice) -> list[ResidualSums]:
         wanted = numerics[batch]
         with engine.scope():
-            expressions = [expression for listed in wanted for expression in listed]
-            chain = table.chain(models[batch], list(sizes), expressions, read_again=True)
+            numbered = {sql: j for j, sql in enumerate(dict.fromkeys(sql for listed in wanted for sql in listed))}
+            chain = make_chain(table, models[batch], list(sizes), list(numbered), read_again=True)
             shared = engine.shares_patient_rows and len(sizes) + any(wanted) > 1
             expected = chain.expected(engine, chain.hazard, shared=shared)
-            positions = [[chain.numerics[expression] for expression in listed] for listed in wanted]
+            positions = [[numbered[sql] for sql in listed] for listed in wanted]
             return sum_residuals(table, expected, chain.hazard, sizes, positions, sparse, layered=chain.layered)
 
-    scans = engine.lanes if table.size < engine.rows_per_core and not engine.in_lane else 1
-    return [sums for found in engine.each(scan, table.batches(len(models), scans)) for sums in found]
+    least = engine.lanes if table.size < engine.rows_per_core and not engine.in_lane else 1
+    return [sums for found in engine.each(scan, scans(engine, len(models), least)) for sums in found]
 
 
 def sum_residuals(

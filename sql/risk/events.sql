@@ -1,4 +1,4 @@
--- One row per event, with u its weight, in the form that the cross-products read.
+-- One row per event, in the form that the cross-products read: u is its weight, and each fold is a part.
 select {{ weight }} as u, cast(fold - 1 as integer) as part {% for code in codes %}, {{ code }}{% endfor %}{% for x in numerics %}, {{ x }} as x{{ loop.index0 }}{% endfor %}
 
 from {{ rows }}

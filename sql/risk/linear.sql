@@ -9,7 +9,7 @@ with valued as (
     select
         slot, event, fold, tag, stop, {{ weight }} as weight
         {% for code in codes %}, {{ code }}{% endfor %}
-        {% for expression in numerics %}
+        {% for expression in expressions %}
         , {{ expression }} as x{{ loop.index0 }}
         {% endfor %}
     from {{ rows }}
@@ -22,7 +22,7 @@ step_0 as (
         {% if dense %}
         {% do terms.append(sql.inner_product(dense, "xs", slopes[loop.index0])) %}
         {% else %}
-        {% for expression, slope in model.slopes.items() %}{% do terms.append("x" ~ numerics[expression] ~ " * " ~ slope | double) %}{% endfor %}
+        {% for expression, slope in model.slopes.items() %}{% do terms.append("x" ~ numbered[expression] ~ " * " ~ slope | double) %}{% endfor %}
         {% endif %}
         {% if model.constant %}{% do terms.append(model.constant | double) %}{% endif %}
         , {{ terms | total }} as sum_0_{{ loop.index0 }}

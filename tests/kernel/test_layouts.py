@@ -19,7 +19,7 @@ from lsa_duck.spec import make_study
     [
         {"risk.information.MANY_TIMES": 0},
         {"risk.information.PIECE": 7},
-        {"risk.table.BLOCKS_PER_STEP": 1, "engine.duckdb.COLUMNS_BY_CODE": 1},
+        {"risk.chain.BLOCKS_PER_STEP": 1, "engine.duckdb.COLUMNS_BY_CODE": 1},
         {"engine.duckdb.DuckDB.spare_bytes": 0},
         {"risk.cross_product.MANY_ROWS": 0, "risk.cross_product.CELLS_PER_QUERY": 1},
         {"risk.cross_product.TILE": 2, "risk.cross_product.SUMS_PER_QUERY": 9},
