@@ -1,4 +1,4 @@
-"""The Spark engine. It keeps only temporary views and cached blocks, and drops both when it closes."""
+"""The Spark engine. It keeps only temporary views and their blocks on the executors, and drops both when it closes."""
 
 import uuid
 from collections.abc import Iterator, Mapping
@@ -150,5 +150,6 @@ def plain_errors(doing: str) -> Iterator[None]:
         condition = error.getCondition() if isinstance(error, PySparkException) else None
         raise EngineError(
             f"Spark could not {doing} ({condition or type(error).__name__}; its message is withheld because it may "
-            "quote a row). Check that all parts have one schema, and that the executors have memory and disk to spare."
+            "quote a row). Check that all parts have one schema, and that no executor was lost or ran out of "
+            "memory or disk."
         ) from None

@@ -72,7 +72,10 @@ def write_scores(
             )
         if in_csv and names[0].startswith(storage.FORMULA_STARTS):
             names[0] = f"'{names[0]}"
-        rows = engine.select("predict/labelled", rows=rows, identified=bool(patients.id), starts=guarded)
+        if guarded:
+            rows = engine.select("predict/labelled", rows=rows, starts=guarded)
+        elif not patients.id:
+            rows = engine.select("predict/numbered", rows=engine.store(rows))
         if as_curves:
             scores = curves(engine, rows, *whole_curve(model, patients.count), columns=["patient", "event_time"])
         else:

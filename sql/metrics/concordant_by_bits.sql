@@ -1,4 +1,4 @@
-{% from "macros/columns.sql" import time_key %}
+{% from "macros/columns.sql" import cell, time_key %}
 {% from "macros/running.sql" import running_total %}
 {% set etas = [] %}
 {% for m in range(count) %}{% do etas.append("eta_" ~ m) %}{% endfor %}
@@ -8,31 +8,33 @@
 -- rows that share the bits above, every event with 0 pairs with every row with 1, and a running sum over eta
 -- counts those pairs. Each pair is counted at exactly one bit.
 with bits as (
-    select {{ sql.count_to("n_bits", "place") }}
-    from (select cast(floor(log2(2 * max(slot) + 1.5e0)) + 1 as integer) as n_bits from {{ scored }}) as longest
+    select cast(place as integer) as place
+    from (
+        select {{ sql.count_to("n_bits", "place") }}
+        from (select cast(floor(log2(2 * max(slot) + 1.5e0)) + 1 as integer) as n_bits from {{ scored }}) as longest
+    ) as places
 ),
 keyed as (
     select {{ time_key() }} as time_key, event, weight, {{ sql.unpivot({"model": range(count) | list, "eta": etas}) }}
     from {{ scored }}
 ),
 halved as (
-    select model, eta, event, weight, place, {{ sql.shift_right("time_key", "cast(place as integer)") }} as leading_bits
+    select model, eta, event, weight, place, {{ sql.shift_right("time_key", "place") }} as leading_bits
     from keyed
     cross join bits
 ),
 sides as (
     select
         model,
-        place,
-        {{ sql.shift_right("leading_bits", 1) }} as prefix,
+        {{ cell([(sql.shift_right("leading_bits", 1), 32), ("place", 1)]) }} as pairing,
         eta,
         floor(2 * eta) as bucket,
-        sum(case when leading_bits % 2 = 0 then weight else 0e0 end) as events,
-        sum(case when leading_bits % 2 = 1 then weight else 0e0 end) as later
+        sum(weight * (1e0 - (leading_bits & 1))) as events,
+        sum(weight * (leading_bits & 1)) as later
     from halved
-    where event = 1 or leading_bits % 2 = 1
-    group by 1, 2, 3, 4
+    where event + (leading_bits & 1) > 0
+    group by 1, 2, 3
 )
 select model, sum(events * (running - later / 2)) as weight
-from ({{ running_total("sides", "later", "eta", ["model", "place", "prefix"]) }}) as counted
+from ({{ running_total("sides", "later", "eta", ["model", "pairing"], by_bucket=dialect == "spark") }}) as counted
 group by model

@@ -100,9 +100,9 @@ def test_the_command_line_over_spark_connect(connect_address, tmp_path):
     assert_allclose(scores["lp"], ld.load_model(tmp_path / "there").predict(DATA), rtol=0, atol=1e-10)
 
 
-def test_no_window_gathers_the_patients_in_one_partition(spark, monkeypatch):
-    """Untied times and no id are the hard case: nearly every patient has an exit time of their own."""
-    sizes, store = [], Spark._store
+def test_no_window_gathers_the_patients_in_one_partition(spark, monkeypatch, tmp_path):
+    """Without an id, a fit, a report and scores each have to put the patients in order."""
+    sizes, statement = [], Spark.statement
 
     def single_partition_inputs(plan):
         if plan.nodeName() == "Window" and plan.partitionSpec().isEmpty():
@@ -111,11 +111,20 @@ def test_no_window_gathers_the_patients_in_one_partition(spark, monkeypatch):
         for i in range(plan.children().size()):
             single_partition_inputs(plan.children().apply(i))
 
-    def watched(self, name, statement):
-        single_partition_inputs(spark.sql(statement)._jdf.queryExecution().optimizedPlan())
-        return store(self, name, statement)
+    def watched(self, relation):
+        if " over " in (sql := statement(self, relation)):
+            single_partition_inputs(spark.sql(sql)._jdf.queryExecution().optimizedPlan())
+        return sql
 
-    monkeypatch.setattr(Spark, "_store", watched)
+    monkeypatch.setattr(Spark, "statement", watched)
+    # Nearly every censored patient has an exit time of their own. Events, which windows may gather, share 30 times.
     data = synthetic(3000, flags=1, numbers=1, tied=False).drop(columns="patient_id")
-    run(data, engine="spark", folds=2, stratified=False, fractions=[1, 0.01, 1e-6])
-    assert 0 < max(sizes) <= 256  # the buckets of the digest, and those of the times
+    data["time"] = data["time"].mask(data["event"] == 1, 5 * np.ceil(data["time"] / 5))
+    frame = spark.createDataFrame(data)
+    fit = ld.cv_lsa(data=frame, folds=2, stratified=False, fractions=[1, 0.01, 1e-6])
+    assert fit.report(tmp_path, horizons=[30]).passed
+    write_scores(fit.stored_model, frame, tmp_path / "scores.parquet", [], as_curves=False, study=Study())
+    assert 0 < max(sizes) <= 256  # the buckets of the digest, the times or eta
+    scores = pd.read_parquet(tmp_path / "scores.parquet").sort_values("row")
+    assert scores["row"].tolist() == list(range(1, 3001))
+    assert_allclose(scores["lp"], ld.load_model(tmp_path).predict(data), rtol=0, atol=1e-10)
