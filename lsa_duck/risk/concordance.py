@@ -9,6 +9,7 @@ from lsa_duck.risk.table import RiskTable
 # The rows, over all its models, that one query ranks. Each model's ranking is held in memory.
 ROWS_PER_QUERY = 2_500_000
 MODELS_PER_QUERY = 10
+RANKINGS_BY_BITS = 7  # of one row, roughly: half the bits of its time key
 
 
 def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
@@ -22,7 +23,8 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     if not pairs > 0:
         return np.full(len(models), np.nan)
     form = "rank" if engine.dialect == "duckdb" and not table.weighted else "bits"
-    size = max(1, min(MODELS_PER_QUERY, ROWS_PER_QUERY // table.size)) * engine.breadth
+    ranked = table.size * (1 if form == "rank" else RANKINGS_BY_BITS)
+    size = max(1, min(MODELS_PER_QUERY, ROWS_PER_QUERY // ranked)) * engine.breadth
     concordant = np.zeros(len(models))
     for start in range(0, len(models), size):
         with engine.scope():
