@@ -23,8 +23,9 @@ SETTINGS: dict[str, Any] = {
     "allocator_flush_threshold": "1GB",
     "allocator_bulk_deallocation_flush_threshold": "8GB",
     # The joins in sql/ are written with the patients on the left and small tables on the right.
-    # in_clause would turn a long list into a join, which can reorder rows.
-    "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,common_subplan,in_clause",
+    # in_clause would turn a long list into a join, which can reorder rows. The rest only cost planning time.
+    "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,in_clause,"
+    "common_subplan,common_aggregate,projection_pullup,projection_placement,reorder_filter",
 }
 COLUMNS_BY_CODE = 70
 

@@ -45,9 +45,10 @@ class Products:
             _set_pair(product, positions, positions, dictionary.T @ (sums[..., :1] * dictionary))
             _set_pair(product, positions, numerics, dictionary.T @ sums[..., 1:])
         pairs = [(a, b) for i, a in enumerate(matrix.blocks) for b in matrix.blocks[i + 1 :]]
-        for batch in batches(pairs, [self._cost(a, b) for a, b in pairs], CELLS_PER_QUERY):
-            for (a, b), pair in zip(batch, self._of_pairs(batch)):
-                _set_pair(product, a.positions, b.positions, pair)
+        runs = batches(pairs, [self._cost(a, b) for a, b in pairs], CELLS_PER_QUERY)
+        found = self.engine.each(lambda batch: list(self._of_pairs(batch)), runs)
+        for (a, b), pair in zip(pairs, (pair for batch in found for pair in batch), strict=True):
+            _set_pair(product, a.positions, b.positions, pair)
         return product
 
     def of_numerics(self, width: int, *, weighted: bool) -> np.ndarray:

@@ -21,6 +21,18 @@ def inverse(matrix: np.ndarray, floor: float = COLLINEAR) -> np.ndarray | None:
     return half.T @ half
 
 
+def solve(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray | None:
+    """A positive-definite matrix's inverse times a vector, for less than the inverse; None if it proves not to be."""
+    if not np.isfinite(matrix).all() or (np.diag(matrix) <= 0).any():
+        return None
+    scale = np.sqrt(np.diag(matrix))
+    try:
+        found = np.linalg.solve(matrix / np.outer(scale, scale), vector / scale) / scale
+    except np.linalg.LinAlgError:
+        return None
+    return found if 0 <= found @ vector < np.inf else None
+
+
 def dependencies(matrix: np.ndarray) -> dict[int, list[int]]:
     """Each column that earlier ones explain, with those that do. A column without variance has none."""
     scale = np.sqrt(np.where(np.diag(matrix) > 0, np.diag(matrix), np.inf))

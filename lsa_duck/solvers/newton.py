@@ -10,7 +10,7 @@ from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from lsa_duck.solvers.linear import dependencies, inverse, secant_update
+from lsa_duck.solvers.linear import dependencies, inverse, secant_update, solve
 
 # Converged: the last step is this small as score' V score, and moves no patient's eta by more than
 # MOVE through any one column. The second keeps V, which is taken before that step, exact to about MOVE.
@@ -93,8 +93,7 @@ def _travel(
     """BFGS with step halving, until the next point promises to be converged."""
     loglik, score = point or (yield beta)
     passes, previous = int(point is None), 0.0
-    while passes < PASSES_PER_ROUND and (covariance := inverse(curvature, floor=0)) is not None:
-        step = covariance @ score
+    while passes < PASSES_PER_ROUND and (step := solve(curvature, score)) is not None:
         statistic, move = score @ step, np.abs(step * spans).max()
         shrink = min(1.0, 2 * np.sqrt(statistic / previous)) if previous else 1.0
         if statistic * shrink**2 < STATISTIC and move * shrink < MOVE:
