@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from lsa_duck.engine.spark_session import SETTINGS, open_session
-from lsa_duck.spec import Study
+from lsa_duck.settings.concerns import EngineSettings
 
 
 @pytest.fixture(params=["duckdb", pytest.param("spark", marks=pytest.mark.spark)])
@@ -26,6 +26,6 @@ def spark():
     # Small cohorts never repay the JVM's optimising compiler.
     quick = {"spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1"}
     with tempfile.TemporaryDirectory() as scratch, patch.dict(SETTINGS, quick):
-        session, _ = open_session(Study(threads=2, memory_limit="3g"), None, Path(scratch))
+        session, _ = open_session(EngineSettings(threads=2, memory_limit="3g"), None, Path(scratch))
         yield session
         session.stop()

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lsa_duck.pipeline import Progress, open_source, run_study
-from lsa_duck.reporting import verify
-from lsa_duck.spec import make_study
+from lsa_duck.run.pipeline import Progress, open_source, run_study
+from lsa_duck.run.reporting import verify
+from lsa_duck.settings.study import make_study
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"

@@ -7,7 +7,7 @@ import numpy as np
 from lsa_duck.api.cross_validated import CrossValidated, run_on
 from lsa_duck.api.fitted import FittedModel
 from lsa_duck.api.inputs import resolve
-from lsa_duck.pipeline import Run
+from lsa_duck.run.pipeline import Run
 
 
 class CoxNetResult(CrossValidated):
@@ -26,7 +26,7 @@ class CoxNetResult(CrossValidated):
         self.n_nonzero_ = np.mean([np.count_nonzero(fit.path, axis=1) for fit in stage.folds], axis=0)
         self.best_penalizer_, self.best_score_ = float(stage.grid[best]), float(self.mean_scores_[best])
         self.penalizer_1se_, self.score_1se_ = float(stage.grid[one_se]), float(self.mean_scores_[one_se])
-        self.metric_, self.l1_ratio_, self.k_ = stage.metric, found.results.settings.l1_ratio, len(stage.folds)
+        self.metric_, self.l1_ratio_, self.k_ = stage.metric, found.results.settings.net.l1_ratio, len(stage.folds)
         self.model_ = FittedModel()
         self.model_._model = found.model
 

@@ -6,13 +6,13 @@ from typing import Any, Self
 from msgspec import structs
 
 from lsa_duck.api.fitted import FittedModel, counts_line
-from lsa_duck.audit.checks import Audit
 from lsa_duck.errors import OptionError
-from lsa_duck.models.supplied import OwnFit
-from lsa_duck.outputs import coefficient_table, model_files, write_outputs
-from lsa_duck.pipeline import Progress, Run, open_source, run_study
-from lsa_duck.results import Results
-from lsa_duck.spec import Study, make_study
+from lsa_duck.methods.supplied import OwnFit
+from lsa_duck.run.pipeline import Progress, Run, open_source, run_study
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.checks import Audit
+from lsa_duck.stored.outputs import coefficient_table, model_files, write_outputs
+from lsa_duck.stored.results import Results
 
 
 class CrossValidated(FittedModel):
@@ -37,13 +37,13 @@ class CrossValidated(FittedModel):
 
         `settings` are `audit`, `horizons`, `suppress_below` and `export_r`. The audit's `passed` is the verdict.
         """
-        from lsa_duck.report.r_export import check_exportable
-        from lsa_duck.reporting import write_report
+        from lsa_duck.run.r_export import check_exportable
+        from lsa_duck.run.reporting import write_report
 
         if unknown := settings.keys() - {"audit", "horizons", "suppress_below", "export_r"}:
             raise OptionError(f"A report takes audit, horizons, suppress_below and export_r, but not {min(unknown)!r}.")
-        study = make_study(structs.asdict(self.results_.settings) | settings)
-        if study.export_r:
+        study = self.results_.settings.replace(**settings)
+        if study.report.export_r:
             check_exportable(study)
         with open_source(self._data, study) as source:
             return write_report(

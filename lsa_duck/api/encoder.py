@@ -8,11 +8,11 @@ import numpy as np
 from lsa_duck.api.fitted import NotFittedError, as_frame
 from lsa_duck.api.inputs import Surv, as_outcome, resolve, to_arrow
 from lsa_duck.cohort.load import load_cohort
-from lsa_duck.design.recipe import Rule
+from lsa_duck.design.encoder import learn_encodings
 from lsa_duck.errors import NoEventsError, OptionError
-from lsa_duck.models.encoder import learn_encodings
-from lsa_duck.pipeline import open_source
 from lsa_duck.predict.encoding import cross_fitted_values, encoded_values, factor_levels
+from lsa_duck.run.pipeline import open_source
+from lsa_duck.stored.recipe import Rule
 
 _PARAMETERS = ("penalty", "columns", "outcome", "cross_fit", "folds", "seed", "ties", "id")
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from lsa_duck import storage
 from lsa_duck.api.inputs import to_arrow
 from lsa_duck.errors import OptionError
-from lsa_duck.outputs import hazard_ratio
-from lsa_duck.predict.model import Model
-from lsa_duck.spec import make_study
+from lsa_duck.settings.study import make_study
+from lsa_duck.stored import storage
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.outputs import hazard_ratio
 
 
 class FittedModel:

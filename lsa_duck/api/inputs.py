@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from lsa_duck.api.keywords import merged
 from lsa_duck.errors import OptionError
-from lsa_duck.spec import Study, make_study
-from lsa_duck.study_file import read_settings
+from lsa_duck.settings.study import Study, make_study
 
 # Settings that may come as an array with a value for each row.
 _PER_ROW = ("entry", "time", "event", "weights", "offset", "id", "fold_column")
@@ -32,14 +32,8 @@ def as_outcome(outcome: Any) -> Surv:
 
 
 def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> tuple[Any, Study]:
-    """`settings` has the keys of study.toml, and `config` for such a file. None leaves a default in place."""
-    settings = {key: value for key, value in settings.items() if value is not None}
-    settings = (read_settings(Path(settings.pop("config"))) if "config" in settings else {}) | settings
-    if factors := settings.pop("penalty_factors", None):
-        if not hasattr(factors, "items"):
-            raise OptionError("penalty_factors maps a column's name to its factor, as in {'age': 0}.")
-        columns = settings.get("columns", {})
-        settings["columns"] = columns | {n: columns.get(n, {}) | {"penalty_factor": f} for n, f in factors.items()}
+    """`settings` are a caller's keywords: see api/keywords.py."""
+    settings = merged(settings)
     if isinstance(surv, str):
         settings["formula"] = surv
     elif surv is not None:

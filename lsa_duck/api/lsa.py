@@ -7,8 +7,8 @@ import numpy as np
 
 from lsa_duck.api.cross_validated import CrossValidated, run_on
 from lsa_duck.api.inputs import resolve
-from lsa_duck.models.supplied import OwnFit
-from lsa_duck.pipeline import Run
+from lsa_duck.methods.supplied import OwnFit
+from lsa_duck.run.pipeline import Run
 
 
 class LsaResult(CrossValidated):
@@ -16,7 +16,7 @@ class LsaResult(CrossValidated):
         self._adopt(data, found)
         (stage,) = found.results.stages
         self.fractions_, self.mean_loss_ = stage.grid, stage.mean_loss
-        self.fraction_, self.fraction_1se_ = stage.fraction, stage.fraction_1se
+        self.fraction_, self.fraction_1se_ = stage.choice.selected, stage.choice.one_se
         self.unpenalised_coef_, self.unpenalised_vcov_ = stage.full.b, stage.full.V
 
     def _title(self) -> str:

@@ -10,8 +10,8 @@ from lsa_duck.api.cross_validated import CrossValidated, run_on
 from lsa_duck.api.fitted import predict_with
 from lsa_duck.api.inputs import resolve
 from lsa_duck.errors import OptionError
-from lsa_duck.pipeline import open_source
-from lsa_duck.spec import Study
+from lsa_duck.run.pipeline import open_source
+from lsa_duck.settings.study import Study
 
 
 class PriorityLasso(CrossValidated):
@@ -114,7 +114,7 @@ class PriorityLasso(CrossValidated):
         `use_blocks` sums only some blocks, by name or by priority from 1, without refitting. Whole "distr" curves
         are at every distinct training time: see `distr_times_`.
         """
-        from lsa_duck.selection.partial_model import partial_model
+        from lsa_duck.methods.partial_model import partial_model
 
         model, chosen = self.stored_model, self.use_blocks if use_blocks is None else use_blocks
         kept = (

@@ -10,13 +10,13 @@ from lsa_duck.api.fitted import FittedModel, counts_line
 from lsa_duck.api.inputs import resolve
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.errors import OptionError
-from lsa_duck.models.cox import fit_cox
-from lsa_duck.models.elastic_net import fit_paths, penalty_of
-from lsa_duck.models.problem import Problem, prepare
-from lsa_duck.pipeline import open_source, versions
-from lsa_duck.predict.model import make_model
+from lsa_duck.methods.cox import fit_cox
+from lsa_duck.methods.elastic_net import fit_paths, penalty_of
+from lsa_duck.methods.problem import Problem, prepare
 from lsa_duck.risk.baseline import baselines
 from lsa_duck.risk.information import exact
+from lsa_duck.run.model import make_model
+from lsa_duck.run.pipeline import open_source, versions
 
 
 class _SingleFit(FittedModel, ABC):
@@ -40,7 +40,7 @@ class _SingleFit(FittedModel, ABC):
             cohort = load_cohort(source, study, with_folds=False)
             if any(variable.kind == "encoded" for variable in cohort.variables.values()):
                 raise OptionError("An encoded factor is cross-fitted, which needs folds. Use cv_lsa or CoxEncoder.")
-            problem = prepare(cohort, study, [None], penalised=study.method == "coxnet")
+            problem = prepare(cohort, study, [None], penalised=study.choice.method == "coxnet")
             (design,) = problem.designs
             beta = self._solve(problem)
             (baseline,) = baselines(problem.table, [design.matrix.predictor(beta, None)])

@@ -3,11 +3,11 @@
 import numpy as np
 
 from lsa_duck.audit.distance import relative
-from lsa_duck.results import Fit, Stage
+from lsa_duck.settings.study import Study
 from lsa_duck.solvers.choice import TIE_TOLERANCE, choose
 from lsa_duck.solvers.linear import inverse
 from lsa_duck.solvers.quadratic_lasso import violation
-from lsa_duck.spec import Study
+from lsa_duck.stored.results import Fit, Stage
 
 
 def check_approximation(stage: Stage, fit: Fit, study: Study) -> dict[str, float]:
@@ -18,8 +18,8 @@ def check_approximation(stage: Stage, fit: Fit, study: Study) -> dict[str, float
     failed = {"weights": np.inf, "path": np.inf}
     if fit.b is None or fit.V is None or fit.q is None or not set(fit.preprocessing.names) <= set(stage.candidates):
         return failed
-    own = fit.own(stage.candidates)
-    scale = fit.preprocessing.sds if study.standardize else np.ones(len(own))
+    own = fit.positions(stage.candidates)
+    scale = fit.preprocessing.sds if study.terms.standardize else np.ones(len(own))
     information = inverse(fit.V[np.ix_(own, own)] * np.outer(scale, scale), floor=0)
     if information is None or np.delete(fit.path, own, axis=1).any():
         return failed
@@ -38,16 +38,16 @@ def check_approximation(stage: Stage, fit: Fit, study: Study) -> dict[str, float
 
 
 def selection_discrepancies(stage: Stage, study: Study) -> float:
-    max_coef = next((block.max_coef for block in study.blocks if block.name == stage.block), None)
+    max_coef = next((block.max_coef for block in study.priority.blocks if block.name == stage.block), None)
     if stage.solver == "unpenalised":
         max_coef = None
     allowed = None if max_coef is None else np.count_nonzero(stage.full.path, axis=1) <= max_coef
     weighted = stage.metric.endswith("_deviance")
     choice = choose(stage.losses, stage.fold_weights if weighted else None, allowed)
-    selected = choice.selected(study.select if max_coef is None else "min")
+    selected = choice.selected(study.choice.select if max_coef is None else "min")
     agreements = [
         stage.marks == (selected, choice.best, choice.one_se),
-        (stage.fraction if stage.solver == "lsa" else stage.penalizer) == stage.grid[selected],
+        stage.choice.selected == stage.grid[selected],
         relative(choice.mean, stage.mean_loss, 1.0) < 1e-12,
         stage.tie_tolerance == TIE_TOLERANCE,
         bool(np.all(np.diff(stage.grid) < 0)),

@@ -3,8 +3,8 @@
 import math
 from typing import Literal, NamedTuple
 
-from lsa_duck.audit.checks import Check, Status
-from lsa_duck.models.supplied import MAX_COVARIANCE_DIFFERENCE, MAX_STATISTIC
+from lsa_duck.methods.supplied import MAX_COVARIANCE_DIFFERENCE, MAX_STATISTIC
+from lsa_duck.stored.checks import Check, Status
 
 _RISK = ["risk/subset", "risk/time_index", "risk/linear", "risk/scored", "risk/risk_sets", "risk/denominators"]
 _SCORE = [*_RISK, "risk/hazard", "risk/expected", "risk/score"]

@@ -8,15 +8,15 @@ from lsa_duck.audit.distance import between_recipes, relative
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.build import lay_out
 from lsa_duck.errors import LsaDuckError
-from lsa_duck.models.elastic_net import penalty_of, spreads
-from lsa_duck.models.problem import Problem, prepare
-from lsa_duck.models.supplied import distance_from
-from lsa_duck.results import Fit, Stage
+from lsa_duck.methods.elastic_net import penalty_of, spreads
+from lsa_duck.methods.held_out import score_fold
+from lsa_duck.methods.problem import Problem, prepare
+from lsa_duck.methods.supplied import distance_from
 from lsa_duck.risk.information import exact
 from lsa_duck.risk.likelihood import scores
-from lsa_duck.selection.held_out import score_fold
+from lsa_duck.settings.study import Study
 from lsa_duck.solvers.quadratic_lasso import violation
-from lsa_duck.spec import Study
+from lsa_duck.stored.results import Fit, Stage
 
 # The score's slope comes from a step of this many standard errors. One step forward is exact enough for a large
 # cohort. Unless its answer is clear, a step back is added, which cancels the score's curvature.
@@ -98,7 +98,7 @@ def _unpenalised(training: Problem, stage: Stage, fit: Fit, own: np.ndarray) -> 
 
 def _penalised(training: Problem, stage: Stage, fit: Fit, own: np.ndarray) -> Figures:
     (design,) = training.designs
-    penalty, value = penalty_of(training, design, training.study.l1_ratio), stage.grid[stage.chosen]
+    penalty, value = penalty_of(training, design, training.study.net.l1_ratio), stage.grid[stage.chosen]
     points = [fit.path[stage.chosen][own], *([] if fit.fold is None else [stage.coefficients[own]])]
     found = _scores(training, points)
     worst = [

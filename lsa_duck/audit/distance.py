@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsa_duck.design.recipe import Recipe, Rule
+from lsa_duck.stored.recipe import Recipe, Rule
 
 
 def relative(

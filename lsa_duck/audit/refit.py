@@ -7,8 +7,8 @@ import numpy as np
 
 from lsa_duck.audit.distance import between_recipes, relative
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.results import Results, Stage
-from lsa_duck.selection.methods import select
+from lsa_duck.methods.select import select
+from lsa_duck.stored.results import Results, Stage
 
 
 def refit_each_fold(
@@ -45,7 +45,7 @@ def _moved(before: Stage, after: Stage, index: int) -> float:
     first, second = before.folds[index], after.folds[index]
     if not np.isfinite(found := between_recipes(first.preprocessing, second.preprocessing)):
         return np.inf
-    old, new, sds = first.own(before.candidates), second.own(after.candidates), first.preprocessing.sds
+    old, new, sds = first.positions(before.candidates), second.positions(after.candidates), first.preprocessing.sds
     pairs = [(first.path[before.chosen], second.path[after.chosen]), (first.b, second.b)]
     changes = [found, *(relative(a[old] * sds, b[new] * sds, 1.0) for a, b in pairs if a is not None and b is not None)]
     if first.V is not None and second.V is not None:

@@ -10,18 +10,18 @@ import numpy as np
 from lsa_duck.audit.arithmetic import check_approximation, selection_discrepancies
 from lsa_duck.audit.catalogue import CATALOGUE, judge
 from lsa_duck.audit.certificate import certify
-from lsa_duck.audit.checks import Audit
 from lsa_duck.audit.distance import between_recipes, relative
 from lsa_duck.audit.refit import refit_each_fold
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.folds import recount
 from lsa_duck.errors import FitError
-from lsa_duck.predict.model import Model
-from lsa_duck.results import Results, combined
-from lsa_duck.selection.methods import plain_baseline
-from lsa_duck.selection.offsets import with_offsets
-from lsa_duck.selection.priority import block_terms
-from lsa_duck.spec import Study
+from lsa_duck.methods.offsets import with_offsets
+from lsa_duck.methods.priority import block_terms
+from lsa_duck.methods.select import plain_baseline
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.checks import Audit
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.results import Results, combined
 
 ALL = "all patients"
 
@@ -36,7 +36,7 @@ def run_audit(
     cohort, split = recount(cohort)
     events = [fold.events for fold in cohort.folds.values()]
     figures["one_fold"][ALL], figures["balance"][ALL] = split + _unaccounted(cohort, results), max(events) - min(events)
-    if study.fold_column or not study.stratified:
+    if study.folds.fold_column or not study.folds.stratified:
         options["balance"] = {
             "status": "SHOWN",
             "note": "These folds were not dealt to balance events, so this is not judged.",
@@ -49,10 +49,10 @@ def run_audit(
     if _well_formed(cohort, results):
         _check_stages(cohort, results, figures, everywhere)
         figures["ties"]["the stated method"] = float(
-            results.ties != study.ties or bool(model and model.ties != study.ties)
+            results.ties != study.outcome.ties or bool(model and model.ties != study.outcome.ties)
         )
         figures["final"][ALL] = _final_model(cohort, results, model)
-        if study.audit == "full":
+        if study.report.audit == "full":
             try:
                 figures["refit"], figures["refit_control"] = refit_each_fold(cohort, results, say)
             except FitError:
@@ -60,13 +60,13 @@ def run_audit(
     else:
         figures["final"][ALL] = np.inf
         options["final"]["note"] = "The stored folds, grids or columns do not belong together, or not to this cohort."
-    if study.audit != "full":
+    if study.report.audit != "full":
         options["refit"]["note"] = options["refit_control"]["note"] = "Ask for it with --audit full."
 
     solvers = {stage.solver for stage in results.stages}
     if "exact" in solvers:
-        options["optimality"]["threshold"] = max(10 * study.tol, CATALOGUE["optimality"].threshold)
-        options["refit"]["threshold"] = 100 * max(study.tol, 1e-7)
+        options["optimality"]["threshold"] = max(10 * study.net.tol, CATALOGUE["optimality"].threshold)
+        options["refit"]["threshold"] = 100 * max(study.net.tol, 1e-7)
     needs = {
         "optimality": {"exact"},
         "score": {"lsa", "unpenalised"},
@@ -93,7 +93,7 @@ def _unaccounted(cohort: Cohort, results: Results) -> int:
 
 
 def _well_formed(cohort: Cohort, results: Results) -> bool:
-    names = sorted(block.name for block in results.settings.blocks)
+    names = sorted(block.name for block in results.settings.priority.blocks)
     return sorted(stage.block for stage in results.stages if stage.block) == names and all(
         [fit.fold for fit in stage.fits] == [*cohort.folds, None]
         and all(
@@ -145,20 +145,25 @@ def _final_model(cohort: Cohort, results: Results, model: Model | None) -> float
 
 def shared_choices(study: Study) -> list[str]:
     """The tuning choices that see every fold by their definition. The refit test holds them fixed."""
-    priority = study.method == "priority"
-    exact = study.method == "coxnet" or any(block.solver == "exact" for block in study.blocks)
+    priority = study.choice.method == "priority"
+    exact = study.choice.method == "coxnet" or any(block.solver == "exact" for block in study.priority.blocks)
     choices = {
         "The grid of penalizers is common to all folds, and was made from all patients.": exact
-        and not study.penalizers,
-        "An earlier block's penalty was chosen over all folds before later blocks were fitted.": len(study.blocks) > 1,
+        and not study.net.penalizers,
+        "An earlier block's penalty was chosen over all folds before later blocks were fitted.": len(
+            study.priority.blocks
+        )
+        > 1,
         "The limit on a block's coefficients is judged on the fit to all patients.": any(
-            b.max_coef is not None for b in study.blocks
+            b.max_coef is not None for b in study.priority.blocks
         ),
-        "The order of the blocks comes from ridge fits to all patients.": priority and study.adaptive_order,
+        "The order of the blocks comes from ridge fits to all patients.": priority and study.priority.adaptive_order,
         "Every fold shares one offset, fitted to all patients, as in R's prioritylasso. Held-out patients therefore "
         "helped to fit their own offsets: later blocks' losses are optimistic, the certificate holds only given that "
-        "offset, and the refit test will fail.": priority and study.shared_offsets and len(study.blocks) > 1,
+        "offset, and the refit test will fail.": priority
+        and study.priority.shared_offsets
+        and len(study.priority.blocks) > 1,
         "Offsets are cross-validated. The certificate takes the stored fits behind them as given; the refit test "
-        "covers those too.": priority and study.cvoffset,
+        "covers those too.": priority and study.priority.cvoffset,
     }
     return [sentence for sentence, applies in choices.items() if applies]

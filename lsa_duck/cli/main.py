@@ -13,7 +13,9 @@ import typer
 
 from lsa_duck.cli.options import takes
 from lsa_duck.errors import LsaDuckError
-from lsa_duck.flags import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, listed
+from lsa_duck.settings.concerns import EngineSettings, OutcomeSettings, ReportSettings, SourceSettings
+from lsa_duck.settings.declaration import listed
+from lsa_duck.settings.study import CONCERNS
 
 AUDIT_FAILED, BAD_INPUT, DEFECT = 1, 2, 3
 
@@ -36,7 +38,7 @@ DEFAULT_OUT = Path("lsa_duck_out")
 
 
 @app.command()
-@takes(SOURCE + OUTCOME + MODEL + PAGE + ENGINE)
+@takes(*CONCERNS.values())
 def report(extract: AnyExtract = None, out: Out = DEFAULT_OUT, config: Config = None, *, given: dict[str, Any]) -> None:
     """Select the model, audit it, and write report.html."""
     from lsa_duck.cli.run import run
@@ -46,7 +48,7 @@ def report(extract: AnyExtract = None, out: Out = DEFAULT_OUT, config: Config = 
 
 
 @app.command()
-@takes(SOURCE + OUTCOME + MODEL + ENGINE)
+@takes(*(concern for concern in CONCERNS.values() if concern is not ReportSettings))
 def fit(extract: AnyExtract = None, out: Out = DEFAULT_OUT, config: Config = None, *, given: dict[str, Any]) -> None:
     """Select the model, without the audit."""
     from lsa_duck.cli.run import run
@@ -55,7 +57,7 @@ def fit(extract: AnyExtract = None, out: Out = DEFAULT_OUT, config: Config = Non
 
 
 @app.command()
-@takes([*SOURCE[:2], SOURCE[4], PAGE[0], *ENGINE])
+@takes("table", "query", "encoding", "long_table", "audit", EngineSettings)
 def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR")], extract: AnyExtract = None, *, given: dict[str, Any]
 ) -> None:
@@ -67,7 +69,7 @@ def verify(
 
 
 @app.command()
-@takes(SOURCE + ENGINE)
+@takes(SourceSettings, EngineSettings)
 def predict(
     model: Stored,
     extract: Extract,
@@ -98,7 +100,7 @@ def export_sql(
 
 
 @app.command()
-@takes(SOURCE + OUTCOME + ENGINE)
+@takes(SourceSettings, OutcomeSettings, EngineSettings)
 def init(
     extract: Extract, out: Annotated[Path, typer.Option(metavar="FILE")] = Path("study.toml"), *, given: dict[str, Any]
 ) -> None:

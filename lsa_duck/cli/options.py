@@ -7,20 +7,25 @@ from typing import Any
 
 import typer
 
-from lsa_duck.flags import Flag, listed
+from lsa_duck.settings.declaration import Concern, Setting, listed, settings_of
+from lsa_duck.settings.study import SETTINGS
 
 
-def takes(flags: list[Flag]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add these flags to a command, whose `given` parameter receives those that were used."""
+def takes(*wanted: type[Concern] | str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add the flags of these concerns and settings to a command, whose `given` receives those that were used."""
+    named = [
+        setting for item in wanted for setting in ([SETTINGS[item]] if isinstance(item, str) else settings_of(item))
+    ]
+    flags = [setting for setting in named if setting.form != "table"]
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def wrapper(**arguments: Any) -> None:
-            values = {flag: arguments.pop(flag.setting) for flag in flags}
-            command(given={f.setting: _parsed(f, v) for f, v in values.items() if v not in (None, [])}, **arguments)
+            used = [(flag, value) for flag in flags if (value := arguments.pop(flag.name)) not in (None, [])]
+            command(given={f.name: listed(value) if f.form == "list" else value for f, value in used}, **arguments)
 
-        own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "given"]
-        parameters = [*own, *map(_parameter, flags)]
+        fixed = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "given"]
+        parameters = [*fixed, *map(_parameter, flags)]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return wrapper
@@ -28,15 +33,11 @@ def takes(flags: list[Flag]) -> Callable[[Callable[..., None]], Callable[..., No
     return decorate
 
 
-def _parsed(flag: Flag, value: Any) -> Any:
-    return listed(value) if flag.metavar == "A,B" else value
-
-
-def _parameter(flag: Flag) -> inspect.Parameter:
-    name = flag.setting.replace("_", "-")
-    kinds: dict[str, Any] = {"": bool | None, "A,B": list[str] | None}
-    spelling = f"--{name}" if flag.metavar else f"--{name}/--no-{name}"
-    option = typer.Option(None, spelling, metavar=flag.metavar or None, help=flag.help, show_default=False)
+def _parameter(setting: Setting) -> inspect.Parameter:
+    kinds: dict[str, Any] = {"switch": bool | None, "list": list[str] | None, "value": str | None}
+    spelling = f"--{setting.flag}" + f"/--no-{setting.flag}" * (setting.form == "switch")
+    text = setting.about.help + f" [default: {setting.shown_default}]" * bool(setting.shown_default)
+    option = typer.Option(None, spelling, metavar=setting.metavar or None, help=text, show_default=False)
     return inspect.Parameter(
-        flag.setting, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kinds.get(flag.metavar, str | None)
+        setting.name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kinds[setting.form]
     )

@@ -12,16 +12,17 @@ from typing import Any
 
 from msgspec import structs
 
-from lsa_duck import storage
 from lsa_duck.cli.terminal import show_audit, show_model, step_printer
 from lsa_duck.cohort import simulate
-from lsa_duck.cohort.load import Source
-from lsa_duck.outputs import model_files, write_outputs
-from lsa_duck.pipeline import Progress, open_source, run_study
-from lsa_duck.predict.model import Model
-from lsa_duck.results import Results
-from lsa_duck.spec import Study, make_study
-from lsa_duck.study_file import read_settings
+from lsa_duck.extract.source import Source
+from lsa_duck.run.pipeline import Progress, open_source, run_study
+from lsa_duck.settings.concerns import EngineSettings
+from lsa_duck.settings.study import Study, make_study
+from lsa_duck.settings.study_file import read_settings
+from lsa_duck.stored import storage
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.outputs import model_files, write_outputs
+from lsa_duck.stored.results import Results
 
 
 def run(extract: str | None, out: Path, config: Path | None, given: dict[str, Any], *, audited: bool) -> bool:
@@ -29,8 +30,8 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
     study = make_study((read_settings(config) if config else {}) | given)
     storage.write_files(out, {})  # An unusable folder is refused before the work.
     if audited:
-        if study.export_r:
-            from lsa_duck.report.r_export import check_exportable
+        if study.report.export_r:
+            from lsa_duck.run.r_export import check_exportable
 
             check_exportable(study)
         # The charts' library loads while the database works.
@@ -39,7 +40,7 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
     with _opened(extract, study) as source:
         found = run_study(source, study, say, cache=out / "cache")
         if audited:
-            from lsa_duck.reporting import write_report
+            from lsa_duck.run.reporting import write_report
 
             audit = write_report(source, found, say, out)
         else:
@@ -52,13 +53,13 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
 
 
 def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool:
-    from lsa_duck.reporting import verify
+    from lsa_duck.run.reporting import verify
 
     results = Results.load(folder / "results.json")
     model = Model.load(folder / "model.json") if (folder / "model.json").exists() else None
     # Where the run was computed is the verifier's choice, and not the stored file's.
-    here = {"engine": "duckdb", "spark_master": None, "memory_limit": None, "threads": None, "debug_sql": None}
-    study = make_study(structs.asdict(results.settings) | here | given)
+    here = structs.asdict(EngineSettings())
+    study = results.settings.replace(**here | given)
     say = Progress(step_printer())
     with _opened(extract, study) as source:
         audit = verify(source, structs.replace(results, settings=study), model, say)
@@ -68,7 +69,7 @@ def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool
 
 @contextmanager
 def _opened(extract: str | None, study: Study) -> Iterator[Source]:
-    if extract is not None or (study.table and study.engine == "spark"):
+    if extract is not None or (study.source.table and study.engine.engine == "spark"):
         with open_source(extract, study) as source:
             yield source
         return

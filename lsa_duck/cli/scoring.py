@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from lsa_duck import storage
-from lsa_duck.predict.model import Model
 from lsa_duck.predict.scores import refuse_overwriting, write_scores
-from lsa_duck.spec import make_study
+from lsa_duck.settings.study import make_study
+from lsa_duck.stored import storage
+from lsa_duck.stored.model import Model
 
 
 def predict_file(

@@ -9,13 +9,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lsa_duck.cohort.plan import header_names
-from lsa_duck.cohort.sources import open_extract
+from lsa_duck.cohort.survey import Column, Survey, survey
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
-from lsa_duck.extract.survey import Column, Survey, survey
-from lsa_duck.spec import MAX_COEFFICIENTS, Study, make_study
-from lsa_duck.study_file import FORMAT_VERSION
+from lsa_duck.extract.opening import open_extract
+from lsa_duck.extract.plan import wanted_by
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS
+from lsa_duck.settings.study import Study, make_study
+from lsa_duck.settings.study_file import FORMAT_VERSION
 
 CHOOSE = "CHOOSE"
 
@@ -34,11 +35,12 @@ def write_starter(extract: str, out: Path, given: dict[str, Any]) -> None:
     if out.exists():
         raise OptionError(f"{str(out)!r} exists already. Remove it, or choose another --out.")
     study = make_study(given)
-    with connect(study, extract) as engine:
-        found = survey(open_extract(engine, extract, study, header_names(study)), study)
-    settings = {key: getattr(study, key) for key in given}
-    if study.long_table and Path(study.long_table).exists():  # study.toml's paths start from its own folder
-        settings["long_table"] = os.path.relpath(study.long_table, out.parent)
+    with connect(study.engine, extract) as engine:
+        found = survey(open_extract(engine, extract, study.source, wanted_by(study)), study)
+    settings = {key: study.flat()[key] for key in given}
+    # study.toml's paths start from its own folder.
+    if study.source.long_table and Path(study.source.long_table).exists():
+        settings["long_table"] = os.path.relpath(study.source.long_table, out.parent)
     sections = [
         [f"# A study of {_comment(found.description)}, which has {found.rows:,} rows."],
         [f"format_version = {FORMAT_VERSION}"],
@@ -72,7 +74,7 @@ def _outcome(found: Survey, study: Study) -> list[str]:
         if role == "time" and column.kind == "dates":
             lines.append("# For follow-up between two dates, set index_date and end_date in place of time.")
     event = found.outcome.get(found.roles["event"])
-    if event and event.kind != "flag" and study.event_value is None:
+    if event and event.kind != "flag" and study.outcome.event_value is None:
         lines += [f"# {CHOOSE}: the event is not coded 0/1. Give the value that marks an event.", "# event_value = ..."]
     elif event and "event" in found.guessed:
         lines.append("# Check that 1 marks an event, and not censoring; otherwise set event_value = 0.")

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lsa_duck.audit.checks import Audit
-from lsa_duck.outputs import coefficient_table
-from lsa_duck.results import Results
+from lsa_duck.stored.checks import Audit
+from lsa_duck.stored.outputs import coefficient_table
+from lsa_duck.stored.results import Results
 
 
 def step_printer() -> Callable[[str], None]:

@@ -3,34 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from msgspec import Struct
-
-from lsa_duck.cohort.expressions import Expression
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.spec import ColumnSettings
-
-MISSING_LEVEL = "(missing)"
+from lsa_duck.settings.concerns import ColumnSettings
+from lsa_duck.stored.counts import Census, Flow
+from lsa_duck.stored.model import Expression
 
 # The folds whose patients a fit or a score uses. None is every row.
 Sample = frozenset[int] | None
-
-
-class Census(Struct, frozen=True):
-    """Who is in a sample. `digest` sums 31 bits of each row's hashed id, so one wrong patient changes it."""
-
-    patients: int
-    events: int
-    rows: int
-    digest: int
-
-
-class Flow(Struct, frozen=True):
-    """From the extract's rows to the analysed ones."""
-
-    extract_rows: int
-    dropped_rows: int
-    missing: dict[str, int]  # by column, in the extract's rows
-    at_time_zero: int
 
 
 @dataclass(frozen=True)
@@ -50,6 +29,8 @@ class Variable:
     storage: str = "double"  # the narrowest SQL type that holds it
     mean: float = 0.0
     levels: tuple[str, ...] = ()
+    logical: bool = False  # a flag that was written as a truth value or as yes and no
+    implied: bool = False  # see extract/plan.py
 
 
 @dataclass(frozen=True)
@@ -65,6 +46,7 @@ class Cohort:
     flow: Flow
     checksum: str
     last_time: float
+    long_columns: list[str]  # the extract's columns that came from a long table
 
     def training(self, fold: int) -> frozenset[int]:
         return frozenset(self.folds) - {fold}

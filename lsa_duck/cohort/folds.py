@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from lsa_duck.cohort.cohort import Census, Cohort
+from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.levels import fetch_levels
-from lsa_duck.cohort.plan import Plan
 from lsa_duck.engine.base import Columns, Engine, Relation
-from lsa_duck.spec import MAX_FOLDS, Study
+from lsa_duck.extract.plan import Plan
+from lsa_duck.settings.concerns import MAX_FOLDS
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.counts import Census
 
 MIN_FOLD_EVENTS = 2
 
@@ -31,14 +33,16 @@ def assign_folds(engine: Engine, rows: Relation, plan: Plan, kinds: dict[str, st
         "cohort/patients",
         shared=True,
         rows=rows,
-        seed=study.seed,
+        seed=study.folds.seed,
         identified=identified,
         hashed=count > 1,
         labelled=bool(labels),
         numeric=[column for column in values if kinds[column] != "text"],
         texts=[column for column in values if kinds[column] == "text"],
     )
-    folds = engine.select("cohort/folds", patients=patients, labels=labels, folds=count, stratified=study.stratified)
+    folds = engine.select(
+        "cohort/folds", patients=patients, labels=labels, folds=count, stratified=study.folds.stratified
+    )
     if count > 1:
         folds = engine.store(folds)
     counts, found = _count(engine, folds)

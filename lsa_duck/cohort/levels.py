@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from lsa_duck.cohort.cohort import MISSING_LEVEL
 from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.stored.recipe import MISSING_LEVEL
 
 
 def fetch_levels(engine: Engine, rows: Relation, columns: list[str], limit: int) -> list[list[str]]:

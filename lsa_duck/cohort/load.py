@@ -1,36 +1,21 @@
 """From an extract to a cohort: read, check, drop what the study drops, and deal the folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from lsa_duck.cohort.cohort import MISSING_LEVEL, Cohort, Flow, Variable
-from lsa_duck.cohort.expressions import requests, to_field
-from lsa_duck.cohort.extract import Extract
-from lsa_duck.cohort.fields import Fields, read_fields
+from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.cohort.folds import assign_folds
 from lsa_duck.cohort.levels import fetch_levels
-from lsa_duck.cohort.plan import ROLES, Plan, make_plan
 from lsa_duck.cohort.profile import Profile
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import CohortError, NoEventsError, did_you_mean
-from lsa_duck.spec import Study
+from lsa_duck.extract.plan import Plan
+from lsa_duck.extract.source import Source, named_rows
+from lsa_duck.extract.table import Extract
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.counts import Flow
+from lsa_duck.stored.recipe import MISSING_LEVEL
 
 MAX_LEVELS = {"factor": 2_000, "encoded": 100_000}
-
-
-@dataclass(frozen=True)
-class Source:
-    """The study's columns of an extract, as read. A run and its audit each load their own cohort from it."""
-
-    extract: Extract
-    plan: Plan
-    fields: Fields
-
-
-def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> Source:
-    plan = make_plan(extract, study, encode_all=encode_all)
-    wanted = [request for role, expression in plan.roles.items() for request in requests(expression, ROLES[role])]
-    wanted += [request for c in plan.candidates for request in requests(c.expression, c.reading)]
-    return Source(extract, plan, read_fields(extract, wanted, study))
 
 
 def load_cohort(source: Source, study: Study, *, with_folds: bool = True, numbered: bool = False) -> Cohort:
@@ -40,7 +25,7 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True, number
     """
     engine, plan = source.extract.engine, source.plan
     numbered = numbered or "patient" not in plan.roles
-    rows, kinds = _named(source, numbered)
+    rows, kinds = named_rows(source, numbered)
     candidates = {f"v{i}": candidate for i, candidate in enumerate(plan.candidates) if f"v{i}" in kinds}
     profile = Profile(engine, rows, kinds, candidates)
     problems = source.fields.problems + profile.problems(plan, study)
@@ -48,10 +33,17 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True, number
     if not (plan.roles.keys() <= kinds.keys() and profile.rows) or ("patient" not in kinds and _too_large(profile)):
         raise CohortError(*problems)
 
-    dropping = [role for role in plan.roles if study.missing == "drop" or problems]
+    dropping = [role for role in plan.roles if study.terms.missing == "drop" or problems]
     dropping += [column for column, candidate in candidates.items() if candidate.settings.missing == "drop"]
     dropping = [column for column in dropping if profile.missing(column)]
-    variables = [_variable(column, profile, column not in dropping) for column in candidates]
+    variables = [
+        replace(
+            _variable(column, profile, column not in dropping),
+            logical=kinds[column] == "logical",
+            implied=candidate.implied,
+        )
+        for column, candidate in candidates.items()
+    ]
     rows = engine.select(
         "cohort/complete",
         rows=rows,
@@ -60,7 +52,7 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True, number
         labelled=[variable.column for variable in variables if variable.kind == "factor" and variable.has_missing],
         missing_level=MISSING_LEVEL,
     )
-    folds = assign_folds(engine, rows, plan, kinds, study, study.folds if with_folds else 1)
+    folds = assign_folds(engine, rows, plan, kinds, study, study.folds.folds if with_folds else 1)
     problems += folds.problems + _interval_problems(engine, rows, plan, profile, with_folds)
     if not problems:  # An id among the candidates must not be fetched as levels.
         variables, problems = _with_levels(source.extract, rows, variables)
@@ -77,33 +69,11 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True, number
         {variable.name: variable for variable in variables},
         plan.terms,
         folds.counts,
-        Flow(profile.rows, dropped, missing, profile.found["at_zero"]),
+        Flow(profile.rows, dropped, missing, profile.found["at_zero"], source.extract.unmatched_rows),
         f"{engine.dialect}-{engine.version}:{int(profile.found['checksum']) % 2**128:x}",
         _last_time(engine, rows, profile) if dropped else profile.range("stop")[1],
+        source.extract.long_columns,
     )
-
-
-def _named(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]]:
-    """The roles and candidates whose columns could be read, and the kind of each."""
-    engine, plan, found = source.extract.engine, source.plan, source.fields.found
-    wanted = {role: (expression, ROLES[role]) for role, expression in plan.roles.items()}
-    wanted |= {f"v{i}": (candidate.expression, candidate.reading) for i, candidate in enumerate(plan.candidates)}
-    fields = {
-        name: to_field(engine, expression, reading, found)
-        for name, (expression, reading) in wanted.items()
-        if all(request in found for request in requests(expression, reading))
-    }
-    if not fields:
-        raise CohortError(*source.fields.problems)
-    columns = {name: field.column for name, field in fields.items()}
-    for time in {"entry", "stop"} & fields.keys():
-        if fields[time].kind == "double":
-            columns[time] = engine.expression("rounded_time", columns[time])
-    for number in {"weight", "shift"} & fields.keys():
-        columns[number] = engine.expression("cast_to", columns[number], "double")
-    rows = engine.select("cohort/named", rows=source.fields.rows, columns=columns, numbered=numbered)
-    # Row numbers hold still only once they are stored.
-    return engine.store(rows) if numbered else rows, {name: field.kind for name, field in fields.items()}
 
 
 def _too_large(profile: Profile) -> bool:

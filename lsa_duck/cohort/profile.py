@@ -3,16 +3,16 @@
 import re
 from typing import Any
 
-from lsa_duck.cohort.plan import Candidate, Plan
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.spec import Study
+from lsa_duck.extract.plan import Candidate, Plan
+from lsa_duck.settings.study import Study
 
 LARGEST = 1e150  # beyond this a square overflows
 _ID_NAME = re.compile(r"(^|[_. ])(id|mrn)$|^(pat|patient|person|member|enrol|subj|usubj)id$", re.IGNORECASE)
 
 
 class Profile:
-    """Counts and ranges of the columns of `rows`, whose `kinds` are those of cohort.fields."""
+    """Counts and ranges of the columns of `rows`, whose `kinds` are those of extract.fields."""
 
     def __init__(self, engine: Engine, rows: Relation, kinds: dict[str, str], candidates: dict[str, Candidate]) -> None:
         self.kinds, self.candidates = kinds, candidates
@@ -68,7 +68,7 @@ class Profile:
         problems += [
             f"{name} is missing in {self._share(self.missing(role))}. Fill those in, or drop them with --missing drop."
             for role, name in roles.items()
-            if self.missing(role) and study.missing != "drop"
+            if self.missing(role) and study.terms.missing != "drop"
         ]
         return problems + self.infinite(names) + self._unfit_candidates()
 

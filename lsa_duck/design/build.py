@@ -4,17 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsa_duck.cohort.cohort import Census, Cohort, Sample
-from lsa_duck.cohort.plan import too_wide
+from lsa_duck.cohort.cohort import Cohort, Sample
 from lsa_duck.design.lookups import encoding_lookups, look_up
 from lsa_duck.design.moments import Moments, Numeric, Tallies
 from lsa_duck.design.packing import Code, pack
-from lsa_duck.design.recipe import Column, Recipe, column_sql, part_values
+from lsa_duck.design.recipe import column_sql, part_values
 from lsa_duck.engine.templates import double
 from lsa_duck.errors import CohortError, quoted
+from lsa_duck.extract.plan import too_wide
 from lsa_duck.risk.matrix import CodedBlock, Matrix
 from lsa_duck.risk.table import RiskTable
-from lsa_duck.spec import MAX_COEFFICIENTS, Study
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.counts import Census
+from lsa_duck.stored.recipe import Column, Recipe
 
 # A column whose mean is more standard deviations from 0 than this, such as a calendar year, is centred in
 # SQL. Otherwise its squares would cancel away the information's digits.
@@ -64,7 +67,7 @@ def build_designs(
     for layout in layouts:
         layout.centre(tallies)
     tallies.measure([numeric for layout in layouts for numeric in layout.measured()])
-    return table, [layout.design(tallies, study.min_events, penalised) for layout in layouts]
+    return table, [layout.design(tallies, study.terms.min_events, penalised) for layout in layouts]
 
 
 def lay_out(
@@ -84,7 +87,7 @@ def lay_out(
         elif name in plain:
             carried[variable.column] = engine.expression("cast_to", variable.column, variable.storage)
     rows = look_up(engine, cohort.rows, lookups + [lookup for code in codes for lookup in code.lookups()])
-    return RiskTable.build(replace(cohort, rows=rows), carried, study.ties, store=packed), codes, inputs
+    return RiskTable.build(replace(cohort, rows=rows), carried, study.outcome.ties, store=packed), codes, inputs
 
 
 def _is_coded(column: Column, cohort: Cohort) -> bool:

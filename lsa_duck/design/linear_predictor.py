@@ -7,8 +7,9 @@ from msgspec import structs
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.lookups import encoding_lookups, look_up
-from lsa_duck.design.recipe import Recipe, column_sql
+from lsa_duck.design.recipe import column_sql
 from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.stored.recipe import Recipe
 
 Fitted = tuple[Recipe, np.ndarray]  # the coefficients follow the recipe's columns
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsa_duck.design.recipe import Recipe
 from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.stored.recipe import Recipe
 
 
 class Lookup(NamedTuple):

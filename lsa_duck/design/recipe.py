@@ -1,71 +1,12 @@
-"""A recipe: the preprocessing that one sample of patients taught, and the model columns that it makes."""
+"""The columns of a recipe, and their SQL."""
 
 from itertools import product
-from typing import Literal
 
 import numpy as np
-from msgspec import Struct
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.engine.base import Engine
-
-
-class Rule(Struct, omit_defaults=True):
-    """What a sample taught about one variable."""
-
-    fill: float | None = None  # replaces a missing number
-    indicator: bool = False  # whether a column marks the missing ones
-    low: float | None = None  # winsorising limits
-    high: float | None = None
-    levels: list[str] | None = None  # a factor's kept levels, the reference first
-    other: bool = False  # whether all other levels share a column; if not, they join the reference
-    pooled: int = 0  # how many of the sample's levels were too rare to keep
-    encoding: dict[str, float] | None = None  # an encoded factor's levels that are not 0
-    penalty: float | None = None  # the encoder's
-    cross_fitted: dict[int, dict[str, float]] | None = None  # for each training fold, learned without it
-
-
-class Part(Struct, frozen=True, omit_defaults=True):
-    variable: str
-    kind: Literal["value", "missing", "level", "other", "encoding"] = "value"
-    level: str | None = None
-
-    @property
-    def name(self) -> str:
-        suffix = {"missing": "[(missing)]", "other": "[(other)]", "level": f"[{self.level}]"}
-        return self.variable + suffix.get(self.kind, "")
-
-
-class Column(Struct):
-    """A product of parts. `mean` and `sd` (over n − 1) are the sample's own."""
-
-    name: str
-    parts: list[Part]
-    mean: float = 0.0
-    sd: float = 1.0
-
-
-class Recipe(Struct):
-    learned_from: list[int]  # folds
-    rules: dict[str, Rule]
-    columns: list[Column]
-    set_aside: list[str] = []  # too rare to estimate in this sample
-    offset_mean: float = 0.0
-
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
-
-    @property
-    def means(self) -> np.ndarray:
-        return np.array([column.mean for column in self.columns])
-
-    @property
-    def sds(self) -> np.ndarray:
-        return np.array([column.sd for column in self.columns])
-
-    def rule(self, variable: str) -> Rule:
-        return self.rules.get(variable) or Rule()
+from lsa_duck.stored.recipe import Column, Component, Recipe, Rule
 
 
 def draft_recipe(cohort: Cohort, folds: list[int], rules: dict[str, Rule]) -> Recipe:
@@ -77,17 +18,19 @@ def draft_recipe(cohort: Cohort, folds: list[int], rules: dict[str, Rule]) -> Re
         choices = [_parts(cohort, name, recipe.rule(name), frozenset(term) - {name} in present) for name in term]
         products = [list(parts[::-1]) for parts in product(*choices[::-1])]
         if len(term) == 1 and recipe.rule(term[0]).indicator:
-            products.append([Part(term[0], "missing")])
+            products.append([Component(term[0], "missing")])
         recipe.columns += [Column(":".join(part.name for part in parts), parts) for parts in products]
         if not products:
             recipe.set_aside.append(":".join(term))
     return recipe
 
 
-def _parts(cohort: Cohort, name: str, rule: Rule, contrasts: bool) -> list[Part]:
+def _parts(cohort: Cohort, name: str, rule: Rule, contrasts: bool) -> list[Component]:
     if rule.levels is None:
-        return [Part(name, "encoding" if cohort.variables[name].kind == "encoded" else "value")]
-    return [Part(name, "level", level) for level in rule.levels[contrasts:]] + [Part(name, "other")] * rule.other
+        return [Component(name, "encoding" if cohort.variables[name].kind == "encoded" else "value")]
+    return [Component(name, "level", level) for level in rule.levels[contrasts:]] + [
+        Component(name, "other")
+    ] * rule.other
 
 
 def column_sql(engine: Engine, column: Column, recipe: Recipe, inputs: dict[str, str]) -> str:
@@ -95,7 +38,7 @@ def column_sql(engine: Engine, column: Column, recipe: Recipe, inputs: dict[str,
 
     `inputs` names each variable's SQL column; an encoded one is already a number."""
 
-    def part_sql(part: Part) -> str:
+    def part_sql(part: Component) -> str:
         source, rule = inputs[part.variable], recipe.rule(part.variable)
         if part.kind == "missing":
             return engine.expression("is_missing", source)
@@ -110,7 +53,7 @@ def column_sql(engine: Engine, column: Column, recipe: Recipe, inputs: dict[str,
     return "(" + " * ".join(map(part_sql, column.parts)) + ")"
 
 
-def part_values(part: Part, rule: Rule, values: np.ndarray) -> np.ndarray:
+def part_values(part: Component, rule: Rule, values: np.ndarray) -> np.ndarray:
     """What `column_sql` gives for a flag's or a factor's possible values, in which NaN is a missing flag."""
     if part.kind == "level":
         return values == part.level

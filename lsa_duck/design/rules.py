@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Sample, Variable
-from lsa_duck.design.recipe import Rule
 from lsa_duck.errors import CohortError
+from lsa_duck.stored.recipe import Rule
 
 QUANTILE_VALUES = 50_000_000  # held at once: an exact quantile cannot spill to disk
 

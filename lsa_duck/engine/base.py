@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lsa_duck.engine.templates import environment
-from lsa_duck.spec import Study
+from lsa_duck.settings.concerns import EngineSettings
 
 Columns = dict[str, np.ndarray]
 ByCode = dict[str, dict[int, np.ndarray]]  # for each column of codes, some numbered columns of values by code
@@ -50,7 +50,7 @@ class Engine(ABC):
     shares_patient_rows = True  # whether one scan can feed them to several readers
     spare_bytes = 0  # for patient rows that a query would otherwise compute a second time
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, settings: EngineSettings) -> None:
         self._queries = itertools.count(1)
         self.queries = 0
         self._templates = environment(self.dialect)
@@ -58,7 +58,7 @@ class Engine(ABC):
         self._undropped: set[str] = set()
         self._lane = threading.local()
         self._pool = ThreadPoolExecutor(self.lanes, initializer=self._open_lane)
-        self._debug = Path(study.debug_sql) if study.debug_sql else None
+        self._debug = Path(settings.debug_sql) if settings.debug_sql else None
         self._scratch = tempfile.TemporaryDirectory(prefix="lsa_duck_")
         self.scratch = Path(self._scratch.name)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from lsa_duck.engine.base import ByCode, Columns, Engine, Relation
 from lsa_duck.errors import CohortError, EngineError, OptionError
-from lsa_duck.spec import Study
+from lsa_duck.settings.concerns import EngineSettings
 
 SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -36,16 +36,16 @@ class DuckDB(Engine):
     rows_per_core = 160_000
     spare_bytes = 1_200_000_000
 
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
-        limits = {"memory_limit": study.memory_limit, "threads": study.threads}
+    def __init__(self, settings: EngineSettings) -> None:
+        super().__init__(settings)
+        limits = {"memory_limit": settings.memory_limit, "threads": settings.threads}
         config = SETTINGS | {name: value for name, value in limits.items() if value is not None}
         try:
             self._database = duckdb.connect(config=config | {"temp_directory": str(self.scratch / "spill")})
         except duckdb.Error:
             super().close()
-            raise OptionError(f"The memory limit {study.memory_limit!r} is not a size. Write it like 2GB.") from None
-        if study.memory_limit:
+            raise OptionError(f"The memory limit {settings.memory_limit!r} is not a size. Write it like 2GB.") from None
+        if settings.memory_limit:
             self.lanes, self.spare_bytes = 1, 0  # A second job's tables, or a copy, would spill where one's fits.
         self._connections: list[duckdb.DuckDBPyConnection] = []
         self._tables: set[str] = set()

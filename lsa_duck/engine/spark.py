@@ -12,7 +12,8 @@ import pyarrow as pa
 from lsa_duck.engine.base import Columns, Engine, Relation
 from lsa_duck.engine.spark_session import open_session, session_of, tune
 from lsa_duck.errors import CohortError, EngineError, OptionError
-from lsa_duck.spec import Study, bare_address
+from lsa_duck.settings.concerns import EngineSettings, SourceSettings
+from lsa_duck.settings.study import bare_address
 
 _TYPES = dict.fromkeys(("byte", "short", "integer", "long", "void"), "integer")
 _TYPES |= dict.fromkeys(("float", "double", "decimal"), "double") | dict.fromkeys(("string", "char", "varchar"), "text")
@@ -27,21 +28,21 @@ class Spark(Engine):
     breadth = 2
     shares_patient_rows = False
 
-    def __init__(self, study: Study, data: Any) -> None:
-        super().__init__(study)
-        self.session, self._started = open_session(study, data, self.scratch)
+    def __init__(self, settings: EngineSettings, data: Any) -> None:
+        super().__init__(settings)
+        self.session, self._started = open_session(settings, data, self.scratch)
         self.version = self.session.version
         self.prefix = f"lsa_{uuid.uuid4().hex[:8]}_"  # The session's other views may be the user's.
         self._kept: dict[str, Any] = {}  # the frame behind each stored view
         self._restore = tune(self.session)
 
-    def open_source(self, data: Any, study: Study) -> tuple[Relation, list[str], list[str], str]:
+    def open_source(self, data: Any, settings: SourceSettings) -> tuple[Relation, list[str], list[str], str]:
         """A Parquet path, a catalog table or a frame: its rows as c0, c1, ..., its names, types and description."""
-        if study.query:
+        if settings.query:
             raise OptionError("--query is for a DuckDB file. On Spark, make a view of it and name that with --table.")
         with plain_errors("read the source"):
             if data is None:
-                frame, description = self.session.table(study.table), f"the Spark table {study.table}"
+                frame, description = self.session.table(settings.table), f"the Spark table {settings.table}"
             elif isinstance(data, str | Path):
                 frame, description = (
                     self.session.read.option("mergeSchema", True).parquet(str(data)),

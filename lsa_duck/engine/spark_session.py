@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lsa_duck.errors import EngineError, OptionError
-from lsa_duck.spec import Study
+from lsa_duck.settings.concerns import EngineSettings
 
 # For a session that lsa_duck starts.
 SETTINGS = {
@@ -61,36 +61,38 @@ def session_of(data: Any) -> Any | None:
     return data.sparkSession if package == "pyspark" else None
 
 
-def open_session(study: Study, data: Any, scratch: Path) -> tuple[Any, bool]:
+def open_session(settings: EngineSettings, data: Any, scratch: Path) -> tuple[Any, bool]:
     """A session, and whether it was started here and so must be stopped here."""
     from pyspark.sql import SparkSession
 
-    master = study.spark_master
+    master = settings.spark_master
     if session := session_of(data) or (not master and SparkSession.getActiveSession()):
         return session, False
     try:
         if master and master.startswith("sc://"):
             return SparkSession.builder.remote(master).create(), True
         running = SparkSession.getActiveSession() is not None
-        return SparkSession.builder.appName("lsa_duck").config(map=_settings(study, scratch)).getOrCreate(), not running
+        return SparkSession.builder.appName("lsa_duck").config(
+            map=_configuration(settings, scratch, catalog=data is None)
+        ).getOrCreate(), not running
     except Exception as error:  # Its message may quote the address, and a token in it.
         raise EngineError(
             f"Spark did not start ({type(error).__name__}). It needs Java 17 or later, and a master that answers."
         ) from None
 
 
-def _settings(study: Study, scratch: Path) -> dict[str, Any]:
-    settings: dict[str, Any] = dict(SETTINGS)
+def _configuration(settings: EngineSettings, scratch: Path, *, catalog: bool) -> dict[str, Any]:
+    config: dict[str, Any] = dict(SETTINGS)
     # Under spark-submit, the master and the catalog are already set.
-    if study.spark_master or "PYSPARK_GATEWAY_PORT" not in os.environ:
-        settings["spark.master"] = master = study.spark_master or f"local[{study.threads or '*'}]"
-        memory = (study.memory_limit or "4g").lower().replace("i", "").replace(" ", "")
-        settings |= {"spark.driver.memory": memory, "spark.executor.memory": memory, "spark.local.dir": str(scratch)}
+    if settings.spark_master or "PYSPARK_GATEWAY_PORT" not in os.environ:
+        config["spark.master"] = master = settings.spark_master or f"local[{settings.threads or '*'}]"
+        memory = (settings.memory_limit or "4g").lower().replace("i", "").replace(" ", "")
+        config |= {"spark.driver.memory": memory, "spark.executor.memory": memory, "spark.local.dir": str(scratch)}
         if master.startswith("local"):
-            settings |= {
+            config |= {
                 "spark.driver.host": "127.0.0.1",
-                "spark.sql.shuffle.partitions": study.threads or os.cpu_count() or 2,
+                "spark.sql.shuffle.partitions": settings.threads or os.cpu_count() or 2,
             }
-        if not study.table:
-            settings["spark.sql.warehouse.dir"] = str(scratch / "warehouse")
-    return settings
+        if not catalog:
+            config["spark.sql.warehouse.dir"] = str(scratch / "warehouse")
+    return config

@@ -6,7 +6,7 @@ from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from lsa_duck import assets
+from lsa_duck.stored import assets
 
 # Spliced in by code, so that no literal spans lines.
 _DUCKDB_CONTROLS = {code: f"' || chr({code}) || '" for code in range(32)}

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from lsa_duck.cohort.extract import ColumnType, Extract
 from lsa_duck.engine.base import Engine
 from lsa_duck.engine.duckdb_sources import Attached
+from lsa_duck.extract.table import ColumnType, Extract
 
 _TYPES: dict[str, ColumnType] = {"boolean": "boolean", "varchar": "text", "uuid": "text", "enum": "category"}
 _TYPES |= {"float": "double", "double": "double", "decimal": "double", "null": "integer"}

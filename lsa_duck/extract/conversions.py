@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from lsa_duck.cohort.extract import ColumnType
 from lsa_duck.extract.spellings import Spellings
+from lsa_duck.extract.table import ColumnType
 
 # "id" is a code that may stay an integer. "auto" is a candidate: a number or a code, as its values say.
 Reading = Literal["id", "code", "number", "date", "auto"]
 Style = Literal["point", "comma"]  # the decimal mark
 Family = Literal["digits", "yes", "truth"]  # the words of a flag
-# How sql/cohort/fields.sql reads a column. "typed" trusts the source's own type.
+# How sql/extract/fields.sql reads a column. "typed" trusts the source's own type.
 Conversion = Literal["typed", "code", "id", "day_first", "month_first"] | Style | Family
 
 MOST_NUMERIC_CODES = 50

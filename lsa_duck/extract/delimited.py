@@ -13,11 +13,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from lsa_duck.cohort.extract import Extract
 from lsa_duck.engine.base import Engine
 from lsa_duck.errors import CohortError, OptionError, quoted
 from lsa_duck.extract.files import literal_path
-from lsa_duck.spec import Study
+from lsa_duck.extract.table import Extract
+from lsa_duck.settings.concerns import SourceSettings
 
 SEPARATORS = ",;\t|"
 HEAD_LINES = 100
@@ -31,13 +31,13 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def open_delimited(engine: Engine, path: Path, gzipped: bool, study: Study, header: list[str]) -> Extract:
+def open_delimited(engine: Engine, path: Path, gzipped: bool, settings: SourceSettings, header: list[str]) -> Extract:
     readable = path
-    with _text(path, gzipped, study.encoding) as text:
+    with _text(path, gzipped, settings.encoding) as text:
         lines = list(itertools.islice(text, HEAD_LINES))
         found = _find_header(lines, header, path)
         # DuckDB is given UTF-8, and no quote above the header: there it could take several lines for one.
-        if codecs.lookup(study.encoding).name not in _UTF8 or '"' in "".join(lines[: found.line]):
+        if codecs.lookup(settings.encoding).name not in _UTF8 or '"' in "".join(lines[: found.line]):
             readable, gzipped = engine.scratch / engine.name("utf8"), False
             with readable.open("w", encoding="utf-8") as copy:
                 copy.writelines(["\n" * found.line, *lines[found.line :]])

@@ -8,19 +8,19 @@ from typing import Any
 
 import pyarrow as pa
 
-from lsa_duck.cohort.extract import Extract, check_names
 from lsa_duck.engine import duckdb_sources
 from lsa_duck.engine.base import Engine
 from lsa_duck.errors import CohortError, OptionError
 from lsa_duck.extract.attached import as_extract
-from lsa_duck.spec import DEFAULT_ID, Study
+from lsa_duck.extract.table import Extract, check_names
+from lsa_duck.settings.concerns import DEFAULT_ID, SourceSettings
 
 DESCRIPTION = "a data frame"
 
 Levels = dict[str, dict[str, None]]  # each categorical column's levels, in order
 
 
-def open_frame(engine: Engine, data: Any, study: Study, header: list[str]) -> Extract:
+def open_frame(engine: Engine, data: Any, settings: SourceSettings, header: list[str]) -> Extract:
     classes = {f"{kind.__module__.partition('.')[0].lstrip('_')}.{kind.__name__}" for kind in type(data).__mro__}
     if "duckdb.DuckDBPyRelation" in classes:
         return open_batches(engine, duckdb_sources.relation_batches(data), "a DuckDB relation")
@@ -28,7 +28,7 @@ def open_frame(engine: Engine, data: Any, study: Study, header: list[str]) -> Ex
         return open_batches(engine, itertools.chain([data.schema.empty_table()], data), "an Arrow stream")
     unordered = []
     if "pandas.DataFrame" in classes:
-        used = {name.casefold() for name in (study.id or DEFAULT_ID, *header)} - {str(c).casefold() for c in data}
+        used = {name.casefold() for name in (settings.id or DEFAULT_ID, *header)} - {str(c).casefold() for c in data}
         indexes = [name for name in data.index.names if str(name).casefold() in used]
         table = _from_columns([*((name, data.index.get_level_values(name)) for name in indexes), *data.items()])
     elif classes & {"polars.DataFrame", "polars.LazyFrame"}:

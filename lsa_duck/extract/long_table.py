@@ -6,39 +6,34 @@ from typing import Any
 
 from msgspec import structs
 
-from lsa_duck.cohort import expressions
-from lsa_duck.cohort.extract import ColumnType, Extract
-from lsa_duck.cohort.fields import Request, read_fields
-from lsa_duck.cohort.formula import Formula
 from lsa_duck.engine.duckdb_sources import delimited_errors
 from lsa_duck.errors import CohortError, OptionError, quoted
 from lsa_duck.extract.dispatch import is_url, open_table
+from lsa_duck.extract.fields import Request, read_fields
 from lsa_duck.extract.files import file_format
-from lsa_duck.spec import DEFAULT_ID, MAX_COEFFICIENTS, Study
+from lsa_duck.extract.table import ColumnType, Extract, Wanted
+from lsa_duck.settings.concerns import DEFAULT_ID, MAX_COEFFICIENTS, SourceSettings
 
 USUAL_COLUMNS = [["rowId", "covariateId", "covariateValue"], ["row_id", "covariate_id", "covariate_value"]]
 _VALUE_TYPE: ColumnType = "double"
-_EVERY_OTHER = "(every other column)"  # stands for the dot of a formula
 
 
-def join_long_table(cohort: Extract, data: Any, study: Study, needed: list[str] | None) -> Extract:
-    """`needed` is a model's columns when predicting: those that neither table has are 0 for everyone."""
+def join_long_table(cohort: Extract, data: Any, settings: SourceSettings, wanted: Wanted) -> Extract:
     engine = cohort.engine
-    if (id_name := cohort.find(study.id or DEFAULT_ID)) is None:
+    if (id_name := cohort.find(settings.id or DEFAULT_ID)) is None:
         raise OptionError(f"--long-table is joined on the id. Name it with --id, from {quoted(cohort.names)}.")
-    long = _open(cohort, data, study)
-    person, covariate, value = _columns(long, study)
+    long = _open(cohort, data, settings)
+    person, covariate, value = _columns(long, settings)
     requests = [Request(person, "id"), Request(covariate, "id"), Request(value, "number")]
-    fields = read_fields(long, requests, study)
+    fields = read_fields(long, requests, settings)
     if fields.problems:
         raise CohortError(*(f"In the long table, {problem}" for problem in fields.problems))
     columns: dict[str, Any] = {
         role: fields.found[request].column for role, request in zip(("person", "covariate", "value"), requests)
     }
 
-    wanted = needed if needed is not None else _named_candidates(study)
     found = engine.fetch(
-        "extract/long_covariates", rows=fields.rows, wanted=wanted, limit=MAX_COEFFICIENTS + 1, **columns
+        "extract/long_covariates", rows=fields.rows, wanted=wanted.covariates, limit=MAX_COEFFICIENTS + 1, **columns
     )
     names = sorted(filter(None, found["name"]), key=lambda name: (len(name) if name.isdigit() else 0, name))
     if len(found["name"]) > MAX_COEFFICIENTS:
@@ -47,7 +42,7 @@ def join_long_table(cohort: Extract, data: Any, study: Study, needed: list[str] 
             "Choose some with --covariates."
         )
     present = {name.casefold() for name in (*names, *cohort.names)}
-    names += [name for name in dict.fromkeys(needed or []) if name.casefold() not in present]
+    names += [name for name in dict.fromkeys(wanted.expected) if name.casefold() not in present]
 
     id_column, id_type = cohort.column(id_name)
     with delimited_errors():
@@ -70,32 +65,25 @@ def join_long_table(cohort: Extract, data: Any, study: Study, needed: list[str] 
     return replace(widened, rows=engine.store(joined))
 
 
-def _open(cohort: Extract, data: Any, study: Study) -> Extract:
-    source = str(study.long_table)
+def _open(cohort: Extract, data: Any, settings: SourceSettings) -> Extract:
+    source = str(settings.long_table)
     if is_url(source):  # The setting is stored with the results, and a URL may hold a password.
         raise OptionError("--long-table takes a file, or the name of a table in the extract's database; not a URL.")
     in_database = is_url(data) or any(file_format(file) == "duckdb" for file in cohort.files[:1])
     table = source if in_database and not Path(source).exists() else None
-    header = study.long_columns or [name for names in USUAL_COLUMNS for name in names]
-    return open_table(cohort.engine, data if table else source, structs.replace(study, table=table, query=None), header)
+    header = settings.long_columns or [name for names in USUAL_COLUMNS for name in names]
+    return open_table(
+        cohort.engine, data if table else source, structs.replace(settings, table=table, query=None), header
+    )
 
 
-def _columns(long: Extract, study: Study) -> list[str]:
-    for names in [study.long_columns] if study.long_columns else [*USUAL_COLUMNS, long.names]:
+def _columns(long: Extract, settings: SourceSettings) -> list[str]:
+    for names in [settings.long_columns] if settings.long_columns else [*USUAL_COLUMNS, long.names]:
         if len(names) == 3 and len(own := [found for name in names if (found := long.find(name))]) == 3:
             return own
     raise OptionError(
         f"Name the long table's person, covariate and value with --long-columns, from {quoted(long.names)}."
     )
-
-
-def _named_candidates(study: Study) -> list[str] | None:
-    """The only columns that the study can use, or None if it takes all that there are."""
-    if study.formula:
-        variables = Formula(study.formula).terms([_EVERY_OTHER]).variables.values()
-        names = [request.name for variable in variables for request in expressions.requests(variable, "auto")]
-        return None if _EVERY_OTHER in names else names
-    return study.covariates or [name for block in study.blocks for name in block.columns] or None
 
 
 def _problems(faults: dict[str, int], person: str, covariate: str, id_name: str) -> list[str]:

@@ -4,18 +4,19 @@ A sample suggests which columns are plain flags or numbers, and those are conver
 only saves time: a column in which any value contradicts it is read again as text, and judged on all its values.
 """
 
-from lsa_duck.cohort.extract import ColumnType, Extract
 from lsa_duck.engine.base import Relation
 from lsa_duck.engine.duckdb_sources import delimited_errors
 from lsa_duck.extract.conversions import Reading, Refusal, Style, choose, decimal_style
 from lsa_duck.extract.spellings import Spellings, count_spellings
-from lsa_duck.spec import Study
+from lsa_duck.extract.table import ColumnType, Extract
+from lsa_duck.settings.concerns import SourceSettings
 
 SAMPLE_ROWS = 1000
+_TYPES: dict[str, ColumnType] = {"point": "double", "comma": "double", "yes": "boolean", "truth": "boolean"}
 
 
 def store_once(
-    extract: Extract, readings: list[tuple[str, Reading]], study: Study
+    extract: Extract, readings: list[tuple[str, Reading]], settings: SourceSettings
 ) -> tuple[Relation, dict[str, ColumnType], dict[str, Spellings]]:
     """The stored columns, and the new type and the sample of each that was converted."""
     engine = extract.engine
@@ -24,10 +25,10 @@ def store_once(
     with delimited_errors():
         sample = count_spellings(engine, extract.rows, raw, SAMPLE_ROWS)
         numeric = {column for column, reading in readings if reading in ("auto", "number")}
-        style = decimal_style((sample[c] for c in raw if c in numeric), study.decimal, extract.separator)
+        style = decimal_style((sample[c] for c in raw if c in numeric), settings.decimal, extract.separator)
         guesses = {}
         for column in raw:
-            options = {_guess(sample[column], reading, style, study) for own, reading in readings if own == column}
+            options = {_guess(sample[column], reading, style, settings) for own, reading in readings if own == column}
             if len(options) == 1 and (guess := options.pop()):
                 guesses[column] = guess
 
@@ -39,17 +40,17 @@ def store_once(
         if any(wrong.values()):
             guesses = {column: guess for column, guess in guesses.items() if not wrong[column]}
             rows = store()
-    types: dict[str, ColumnType] = {c: "double" if g in ("point", "comma") else "integer" for c, g in guesses.items()}
+    types = {column: _TYPES.get(guess, "integer") for column, guess in guesses.items()}
     return rows, types, {column: sample[column] for column in guesses}
 
 
-def _guess(sample: Spellings, reading: Reading, style: Style | None, study: Study) -> str | None:
+def _guess(sample: Spellings, reading: Reading, style: Style | None, settings: SourceSettings) -> str | None:
     """A conversion of sql/extract/guessed.sql, or None to keep the text."""
     if reading == "id" and sample.whole == sample.known:
         return "whole"
     if reading not in ("auto", "number") or sample.padded:
         return None
-    choice = choose(sample, "raw", reading, style, study.decimal)
+    choice = choose(sample, "raw", reading, style, settings.decimal)
     if isinstance(choice, Refusal) or choice == "code":
         return None
     if choice in ("point", "comma") and choice != style:

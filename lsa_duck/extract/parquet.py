@@ -7,19 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lsa_duck.cohort.extract import Extract, check_names
 from lsa_duck.engine.base import Engine
 from lsa_duck.engine.duckdb_sources import describe
 from lsa_duck.errors import CohortError, quoted
 from lsa_duck.extract.attached import as_extract, column_type
 from lsa_duck.extract.files import literal_path
+from lsa_duck.extract.table import Extract, check_names
 
 Schema = list[tuple[str, str]]  # each column's name and DuckDB type
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
-class Part(NamedTuple):
+class SameSchema(NamedTuple):
     """Consecutive files with one schema."""
 
     paths: list[str]
@@ -31,7 +31,7 @@ def open_parquet(engine: Engine, root: Path, files: list[Path], description: str
     parts, names, types = [], dict[str, str](), dict[str, set[str]]()
     for schema, run in itertools.groupby(zip(_schemas(engine, paths), paths, strict=True), key=lambda pair: pair[0]):
         check_names([name for name, _ in schema])
-        parts.append(Part([path for _, path in run], {name.casefold(): i for i, (name, _) in enumerate(schema)}))
+        parts.append(SameSchema([path for _, path in run], {name.casefold(): i for i, (name, _) in enumerate(schema)}))
         for name, type_ in schema:
             if not _PANDAS_INDEX.fullmatch(name):
                 names.setdefault(name.casefold(), name)

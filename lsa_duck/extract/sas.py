@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyreadstat
 
-from lsa_duck.cohort.extract import Extract
 from lsa_duck.engine.base import Engine
 from lsa_duck.errors import CohortError
 from lsa_duck.extract.frames import open_batches
-from lsa_duck.spec import Study
+from lsa_duck.extract.table import Extract
+from lsa_duck.settings.concerns import SourceSettings
 
 CHUNK_VALUES = 5_000_000
 LINE = 80  # the bytes in a line of a transport file
@@ -28,8 +28,8 @@ _DAYS = re.compile(
 )
 
 
-def open_sas(engine: Engine, path: Path, format_: str, study: Study) -> Extract:
-    return open_batches(engine, _chunks(path, format_, study.encoding), str(path), [path])
+def open_sas(engine: Engine, path: Path, format_: str, settings: SourceSettings) -> Extract:
+    return open_batches(engine, _chunks(path, format_, settings.encoding), str(path), [path])
 
 
 def _chunks(path: Path, format_: str, encoding: str) -> Iterator[pa.Table]:

@@ -5,23 +5,25 @@ from typing import Any
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.cohort.expressions import Expression, renamed, requests, to_field
-from lsa_duck.cohort.extract import Extract
-from lsa_duck.cohort.fields import read_fields
 from lsa_duck.cohort.levels import fetch_levels
-from lsa_duck.cohort.load import MAX_LEVELS, Source
-from lsa_duck.cohort.sources import open_extract
+from lsa_duck.cohort.load import MAX_LEVELS
 from lsa_duck.design.lookups import encoding_lookups, look_up
-from lsa_duck.design.recipe import Recipe, Rule
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import CohortError, did_you_mean
-from lsa_duck.spec import Study
+from lsa_duck.extract.expressions import renamed, requests, to_field
+from lsa_duck.extract.fields import read_fields
+from lsa_duck.extract.opening import open_extract
+from lsa_duck.extract.source import Source
+from lsa_duck.extract.table import Extract, Wanted
+from lsa_duck.settings.concerns import EngineSettings, SourceSettings
+from lsa_duck.stored.model import Expression
+from lsa_duck.stored.recipe import Recipe, Rule
 
 
 def encoded_values(data: Any, inputs: dict[str, Expression], mapping: dict[str, Any]) -> dict[str, np.ndarray]:
-    with connect(Study()) as engine:
-        rows, columns = _factors(open_extract(engine, data, Study(), []), inputs)
+    with connect(EngineSettings()) as engine:
+        rows, columns = _factors(open_extract(engine, data, SourceSettings(), Wanted([])), inputs)
         rules = {name: Rule(encoding=dict(levels)) for name, levels in mapping.items()}
         return {name: values for name, (_, values) in _encode(engine, rows, columns, rules, None).items()}
 
@@ -44,11 +46,11 @@ def _factors(extract: Extract, inputs: dict[str, Expression]) -> tuple[Relation,
         return own
 
     expressions = [renamed(expression, find) for expression in inputs.values()]
-    fields = read_fields(extract, [request for e in expressions for request in requests(e, "code")], Study())
+    fields = read_fields(extract, [request for e in expressions for request in requests(e, "code")], SourceSettings())
     if fields.problems:
         raise CohortError(*fields.problems)
     columns = {f"v{i}": to_field(extract.engine, e, "code", fields.found).column for i, e in enumerate(expressions)}
-    return extract.engine.store("cohort/named", rows=fields.rows, columns=columns, numbered=True), dict(
+    return extract.engine.store("extract/named", rows=fields.rows, columns=columns, numbered=True), dict(
         zip(inputs, columns)
     )
 

@@ -9,14 +9,14 @@ import numpy as np
 import sqlglot
 from sqlglot import exp
 
-from lsa_duck.cohort.fields import Field, Request
 from lsa_duck.engine.base import Relation
 from lsa_duck.engine.duckdb import DuckDB
 from lsa_duck.errors import OptionError, did_you_mean, quoted
+from lsa_duck.extract.fields import Field, Request
 from lsa_duck.predict.inputs import Needed, needed_variables, variable_rows
-from lsa_duck.predict.model import Model
 from lsa_duck.predict.queries import linear_predictors, score_columns, with_id
-from lsa_duck.spec import Study
+from lsa_duck.settings.concerns import EngineSettings
+from lsa_duck.stored.model import Model
 
 DIALECTS = ("duckdb", "spark", "postgres", "snowflake", "bigquery")
 HEADER = """\
@@ -53,7 +53,7 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
     if unsafe := [name for name in [*sources.values(), *parts] if re.search(_UNQUOTABLE.get(dialect, r"\x00"), name)]:
         raise OptionError(f"{quoted(unsafe)} cannot be written as a name in {dialect}. Rename it and fit again.")
 
-    with closing(_Script(Study())) as engine:
+    with closing(_Script(EngineSettings())) as engine:
         source = Relation("lsa_duck_source")
         fields = engine.select(
             "predict/warehouse_fields", rows=source, forms=list(forms.values()), carried=carried, target=dialect

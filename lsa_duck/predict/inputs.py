@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from lsa_duck.cohort.cohort import MISSING_LEVEL
-from lsa_duck.cohort.expressions import Expression, requests, to_field
-from lsa_duck.cohort.fields import Field, Reading, Request
 from lsa_duck.design.linear_predictor import selected
-from lsa_duck.design.recipe import Rule
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.predict.model import Input, Model
+from lsa_duck.extract.expressions import requests, to_field
+from lsa_duck.extract.fields import Field, Reading, Request
+from lsa_duck.stored.model import Expression, Input, Model
+from lsa_duck.stored.recipe import MISSING_LEVEL, Rule
 
 OFFSET = "shift"
 

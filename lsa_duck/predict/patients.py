@@ -5,16 +5,16 @@ from typing import Any
 
 from msgspec import structs
 
-from lsa_duck.cohort.expressions import renamed
-from lsa_duck.cohort.extract import Extract
-from lsa_duck.cohort.fields import Field, Request, read_fields
 from lsa_duck.cohort.profile import LARGEST
-from lsa_duck.cohort.sources import open_extract
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import CohortError, did_you_mean
+from lsa_duck.extract.expressions import renamed
+from lsa_duck.extract.fields import Field, Request, read_fields
+from lsa_duck.extract.opening import open_extract
+from lsa_duck.extract.table import Extract, Wanted
 from lsa_duck.predict.inputs import Needed, needed_variables, variable_rows
-from lsa_duck.predict.model import Model
-from lsa_duck.spec import Study
+from lsa_duck.settings.concerns import SourceSettings
+from lsa_duck.stored.model import Model
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,15 @@ class Patients:
     notices: list[str]
 
 
-def read_patients(engine: Engine, model: Model, data: Any, study: Study, *, with_id: bool) -> Patients:
+def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSettings, *, with_id: bool) -> Patients:
     """Raises CohortError with every problem at once."""
-    needed, id_name = needed_variables(model), study.id or model.id
+    needed, id_name = needed_variables(model), settings.id or model.id
     names = list(dict.fromkeys(request.name for variable in needed for request in variable.requests))
-    extract = open_extract(engine, data, structs.replace(study, id=id_name), [id_name, *names] if id_name else names)
+    header = [id_name, *names] if id_name else names
+    extract = open_extract(engine, data, structs.replace(settings, id=id_name), Wanted(header, header, tuple(header)))
     problems = [
         f"The extract has no column {name!r}, which {user} needs.{did_you_mean(name, extract.names)}"
-        for user, wanted in (("the model", names), ("--id", [study.id] if study.id and with_id else []))
+        for user, wanted in (("the model", names), ("--id", [settings.id] if settings.id and with_id else []))
         for name in wanted
         if extract.find(name) is None
     ]
@@ -45,7 +46,7 @@ def read_patients(engine: Engine, model: Model, data: Any, study: Study, *, with
     requests = [*([id_request] if id_request else []), *(r for variable in needed for r in variable.requests)]
     rows, found = extract.rows, dict[Request, Field]()
     if requests:
-        fields = read_fields(extract, requests, study)
+        fields = read_fields(extract, requests, settings)
         rows, found, problems = fields.rows, fields.found, problems + fields.problems
     needed = [variable for variable in needed if all(request in found for request in variable.requests)]
     patient = found.get(id_request) if id_request else None

@@ -8,10 +8,10 @@ from lsa_duck.cohort.profile import LARGEST
 from lsa_duck.design.linear_predictor import add_predictors, centre
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import OptionError
+from lsa_duck.predict.horizons import checked_horizons
 from lsa_duck.predict.inputs import OFFSET, needed_variables
-from lsa_duck.predict.model import Model
 from lsa_duck.risk.baseline import hazard_at
-from lsa_duck.risk.horizons import checked_horizons
+from lsa_duck.stored.model import Model
 
 MAX_CURVE_POINTS = 50_000_000  # patients × event times
 

@@ -7,13 +7,13 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from lsa_duck import storage
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
-from lsa_duck.predict.model import Model
 from lsa_duck.predict.patients import read_patients
 from lsa_duck.predict.queries import curves, horizon_hazards, linear_predictors, score_columns, whole_curve, with_id
-from lsa_duck.spec import Study
+from lsa_duck.settings.study import Study
+from lsa_duck.stored import storage
+from lsa_duck.stored.model import Model
 
 ScoreType = Literal["lp", "crank", "risk", "survival", "distr"]
 
@@ -32,8 +32,8 @@ def predict(
     if times is not None and not over_time:
         raise OptionError(f"Type {type!r} does not depend on time. Leave out times, or ask for type 'survival'.")
     chosen = None if times is None else horizon_hazards(model, np.ravel(times).tolist())
-    with connect(study, data) as engine:
-        patients = read_patients(engine, model, data, study, with_id=False)
+    with connect(study.engine, data) as engine:
+        patients = read_patients(engine, model, data, study.source, with_id=False)
         linear = linear_predictors(engine, model, patients.rows, ["row_id"])
         if over_time:
             steps = chosen or whole_curve(model, patients.count)
@@ -58,8 +58,8 @@ def write_scores(
     if as_curves and horizons:
         raise OptionError("Give --horizons or --curves, not both.")
     names, hazards = (["time", "survival"], []) if as_curves else score_columns(model, horizons)
-    with connect(study, data) as engine, storage.staged(out.parent) as stage:
-        patients = read_patients(engine, model, data, study, with_id=True)
+    with connect(study.engine, data) as engine, storage.staged(out.parent) as stage:
+        patients = read_patients(engine, model, data, study.source, with_id=True)
         refuse_overwriting(out, patients.extract.files)
         notices, names = list(patients.notices), with_id(patients.id.name if patients.id else "row", names)
         rows = linear_predictors(engine, model, patients.rows, ["row_id", *(["patient"] if patients.id else [])])

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsa_duck.cohort.cohort import MISSING_LEVEL, Cohort, Variable
-from lsa_duck.design.recipe import Recipe
+from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.report.disclosure import Threshold
+from lsa_duck.stored.recipe import MISSING_LEVEL, Recipe
 
 # The share of a column's sum of squares above which its SD describes one patient.
 DOMINANCE = 0.5

@@ -10,7 +10,7 @@ from lsa_duck.report.canvas import AMBER, BAND, BLUE, FAINT, INK, MUTED, WIDTH, 
 from lsa_duck.report.formats import number
 from lsa_duck.report.measures import Horizon
 from lsa_duck.report.terms import Term, steps_of
-from lsa_duck.results import Stage
+from lsa_duck.stored.results import Stage
 
 CURVE_HEIGHT, PATHS_HEIGHT, CALIBRATION_HEIGHT = 3.3, 3.9, 2.95  # inches
 ROW_HEIGHT = 0.19

@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lsa_duck import assets
-from lsa_duck.audit.checks import Audit, Check
-from lsa_duck.audit.performance_types import Performance
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.cohort.extract import Extract
+from lsa_duck.extract.table import Extract
 from lsa_duck.report import provenance
 from lsa_duck.report.cells import Showable, inspect_variables
 from lsa_duck.report.disclosure import Counts, Threshold, check_is_hidden, disclose_counts, without_hidden_figures
@@ -19,7 +16,10 @@ from lsa_duck.report.figures import CHARTED_TERMS, SUMMARY_TERMS, draw_figures
 from lsa_duck.report.measures import summarise
 from lsa_duck.report.preprocessing import moment_rows, rule_rows
 from lsa_duck.report.terms import ranked_terms
-from lsa_duck.results import Results, Stage, combined
+from lsa_duck.stored import assets
+from lsa_duck.stored.checks import Audit, Check
+from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.results import Results, Stage, combined
 
 METHODS = {"lsa": "adaptive LSA", "coxnet": "the exact elastic net", "priority": "the priority lasso"}
 
@@ -54,7 +54,7 @@ class StageView:
 def build_context(
     cohort: Cohort, extract: Extract, results: Results, audit: Audit, performance: Performance
 ) -> dict[str, Any]:
-    study, threshold = results.settings, Threshold(results.settings.suppress_below)
+    study, threshold = results.settings, Threshold(results.settings.report.suppress_below)
     recipes = [combined(results.stages, index)[0] for index in range(len(results.stages[0].fits))]
     showable, analysed_missing = inspect_variables(cohort, recipes, threshold)
     counts = disclose_counts(cohort, study, analysed_missing)
@@ -65,7 +65,7 @@ def build_context(
     checks = [without_hidden_figures(c) if check_is_hidden(c, threshold, counts) else c for c in audit.checks]
     return {
         "study": study,
-        "method": METHODS[study.method],
+        "method": METHODS[study.choice.method],
         "threshold": threshold,
         "checks": checks,
         "failures": [check for check in checks if check.status == "FAIL"],

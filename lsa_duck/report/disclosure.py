@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import structs
 
-from lsa_duck.audit.checks import Check
-from lsa_duck.audit.performance_types import Calibration
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.spec import Study
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.checks import Check
+from lsa_duck.stored.performance import Calibration
 
 
 @dataclass(frozen=True)
@@ -55,16 +55,16 @@ class Counts:
 
 def disclose_counts(cohort: Cohort, study: Study, analysed_missing: dict[str, int]) -> Counts:
     """`analysed_missing` counts the missing values that remain, by variable, which an indicator's mean reveals."""
-    threshold, whole, flow = Threshold(study.suppress_below), cohort.census(), cohort.flow
+    threshold, whole, flow = Threshold(study.report.suppress_below), cohort.census(), cohort.flow
     patients, events = np.array([(fold.patients, fold.events) for fold in cohort.folds.values()]).T
     # Each fold is the total less its training patients, so a column of the fold table is hidden whole.
     hide_sizes = threshold.small(patients)
     hide_outcomes = hide_sizes or threshold.small(events, patients - events)
     # Folds that were dealt evenly are the total divided by their number.
-    dealt = study.fold_column is None
+    dealt = study.folds.fold_column is None
     hide_size = threshold.small(whole.patients) or (hide_sizes and dealt)
     hide_outcome = hide_size or threshold.small(whole.events, whole.patients - whole.events)
-    hide_outcome |= hide_outcomes and dealt and study.stratified
+    hide_outcome |= hide_outcomes and dealt and study.folds.stratified
 
     def group(size: int, outcomes: int, no_size: bool, no_outcomes: bool) -> Group:
         split = (None, None) if no_outcomes else (int(outcomes), int(size - outcomes))

@@ -13,7 +13,7 @@ from lsa_duck.report import charts
 from lsa_duck.report.canvas import WIDTH, chart_style, inline_svg
 from lsa_duck.report.measures import Measures
 from lsa_duck.report.terms import Term
-from lsa_duck.results import Results
+from lsa_duck.stored.results import Results
 
 SUMMARY_TERMS = 11
 CHARTED_TERMS = 150  # The table lists every term.

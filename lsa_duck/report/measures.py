@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsa_duck.audit.performance_types import Calibration, Performance
 from lsa_duck.report.disclosure import Threshold, risk_groups, sparse_horizon
+from lsa_duck.stored.performance import Calibration, Performance
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsa_duck.report.formats import number
 from lsa_duck.report.terms import ranked_terms
-from lsa_duck.results import Results
+from lsa_duck.stored.results import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lsa_duck.cohort.cohort import Cohort, Variable
-from lsa_duck.design.recipe import Column, Recipe
 from lsa_duck.report.cells import Showable
 from lsa_duck.report.disclosure import Threshold
 from lsa_duck.report.formats import count, mean_and_sd, number
-from lsa_duck.results import Results
+from lsa_duck.stored.recipe import Column, Recipe
+from lsa_duck.stored.results import Results
 
 ABSENT = "–"
 

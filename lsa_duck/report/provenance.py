@@ -7,13 +7,10 @@ import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec import structs
-
-from lsa_duck import storage
 from lsa_duck.cohort import simulate
-from lsa_duck.cohort.extract import Extract
-from lsa_duck.flags import ENGINE, MODEL, OUTCOME, PAGE, SOURCE, Flag, listed
-from lsa_duck.spec import Study, bare_address
+from lsa_duck.extract.table import Extract
+from lsa_duck.settings.declaration import Setting, listed
+from lsa_duck.settings.study import SETTINGS, Study, bare_address, make_study
 
 QUERY = "YOUR QUERY"  # A query may hold ids or dates.
 MOST_FILES = 4  # named one by one: a partitioned folder's names can hold ids or dates too
@@ -25,7 +22,7 @@ class Repeat(NamedTuple):
 
 
 def describe(extract: Extract, study: Study) -> str:
-    description = extract.description.replace(study.query, QUERY) if study.query else extract.description
+    description = extract.description.replace(study.source.query, QUERY) if study.source.query else extract.description
     return bare_address(description)
 
 
@@ -44,7 +41,7 @@ def file_digests(files: list[Path]) -> list[tuple[str, str]]:
 def settings(study: Study) -> list[tuple[str, str, bool]]:
     """Every setting's name, its value, and whether that is not the default."""
     changed = _changed(study)
-    values = _public(study) | ({"query": "given; not shown"} if study.query else {})
+    values = _public(study) | ({"query": "given; not shown"} if study.source.query else {})
     return [
         (
             name,
@@ -56,10 +53,9 @@ def settings(study: Study) -> list[tuple[str, str, bool]]:
 
 
 def repeat(extract: Extract, study: Study) -> Repeat:
-    flags = {flag.setting: flag for flag in SOURCE + OUTCOME + MODEL + PAGE + ENGINE}
     words, lines = ["python", "-m", "lsa_duck", "report", *_argument(extract, study)], []
     for name, value in _changed(study).items():
-        if name in flags and (spelled := _spelled(flags[name], value)):
+        if SETTINGS[name].form != "table" and (spelled := _spelled(SETTINGS[name], value)):
             words += spelled
         else:
             lines.append(f"{name} = {_toml(value)}")
@@ -77,25 +73,25 @@ def _argument(extract: Extract, study: Study) -> list[str]:
         return []
     # A description starts with the file, folder or pattern as it was given, unless it names a table or a frame.
     given = describe(extract, study).partition(", with covariates from ")[0]
-    if extract.files and (study.table or study.query):
+    if extract.files and (study.source.table or study.source.query):
         return [str(extract.files[0])]
     if "://" in given or (extract.files and (Path(given).exists() or re.search(r"[*?[]", given))):
         return [given]
-    return [] if study.table and study.engine == "spark" else ["EXTRACT"]
+    return [] if study.source.table and study.engine.engine == "spark" else ["EXTRACT"]
 
 
 def _public(study: Study) -> dict[str, Any]:
-    return storage.to_builtins(structs.asdict(study.without_secrets())) | ({"query": QUERY} if study.query else {})
+    return study.public() | ({"query": QUERY} if study.source.query else {})
 
 
 def _changed(study: Study) -> dict[str, Any]:
-    defaults = _public(Study())
+    defaults = _public(make_study({}))
     return {name: value for name, value in _public(study).items() if value != defaults[name]}
 
 
-def _spelled(flag: Flag, value: Any) -> list[str]:
+def _spelled(flag: Setting, value: Any) -> list[str]:
     """A setting as command-line words; none if the flag would not read it back."""
-    name = flag.setting.replace("_", "-")
+    name = flag.flag
     if not flag.metavar:
         return [f"--{name}" if value else f"--no-{name}"]
     if isinstance(value, list):

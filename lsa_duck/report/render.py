@@ -4,15 +4,15 @@ from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from lsa_duck import assets
-from lsa_duck.audit.checks import Audit
-from lsa_duck.audit.performance_types import Performance
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.cohort.extract import Extract
-from lsa_duck.outputs import hazard_ratio
+from lsa_duck.extract.table import Extract
 from lsa_duck.report import formats
 from lsa_duck.report.context import build_context
-from lsa_duck.results import Results
+from lsa_duck.stored import assets
+from lsa_duck.stored.checks import Audit
+from lsa_duck.stored.outputs import hazard_ratio
+from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.results import Results
 
 
 def render_report(cohort: Cohort, extract: Extract, results: Results, audit: Audit, performance: Performance) -> str:

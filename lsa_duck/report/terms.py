@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsa_duck.design.recipe import Column
-from lsa_duck.outputs import coefficient_table
-from lsa_duck.results import Results, Stage
+from lsa_duck.stored.outputs import coefficient_table
+from lsa_duck.stored.recipe import Column
+from lsa_duck.stored.results import Results, Stage
 
 Z_95 = 1.959963984540054
 

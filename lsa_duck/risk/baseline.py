@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsa_duck.risk.chain import make_chain
+from lsa_duck.risk.chain import make_chain, scans
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
@@ -19,3 +19,16 @@ def baselines(table: RiskTable, models: list[Predictor]) -> list[tuple[np.ndarra
 def hazard_at(baseline: tuple[np.ndarray, np.ndarray], horizons: np.ndarray | list[float]) -> np.ndarray:
     times, hazard = baseline
     return np.append(0.0, hazard)[np.searchsorted(times, horizons, side="right")]
+
+
+def baseline_hazards(table: RiskTable, models: list[Predictor], horizons: list[float]) -> np.ndarray:
+    """(models, horizons): the baseline cumulative hazard of each model's own sample, without fetching its curve."""
+    engine, hazards = table.engine, np.zeros((len(models), len(horizons)))
+    for batch in scans(table.engine, len(models)):
+        with engine.scope():
+            hazard = make_chain(table, models[batch], [], []).hazard
+            baseline = engine.select("risk/baseline", hazard=hazard, rows=table.rows)
+            found = engine.fetch("metrics/hazard_at", baseline=baseline, horizons=horizons)
+        for h in range(len(horizons)):
+            hazards[batch][found["model"], h] = found[f"hazard_{h}"]
+    return hazards

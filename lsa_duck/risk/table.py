@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lsa_duck.cohort.cohort import Cohort, Sample
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.spec import Ties
+from lsa_duck.settings.concerns import Ties
 
 
 @dataclass(frozen=True)

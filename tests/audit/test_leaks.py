@@ -11,10 +11,10 @@ from support import audit_of, failures, public, run, synthetic
 from lsa_duck.cohort import load
 from lsa_duck.design import build
 from lsa_duck.engine.base import Relation
-from lsa_duck.models import problem as problems
-from lsa_duck.models.lsa import Approximation
+from lsa_duck.methods import adaptive_lsa, priority
+from lsa_duck.methods import problem as problems
+from lsa_duck.methods.approximation import Approximation
 from lsa_duck.risk.table import RiskTable
-from lsa_duck.selection import adaptive_lsa, priority
 
 DATA = synthetic().assign(n1=lambda d: d["n1"].mask(d.index % 9 == 0), fold=lambda d: d.index % 3 + 1)
 SETTINGS = {"missing": "mean", "fold_column": "fold", "fractions": [1, 0.3, 0.1, 0.03, 0.01, 0.001]}
@@ -100,7 +100,7 @@ def test_columns_screened_on_all_patients():
     full = run(DATA, **SETTINGS).results.stages[0].full
     weakest = full.preprocessing.names[np.argmin(np.abs(full.b) / np.sqrt(np.diag(full.V)))]
     screened = run(DATA, **SETTINGS, exclude=[weakest])
-    screened.results.settings = structs.replace(screened.results.settings, exclude=[])
+    screened.results.settings = screened.results.settings.replace(exclude=[])
     assert {"preprocessing", "score"} <= failures(audit_of(DATA, screened))
 
 
@@ -140,7 +140,7 @@ def test_another_tie_method_in_the_fits(caught):
 def test_a_fraction_that_is_not_the_minimiser():
     found = run(DATA, **SETTINGS)
     (stage,) = found.results.stages
-    stage.fraction = stage.fraction_min = float(stage.grid[stage.chosen + 1])
+    stage.choice.selected = stage.choice.best = float(stage.grid[stage.chosen + 1])
     assert {"selection", "final"} == failures(audit_of(DATA, found))
 
 
@@ -161,7 +161,7 @@ PRIORITY = {"method": "priority", "blocks": BLOCKS, "penalizers": [0.1, 0.01]}
 
 def test_a_shared_offset_fails_unless_declared_and_is_then_explained(caught):
     def shared(original, cohort, earlier, study):
-        return original(cohort, earlier, structs.replace(study, shared_offsets=True))
+        return original(cohort, earlier, study.replace(shared_offsets=True))
 
     assert "optimality" in caught(priority, "with_offsets", shared, **PRIORITY)
     audit = audit_of(DATA, run(DATA, **SETTINGS | PRIORITY, shared_offsets=True, audit="full"))

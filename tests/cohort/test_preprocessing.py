@@ -48,7 +48,7 @@ def test_each_fold_is_the_fit_to_its_own_preprocessed_training_rows(how):
     assert set(fit.preprocessing.names) == set(x)  # "rare" has too few events even when pooled, and joins the reference
     x = x[fit.preprocessing.names].astype(float)
     assert_allclose(
-        fit.b[fit.own(stage.candidates)], ld.CoxPH().fit(ld.Surv(rows["time"], rows["event"]), x).coef_, atol=1e-9
+        fit.b[fit.positions(stage.candidates)], ld.CoxPH().fit(ld.Surv(rows["time"], rows["event"]), x).coef_, atol=1e-9
     )
     assert_allclose(fit.preprocessing.sds, x.std(), rtol=1e-12)
 

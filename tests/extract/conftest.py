@@ -1,22 +1,25 @@
 import pytest
 
-from lsa_duck.cohort.fields import Request, read_fields
-from lsa_duck.cohort.sources import open_extract
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import CohortError
-from lsa_duck.spec import make_study
+from lsa_duck.extract.fields import Request, read_fields
+from lsa_duck.extract.opening import open_extract
+from lsa_duck.extract.plan import wanted_by
+from lsa_duck.settings.study import make_study
 
 
 @pytest.fixture
 def read():
     """Reads a source's columns as lists. `readings` says which and how; by default all, as candidates."""
 
-    def read(data, readings=None, header=("time", "event"), **settings):
+    def read(data, readings=None, header=("time", "event"), expected=(), **settings):
         study = make_study(settings)
-        with connect(study, data) as engine:
-            extract = open_extract(engine, data, study, list(header))
+        with connect(study.engine, data) as engine:
+            extract = open_extract(
+                engine, data, study.source, wanted_by(study)._replace(header=list(header), expected=expected)
+            )
             requests = [Request(*pair) for pair in (readings or dict.fromkeys(extract.names, "auto")).items()]
-            fields = read_fields(extract, requests, study)
+            fields = read_fields(extract, requests, study.source)
             if fields.problems:
                 raise CohortError(*fields.problems)
             rows = engine.arrow(fields.rows).to_pydict()

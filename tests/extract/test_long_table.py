@@ -51,7 +51,7 @@ def test_too_many_covariates_unless_some_are_named(read, text_file):
 
 
 def test_a_models_covariate_that_no_new_patient_has_is_zero(read, text_file):
-    found = read(COHORT, header=["900", "555"], long_table=text_file(OHDSI + ROWS))
+    found = read(COHORT, expected=("900", "555"), long_table=text_file(OHDSI + ROWS))
     assert found == COHORT | {"900": [0, 1, 0], "555": [0, 0, 0]}
 
 

@@ -108,9 +108,9 @@ def test_files_are_opened_without_slow_imports(tmp_path, form):
     script = f"""
 import sys
 from datetime import date
-from lsa_duck.pipeline import open_source
-from lsa_duck.spec import Study
-with open_source({str(tmp_path / f"a.{form}")!r}, Study()) as source:
+from lsa_duck.run.pipeline import open_source
+from lsa_duck.settings.study import make_study
+with open_source({str(tmp_path / f"a.{form}")!r}, make_study({{}})) as source:
     print(source.extract.engine.queries, sorted({{"pandas", "pyarrow", "ibis"}} & set(sys.modules)))
 """
     queries = {"parquet": 1, "csv": 3}[form]  # the footers; or a sample, the one reading and its check

@@ -5,7 +5,7 @@ from support import DATA, public, run, synthetic
 
 from lsa_duck.cli.starter import write_starter
 from lsa_duck.errors import CohortError, OptionError
-from lsa_duck.study_file import read_settings
+from lsa_duck.settings.study_file import read_settings
 
 
 def test_the_file_runs_as_it_is_and_holds_no_value(tmp_path):

@@ -8,8 +8,8 @@ import sys
 import pytest
 from support import cli, synthetic
 
-from lsa_duck import storage
 from lsa_duck.errors import EngineError
+from lsa_duck.stored import storage
 
 FILES = {"cache", "coefficients.csv", "cv_curve.csv", "model.json", "results.json"}
 

@@ -4,11 +4,11 @@ from support import run, synthetic
 
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.engine.base import Engine
-from lsa_duck.pipeline import open_source
 from lsa_duck.risk.likelihood import logliks, saturated_loglik
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
-from lsa_duck.spec import make_study
+from lsa_duck.run.pipeline import open_source
+from lsa_duck.settings.study import make_study
 
 EIGHT = {
     "time": [1, 1, 1, 2, 2, 3, 3, 4],

@@ -9,9 +9,9 @@ from support import run, synthetic
 import lsa_duck as ld
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.engine.duckdb import DuckDB
-from lsa_duck.models.problem import cross_validation_samples, prepare
-from lsa_duck.pipeline import open_source
-from lsa_duck.spec import make_study
+from lsa_duck.methods.problem import cross_validation_samples, prepare
+from lsa_duck.run.pipeline import open_source
+from lsa_duck.settings.study import make_study
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import public, reference, run, synthetic
 
-from lsa_duck.audit.performance import measure_performance
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.errors import OptionError
-from lsa_duck.pipeline import open_source
+from lsa_duck.evaluate.performance import measure_performance
+from lsa_duck.run.pipeline import open_source
 
 CASES = reference("metrics")
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support import run, synthetic
 
-from lsa_duck.design.recipe import Part, Rule
-from lsa_duck.predict.model import Input
+from lsa_duck.stored.model import Input
+from lsa_duck.stored.recipe import Component, Rule
 
 AWKWARD = 'a "b" `c`; --'
 LEVELS = ["plain", "it's", "back\\slash'", "${x} /* -- ;", 'é"q']
@@ -38,5 +38,5 @@ def encoded():
     model = run(synthetic().rename(columns={"n0": "region"}), fractions=[0], folds=2).model
     model.inputs["region"] = Input(["factor", ["column", "region"]], "encoded", None)
     model.preprocessing.rules["region"] = Rule(encoding=dict(zip(LEVELS, [0.25, -0.5, 1 / 3, 1e-7, 2.0])))
-    model.preprocessing.columns[0].parts = [Part("region", "encoding")]
+    model.preprocessing.columns[0].parts = [Component("region", "encoding")]
     return model

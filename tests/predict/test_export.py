@@ -12,11 +12,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sqlglot import exp
 from support import cli, run, synthetic
 
-from lsa_duck import storage
 from lsa_duck.errors import OptionError
 from lsa_duck.predict.export import DIALECTS, export_sql
 from lsa_duck.predict.scores import predict
-from lsa_duck.spec import Study
+from lsa_duck.settings.study import make_study
+from lsa_duck.stored import storage
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .* has a level")
 TABLE = "new patients; drop table x --"
@@ -62,8 +62,8 @@ def exported(request):
 
 
 def predicted(model, data):
-    columns = [predict(model, data, type=kind, study=Study()) for kind in ("lp", "risk")]
-    return np.column_stack([*columns, predict(model, data, type="survival", times=HORIZONS, study=Study())])
+    columns = [predict(model, data, type=kind, study=make_study({})) for kind in ("lp", "risk")]
+    return np.column_stack([*columns, predict(model, data, type="survival", times=HORIZONS, study=make_study({}))])
 
 
 def test_the_query_agrees_with_predict_whatever_the_column_types(model, cohort, exported):

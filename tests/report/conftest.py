@@ -2,13 +2,13 @@ from html.parser import HTMLParser
 
 import pytest
 
-from lsa_duck.audit.checks import Audit, Check
-from lsa_duck.audit.performance import measure_performance
 from lsa_duck.audit.run import run_audit
 from lsa_duck.cohort.load import load_cohort
-from lsa_duck.pipeline import Progress, open_source, run_study
+from lsa_duck.evaluate.performance import measure_performance
 from lsa_duck.report.render import render_report
-from lsa_duck.spec import make_study
+from lsa_duck.run.pipeline import Progress, open_source, run_study
+from lsa_duck.settings.study import make_study
+from lsa_duck.stored.checks import Audit, Check
 
 
 class Page(HTMLParser):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from support import synthetic
 
-from lsa_duck.audit.performance_types import Calibration
 from lsa_duck.report.disclosure import Threshold, risk_groups
+from lsa_duck.stored.performance import Calibration
 
 HIDDEN = "hidden"
 

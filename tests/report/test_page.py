@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from support import synthetic
 
-from lsa_duck import assets
 from lsa_duck.report.figures import CHARTED_TERMS, draw_figures
 from lsa_duck.report.formats import fixed, number
 from lsa_duck.report.measures import Measures, Spread
 from lsa_duck.report.notebook import plot, table_html
 from lsa_duck.report.terms import Term, ranked_terms
-from lsa_duck.results import Supplied
+from lsa_duck.stored import assets
+from lsa_duck.stored.results import Supplied
 
 HOSTILE = '<b>"a" $5$'
 SCRIPT = "</text></svg><script>x()"

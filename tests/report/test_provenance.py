@@ -7,10 +7,10 @@ from support import synthetic
 from typer.testing import CliRunner
 
 from lsa_duck.cli.main import app
-from lsa_duck.cohort.extract import Extract
+from lsa_duck.extract.table import Extract
 from lsa_duck.report import provenance
-from lsa_duck.results import Results
-from lsa_duck.spec import Study, make_study
+from lsa_duck.settings.study import SETTINGS, make_study
+from lsa_duck.stored.results import Results
 
 
 def test_the_printed_command_repeats_the_run(report, tmp_path, monkeypatch):
@@ -20,7 +20,7 @@ def test_the_printed_command_repeats_the_run(report, tmp_path, monkeypatch):
     settings = {"exclude": ["a, b"], "columns": {'é "q"': {"missing": "zero"}}, "fractions": [1, 0.1, 0.01]}
     page = report(extract, seed=-3, standardize=False, ties="breslow", **settings)
     assert hashlib.sha256(extract.read_bytes()).hexdigest() in page.text
-    assert all(name in page.text for name in Study.__struct_fields__)
+    assert all(name in page.text for name in SETTINGS)
 
     (tmp_path / "study.toml").write_text(page.blocks["study-toml"], encoding="utf-8")
     words = shlex.split(page.blocks["command"])

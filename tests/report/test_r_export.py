@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from support import synthetic
 
-from lsa_duck import assets
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.errors import OptionError
-from lsa_duck.pipeline import Progress, open_source, run_study
-from lsa_duck.report.r_export import FOLDS, PLAN, R_FILES, ROWS, SCRIPT, check_exportable, export_r
-from lsa_duck.spec import make_study
+from lsa_duck.run.pipeline import Progress, open_source, run_study
+from lsa_duck.run.r_export import FOLDS, PLAN, R_FILES, ROWS, SCRIPT, check_exportable, export_r
+from lsa_duck.settings.study import make_study
+from lsa_duck.stored import assets
 
 NAME = '"); system("x'
 

@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from lsa_duck.engine.connect import connect
 from lsa_duck.engine.templates import total
-from lsa_duck.models.lsa import Approximation
-from lsa_duck.selection.adaptive_lsa import FRACTIONS
+from lsa_duck.methods.adaptive_lsa import FRACTIONS
+from lsa_duck.methods.approximation import Approximation
+from lsa_duck.settings.concerns import EngineSettings
 from lsa_duck.solvers.choice import choose
 from lsa_duck.solvers.quadratic_lasso import solve_lasso
-from lsa_duck.spec import Study
 
 
 def approximation(seed, width):
@@ -56,5 +56,5 @@ def test_ties_go_to_the_stronger_penalty_and_the_standard_error_is_of_the_mean()
 
 
 def test_a_sum_longer_than_the_parsers_depth_limit_runs():
-    with connect(Study()) as engine:
+    with connect(EngineSettings()) as engine:
         assert engine.connection.sql(f"select {total(['1e0'] * 3000)}").fetchall() == [(3000.0,)]

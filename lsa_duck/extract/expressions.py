@@ -1,0 +1,64 @@
+"""Expressions over an extract's columns, such as log(cost) or status == 2, and their SQL.
+
+An expression is a nested list, which model.json stores as it is: ["column", name], ["number", 2.0],
+["text", "dead"], ["factor", x], or an operation of sql/macros/columns.sql followed by its arguments.
+"""
+
+from collections.abc import Callable, Iterator
+
+from lsa_duck.engine.base import Engine
+from lsa_duck.engine.templates import double
+from lsa_duck.errors import OptionError
+from lsa_duck.extract.fields import Field, Reading, Request
+from lsa_duck.stored.model import Expression
+
+_WHOLE = ("integer", "logical")
+_COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "is")
+
+
+def column(name: str) -> Expression:
+    return ["column", name]
+
+
+def requests(expression: Expression, reading: Reading) -> Iterator[Request]:
+    """The columns that an expression reads, and how it reads each."""
+    operation, *arguments = expression
+    if operation == "column":
+        yield Request(arguments[0], reading)
+    elif operation not in ("number", "text"):
+        for argument in arguments:
+            yield from requests(argument, _reading(expression))
+
+
+def renamed(expression: Expression, rename: Callable[[str], str]) -> Expression:
+    operation, *arguments = expression
+    if operation == "column":
+        return column(rename(arguments[0]))
+    return expression if operation in ("number", "text") else [operation, *(renamed(a, rename) for a in arguments)]
+
+
+def to_field(engine: Engine, expression: Expression, reading: Reading, found: dict[Request, Field]) -> Field:
+    """An expression's SQL and kind, given the fields that `requests` asked for."""
+    operation, *arguments = expression
+    if operation == "column":
+        return found[Request(arguments[0], reading)]
+    if operation == "number":
+        return Field(double(arguments[0]), "double")
+    if operation == "text":
+        return Field(engine.expression("text_literal", arguments[0]), "text")
+    operands = [to_field(engine, argument, _reading(expression), found) for argument in arguments]
+    if operation == "factor":
+        sql, kind = operands[0]
+        return Field(sql if kind == "text" else engine.expression("number_label", sql), "text")
+    # Integers overflow where doubles do not.
+    values = [engine.expression("cast_to", sql, "double") if kind in _WHOLE else sql for sql, kind in operands]
+    if not (sql := engine.expression("operation", operation, values[0], values[-1])):
+        raise OptionError(f"{operation!r} is not an operation that a model can hold.")
+    return Field(sql, "logical" if operation in _COMPARISONS else "double")
+
+
+def _reading(expression: Expression) -> Reading:
+    operation, *arguments = expression
+    if operation == "factor" or any(argument[0] == "text" for argument in arguments):
+        return "code"
+    return "date" if operation == "days" else "number"

@@ -1,0 +1,57 @@
+"""An extract as the engine sees it, whatever it came from."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.errors import CohortError, quoted
+
+# "text" was typed as text by its source; "raw" is text from a source without types, such as a CSV file.
+ColumnType = Literal["integer", "double", "boolean", "date", "text", "raw", "category", "other"]
+
+
+class Wanted(NamedTuple):
+    """What a study or a model will look for in an extract."""
+
+    header: list[str]  # in delimited text, the header is the first line with these names
+    covariates: list[str] | None = None  # the only ones to take from a long table; None takes all
+    expected: tuple[str, ...] = ()  # a long table's covariates that are columns even if no row has them
+
+
+@dataclass(frozen=True)
+class Extract:
+    """`rows` has the columns c0, c1, ..., so that users' names never enter SQL."""
+
+    engine: Engine
+    rows: Relation
+    names: list[str]
+    types: list[ColumnType]
+    description: str  # for the report: never a password
+    files: list[Path] = field(default_factory=list)
+    level_orders: dict[str, list[str]] = field(default_factory=dict)  # of categorical columns, by name
+    separator: str | None = None  # of delimited text, which every scan of `rows` parses again
+    long_columns: list[str] = field(default_factory=list)  # those of `names` that came from a long table
+    unmatched_rows: int = 0  # of that table, whose person is not in the cohort
+
+    def __post_init__(self) -> None:
+        check_names(self.names)
+
+    def find(self, name: str) -> str | None:
+        """The extract's own spelling of a column's name, whatever its letter case."""
+        return next((own for own in self.names if own.casefold() == name.casefold()), None)
+
+    def column(self, name: str) -> tuple[str, ColumnType]:
+        """A column's name in `rows`, and its type."""
+        place = self.names.index(name)
+        return f"c{place}", self.types[place]
+
+
+def check_names(names: list[str]) -> None:
+    """Engines ignore letter case, and would silently take one such column for the other."""
+    counts = Counter(name.casefold() for name in names)
+    if clashing := [name for name in names if counts[name.casefold()] > 1]:
+        raise CohortError(f"The column names {quoted(clashing)} repeat, or differ only in case. Rename or remove one.")
+    if not names:
+        raise CohortError("The extract has no columns.")

@@ -1,0 +1,1 @@
+"""Fitting, and choosing a penalty by cross-validation."""

@@ -1,0 +1,112 @@
+"""The exact elastic-net Cox model, for several samples at once.
+
+It minimises −loglik / n + lambda * sum(factor * (l1_ratio * |b| + (1 − l1_ratio) * b² / 2)), where n is the
+total weight and b belongs to columns over their standard deviation (weighted, over n).
+"""
+
+import warnings
+from collections.abc import Callable, Generator
+
+import numpy as np
+
+from lsa_duck.design.build import Design
+from lsa_duck.errors import OptionError
+from lsa_duck.methods.cox import refuse_inestimable
+from lsa_duck.methods.problem import Problem
+from lsa_duck.risk.information import exact
+from lsa_duck.risk.likelihood import scores
+from lsa_duck.solvers.linear import inverse
+from lsa_duck.solvers.newton import Evaluation
+from lsa_duck.solvers.proximal import Path, Penalty, penalised_path
+
+
+def spreads(design: Design) -> np.ndarray:
+    return design.recipe.sds * np.sqrt(1 - 1 / design.census.rows)
+
+
+def penalty_of(problem: Problem, design: Design, l1_ratio: float) -> Penalty:
+    scale = spreads(design) if problem.study.terms.standardize else np.ones(design.matrix.width)
+    variables = problem.cohort.variables
+    factors = np.array(
+        [np.prod([variables[p.variable].settings.penalty_factor for p in c.parts]) for c in design.recipe.columns]
+    )
+    if not factors.any():
+        raise OptionError("Every penalty factor is 0, so nothing is penalised. Use CoxPH for that model.")
+    # As in glmnet, the factors are scaled to a mean of 1.
+    weights = design.weight * factors / factors.mean()
+    return Penalty(l1_ratio * weights * scale, (1 - l1_ratio) * weights * scale**2)
+
+
+def largest_penalizer(problem: Problem, design: Design, least_l1_ratio: float) -> float:
+    """The penalizer at which the lasso's first penalised coefficient leaves 0."""
+    lasso = penalty_of(problem, design, 1.0)
+    beta = np.zeros(design.matrix.width)
+    if not lasso.l1.all():
+        beta = fit_paths(problem, [design], [lasso], [np.array([1e100])])[0].betas[0]
+    ((_, score),) = scores(problem.table, [(design.matrix, beta)])
+    penalised = lasso.l1 > 0
+    return float(
+        np.max(np.abs(score[penalised]) / lasso.l1[penalised]) / max(problem.study.net.l1_ratio, least_l1_ratio)
+    )
+
+
+def fit_paths(
+    problem: Problem,
+    designs: list[Design],
+    penalties: list[Penalty],
+    grids: list[np.ndarray],
+    *,
+    end_early: bool = False,
+) -> list[Path]:
+    """With `end_early`, all paths end where the last design's stops gaining likelihood, as glmnet's do."""
+    for design, penalty, grid in zip(designs, penalties, grids):
+        free = (penalty.l1 + penalty.l2 == 0) | (grid[-1] == 0)
+        refuse_inestimable(problem, [design], {name for name, is_free in zip(design.recipe.names, free) if is_free})
+    length = len(grids[-1])
+
+    def leads(path: Path) -> bool:
+        nonlocal length
+        gains = np.array(path.logliks) - path.logliks[0]
+        if end_early and len(gains) > 5 and gains[-1] - gains[-5] < 1e-3 * gains[-1]:
+            length = len(gains)
+        return follows(path)
+
+    def follows(path: Path) -> bool:
+        return len(path.betas) >= length
+
+    ends = [follows] * (len(designs) - 1) + [leads]
+    paths = problem.solve(
+        designs, [_solver(problem, *own) for own in zip(designs, problem.guesses(designs), penalties, grids, ends)]
+    )
+    for design, path in zip(designs, paths):
+        del path.betas[length:], path.logliks[length:]
+        if not path.converged:
+            warnings.warn(
+                f"The fit to {problem.describe(design)} did not converge in {problem.study.net.max_iter:,} passes. "
+                "Raise max_iter or tol, or use a larger penalizer.",
+                stacklevel=2,
+            )
+    return paths
+
+
+def _solver(
+    problem: Problem,
+    design: Design,
+    guess: np.ndarray,
+    penalty: Penalty,
+    grid: np.ndarray,
+    finished: Callable[[Path], bool],
+) -> Generator[np.ndarray, Evaluation, Path]:
+    def information(beta: np.ndarray) -> np.ndarray:
+        return exact(problem.table, design.matrix, beta).information
+
+    if inverse(guess, floor=1e-7) is None:
+        guess = information(np.zeros(design.matrix.width))
+    # Along a path, `tol` need only hold for the optimality conditions. With rare events those move less than
+    # the coefficients do, by about the events' share of the rows.
+    slack = min(10.0, design.census.rows / design.events) if len(grid) > 1 else 1.0
+    tol, max_iter = slack * problem.study.net.tol, problem.study.net.max_iter
+    path = penalised_path(
+        guess, information, penalty, grid, spreads(design), tol=tol, max_iter=max_iter, finished=finished
+    )
+    return (yield from path)

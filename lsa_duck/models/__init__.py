@@ -1,1 +1,0 @@
-"""Fits to one sample of patients."""

@@ -1,0 +1,1 @@
+"""A run, from an extract to its files."""

@@ -1,1 +1,0 @@
-"""Cross-validation and the choice of a penalty."""

@@ -1,0 +1,1 @@
+"""What a run stores, and how those files are written and opened again."""

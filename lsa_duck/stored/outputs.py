@@ -1,0 +1,98 @@
+"""The files that every run writes."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lsa_duck.errors import OptionError
+from lsa_duck.stored import storage
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.results import Results
+
+REPORT_FILES = ("report.html", "audit.json")
+R_FILES = ("folds.csv", "analysis_rows.csv", "analysis_plan.json", "repeat_in_r.R")
+
+
+def model_files(results: Results, model: Model) -> dict[str, bytes]:
+    return {
+        "model.json": storage.to_json(model),
+        "results.json": results.to_json(),
+        "coefficients.csv": _csv(coefficient_table(results)),
+        "cv_curve.csv": _csv(curve_table(results)),
+    }
+
+
+def write_outputs(
+    folder: Path, files: dict[str, bytes], inputs: list[Path], extras: Callable[[Path], None] | None = None
+) -> None:
+    """Replace an earlier run's files together. `extras` writes more into the folder that it is given."""
+    with storage.staged(folder) as stage:
+        for name, content in files.items():
+            (stage / name).write_bytes(content)
+        if extras:
+            extras(stage)
+        new = {path.name for path in stage.iterdir()}
+        read = {path.resolve() for path in inputs}
+        if clash := {(folder / name).resolve() for name in new} & read:
+            raise OptionError(f"The results would replace the extract {str(clash.pop())!r}. Choose another --out.")
+    # An earlier run's report and R export describe results that are now gone.
+    for name in {*REPORT_FILES, *(R_FILES if (folder / R_FILES[-1]).exists() else ())} - new:
+        if (folder / name).resolve() not in read:
+            storage.remove(folder / name)
+
+
+def coefficient_table(results: Results) -> list[dict[str, Any]]:
+    """A row for each candidate. Only the unpenalised fit has standard errors: a penalised one's would mislead."""
+    rows = []
+    for stage in results.stages:
+        full, kept = stage.full, set(stage.full.preprocessing.names)
+        counts = np.count_nonzero([fit.path[stage.chosen] for fit in stage.folds], axis=0)
+        for j, (name, coefficient) in enumerate(zip(stage.candidates, stage.coefficients.tolist())):
+            row: dict[str, Any] = {"block": stage.block} if stage.block else {}
+            row |= {"term": name, "coefficient": coefficient, "hazard_ratio": hazard_ratio(coefficient)}
+            row |= {"selected": int(coefficient != 0), "folds_selected": int(counts[j])}
+            if full.b is not None and full.V is not None and name in kept:
+                row["unpenalised_coefficient"] = float(full.b[j])
+                row["unpenalised_hazard_ratio"] = hazard_ratio(full.b[j])
+                row["unpenalised_se"] = float(np.sqrt(full.V[j, j]))
+            rows.append(row)
+    return rows
+
+
+def curve_table(results: Results) -> list[dict[str, Any]]:
+    """A row for each grid value."""
+    return [
+        ({"block": stage.block} if stage.block else {})
+        | {stage.grid_name: float(value)}
+        | {"mean_loss": float(stage.mean_loss[i]), "se": float(stage.loss_se[i])}
+        | {f"loss_fold_{fit.fold}": float(loss) for fit, loss in zip(stage.folds, losses[:, i])}
+        | {
+            "n_nonzero": int(np.count_nonzero(stage.full.path[i])),
+            "selected": int(i == chosen),
+            "one_se": int(i == one_se),
+        }
+        for stage in results.stages
+        for losses, (chosen, _, one_se) in [(stage.losses, stage.marks)]
+        for i, value in enumerate(stage.grid)
+    ]
+
+
+def hazard_ratio(coefficient: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.exp(coefficient))
+
+
+def _csv(rows: list[dict[str, Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({name: None for row in rows for name in row}), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(dict(zip(row, _as_text(row.values()))) for row in rows)
+    return text.getvalue().encode()
+
+
+def _as_text(cells: Iterable[Any]) -> Iterable[Any]:
+    return (f"'{cell}" if isinstance(cell, str) and cell.startswith(storage.FORMULA_STARTS) else cell for cell in cells)

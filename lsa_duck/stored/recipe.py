@@ -1,0 +1,67 @@
+"""A recipe: the preprocessing that one sample of patients taught, and the model columns that it makes."""
+
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+MISSING_LEVEL = "(missing)"
+
+
+class Rule(Struct, omit_defaults=True):
+    """What a sample taught about one variable."""
+
+    fill: float | None = None  # replaces a missing number
+    indicator: bool = False  # whether a column marks the missing ones
+    low: float | None = None  # winsorising limits
+    high: float | None = None
+    levels: list[str] | None = None  # a factor's kept levels, the reference first
+    other: bool = False  # whether all other levels share a column; if not, they join the reference
+    pooled: int = 0  # how many of the sample's levels were too rare to keep
+    encoding: dict[str, float] | None = None  # an encoded factor's levels that are not 0
+    penalty: float | None = None  # the encoder's
+    cross_fitted: dict[int, dict[str, float]] | None = None  # for each training fold, learned without it
+
+
+class Component(Struct, frozen=True, omit_defaults=True):
+    variable: str
+    kind: Literal["value", "complement", "missing", "level", "other", "encoding"] = "value"
+    level: str | None = None
+
+    @property
+    def name(self) -> str:
+        suffix = {"complement": "[FALSE]", "missing": "[(missing)]", "other": "[(other)]", "level": f"[{self.level}]"}
+        return self.variable + suffix.get(self.kind, "")
+
+
+class Column(Struct):
+    """A product of parts. `mean` and `sd` (over n − 1) are the sample's own."""
+
+    name: str
+    parts: list[Component]
+    mean: float = 0.0
+    sd: float = 1.0
+
+
+class Recipe(Struct):
+    learned_from: list[int]  # folds
+    rules: dict[str, Rule]
+    columns: list[Column]
+    set_aside: list[str] = []  # the columns that cannot be estimated in this sample
+    offset_mean: float = 0.0
+    reasons: dict[str, str] = {}  # for a column that is set aside: "constant", "too rare" or "a copy of <column>"
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def means(self) -> np.ndarray:
+        return np.array([column.mean for column in self.columns])
+
+    @property
+    def sds(self) -> np.ndarray:
+        return np.array([column.sd for column in self.columns])
+
+    def rule(self, variable: str) -> Rule:
+        return self.rules.get(variable) or Rule()

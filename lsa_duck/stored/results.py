@@ -1,0 +1,207 @@
+"""What a run found, as results.json holds it. docs/command-line.md describes the format."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct, structs
+
+from lsa_duck.settings.concerns import Ties
+from lsa_duck.settings.study import Study, make_study
+from lsa_duck.stored import storage
+from lsa_duck.stored.counts import Census, Flow
+from lsa_duck.stored.recipe import Recipe
+
+FORMAT_VERSION = 2
+
+
+class Supplied(Struct):
+    """How far a user's own full-data fit lies from this cohort's."""
+
+    score_statistic: float
+    covariance_difference: float
+
+
+class OffsetFit(Struct):
+    """A block's fit without one part of its random split, which gives that part its offset."""
+
+    preprocessing: Recipe
+    beta: np.ndarray
+    penalty: float
+
+
+class Fit(Struct, kw_only=True, omit_defaults=True):
+    """One sample's fit. Vectors follow the stage's candidates, with 0 for a column that the sample lacks."""
+
+    fold: int | None  # the one held out; None for the fit to all patients
+    patients: int
+    events: int
+    rows: int  # rows and digest: as counted by the fit's own queries
+    digest: int
+    preprocessing: Recipe
+    converged: bool
+    passes: int
+    path: np.ndarray  # a row for each grid value, in original units
+    # The unpenalised fit, and what adaptive LSA derives from it
+    b: np.ndarray | None = None
+    V: np.ndarray | None = None
+    loglik: float | None = None
+    statistic: float | None = None
+    q: np.ndarray | None = None
+    lambda_max: float | None = None
+    floor: float | None = None
+    floored: list[str] | None = None
+    supplied: Supplied | None = None
+    parts: list[OffsetFit] | None = None  # for cross-validated offsets
+    # The held-out fold
+    loss: np.ndarray | None = None  # one for each grid value; lower is better
+    held_out: Census | None = None  # its rows and digest: as counted in the table that was scored
+    unseen: dict[str, int] | None = None  # by factor, its rows at a level that training never saw
+
+    def positions(self, candidates: list[str]) -> np.ndarray:
+        """The positions of this sample's columns among the candidates."""
+        position = {name: j for j, name in enumerate(candidates)}
+        return np.array([position[name] for name in self.preprocessing.names], dtype=int)
+
+
+class Choice(Struct):
+    """Values of a stage's grid."""
+
+    selected: float
+    best: float
+    one_se: float  # the strongest penalty within a standard error of the best
+
+
+class Stage(Struct, kw_only=True, omit_defaults=True):
+    """One cross-validated path: the whole of a run, or one block of the priority lasso."""
+
+    solver: Literal["lsa", "exact", "unpenalised"]
+    metric: Literal[
+        "deviance", "grouped_deviance", "fold_deviance", "concordance", "brier"
+    ]  # a concordance is stored as 1 − C
+    block: str | None = None
+    candidates: list[str]
+    grid: np.ndarray  # descending
+    choice: Choice
+    refined: bool = False
+    tie_tolerance: float
+    fold_weights: np.ndarray  # in the mean loss
+    mean_loss: np.ndarray
+    loss_se: np.ndarray
+    coefficients: np.ndarray
+    folds: list[Fit]
+    full: Fit
+
+    @property
+    def grid_name(self) -> str:
+        return _grid_keys(self.solver)[1]
+
+    @property
+    def marks(self) -> tuple[int, int, int]:
+        """The grid positions of the selected value, the best one and the one-standard-error one."""
+        chosen, best, one_se = (int(np.argmin(np.abs(self.grid - value))) for value in structs.astuple(self.choice))
+        return chosen, best, one_se
+
+    @property
+    def chosen(self) -> int:
+        return self.marks[0]
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [*self.folds, self.full]
+
+    @property
+    def losses(self) -> np.ndarray:
+        return np.array([fit.loss for fit in self.folds])
+
+
+class Comparison(Struct):
+    """The exact penalised likelihood with LSA's adaptive penalty, at the selected fraction."""
+
+    coefficients: np.ndarray
+    largest_difference: float  # from LSA's, in standard errors
+    only_lsa: list[str]
+    only_exact: list[str]
+    loss: np.ndarray  # a fold each
+    converged: bool
+
+
+class Provenance(Struct):
+    extract: str
+    checksum: str  # of the analysed columns' content
+    versions: dict[str, str]
+    seconds: dict[str, float]
+    queries: int
+
+
+class Results(Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    ties: Ties
+    settings: Study
+    provenance: Provenance
+    flow: Flow
+    stages: list[Stage]
+    block_penalty_factors: dict[str, float | None] | None = None  # None stands for infinity
+    comparison: Comparison | None = None
+
+    @property
+    def candidates(self) -> list[str]:
+        return [name for stage in self.stages for name in stage.candidates]
+
+    @property
+    def coefficients(self) -> np.ndarray:
+        return np.concatenate([stage.coefficients for stage in self.stages])
+
+    def selected(self) -> list[str]:
+        return [name for name, coefficient in zip(self.candidates, self.coefficients) if coefficient]
+
+    def to_json(self) -> bytes:
+        """A single stage's keys stand at the top level. The priority lasso's stages are under `blocks`."""
+        content = structs.asdict(self) | {"method": self.settings.choice.method, "settings": self.settings.public()}
+        stages = [_with_public_keys(stage) for stage in self.stages]
+        del content["stages"]
+        blocks = {"candidates": self.candidates, "coefficients": self.coefficients, "blocks": stages}
+        return storage.to_json(content | (blocks if self.stages[0].block is not None else stages[0]))
+
+    @classmethod
+    def load(cls, path: Path) -> "Results":
+        with storage.reading(path, [_from_version_1]) as content:
+            stages = [_with_one_grid(stage) for stage in content.get("blocks", [content])]
+            return storage.from_builtins(content | {"stages": stages, "settings": make_study(content["settings"])}, cls)
+
+
+def _from_version_1(content: dict[str, Any]) -> None:
+    """Then a pair that a long table lacked was always 0."""
+    content["settings"]["absent"] = "zero" if content["settings"].get("long_table") else None
+
+
+def _grid_keys(solver: str) -> list[str]:
+    """LSA's grid is fractions of each sample's own lambda_max. An exact fit's is penalizers."""
+    name = "fraction" if solver == "lsa" else "penalizer"
+    return [f"{name}s", name, f"{name}_min", f"{name}_1se"]
+
+
+def _with_public_keys(stage: Stage) -> dict[str, Any]:
+    content = storage.to_builtins(stage)
+    return dict(zip(_grid_keys(stage.solver), [content.pop("grid"), *content.pop("choice").values()])) | content
+
+
+def _with_one_grid(content: dict[str, Any]) -> dict[str, Any]:
+    grid, *choice = (content[key] for key in _grid_keys(content["solver"]))
+    return content | {"grid": grid, "choice": dict(zip(Choice.__struct_fields__, choice))}
+
+
+def combined(stages: list[Stage], index: int) -> tuple[Recipe, np.ndarray]:
+    """The columns and selected coefficients of one sample over all stages. Index -1 is the fit to all patients."""
+    fits = [stage.fits[index] for stage in stages]
+    recipes = [fit.preprocessing for fit in fits]
+    recipe = Recipe(
+        recipes[0].learned_from,
+        {name: rule for recipe in recipes for name, rule in recipe.rules.items()},
+        [column for recipe in recipes for column in recipe.columns],
+        [name for recipe in recipes for name in recipe.set_aside],
+        recipes[0].offset_mean,
+        {name: reason for recipe in recipes for name, reason in recipe.reasons.items()},
+    )
+    rows = [stage.coefficients if fit.fold is None else fit.path[stage.chosen] for stage, fit in zip(stages, fits)]
+    return recipe, np.concatenate([row[fit.positions(stage.candidates)] for stage, fit, row in zip(stages, fits, rows)])
