@@ -1,7 +1,7 @@
 """A checked cohort in the engine."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.settings.concerns import ColumnSettings
@@ -10,6 +10,13 @@ from lsa_duck.stored.model import Expression
 
 # The folds whose patients a fit or a score uses. None is every row.
 Sample = frozenset[int] | None
+
+
+class Split(NamedTuple):
+    """The folds that a model is fitted to, and the fold that it is scored on: None for the fit to all patients."""
+
+    train: Sample
+    test: int | None
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,10 @@ class Cohort:
 
     def training(self, fold: int) -> frozenset[int]:
         return frozenset(self.folds) - {fold}
+
+    def splits(self) -> list[Split]:
+        """Each fold held out in turn, and then all patients."""
+        return [*(Split(self.training(fold), fold) for fold in self.folds), Split(None, None)]
 
     def members(self, sample: Sample) -> list[int]:
         return [fold for fold in self.folds if sample is None or fold in sample]
