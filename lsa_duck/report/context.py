@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.extract.table import Extract
 from lsa_duck.report import provenance
 from lsa_duck.report.cells import Showable, inspect_variables
 from lsa_duck.report.disclosure import Counts, Threshold, check_is_hidden, disclose_counts, without_hidden_figures
@@ -20,6 +19,7 @@ from lsa_duck.stored import assets
 from lsa_duck.stored.checks import Audit, Check
 from lsa_duck.stored.performance import Performance
 from lsa_duck.stored.results import Results, Stage, combined
+from lsa_duck.stored.stamp import Stamp
 
 METHODS = {"lsa": "adaptive LSA", "coxnet": "the exact elastic net", "priority": "the priority lasso"}
 
@@ -52,7 +52,7 @@ class StageView:
 
 
 def build_context(
-    cohort: Cohort, extract: Extract, results: Results, audit: Audit, performance: Performance
+    cohort: Cohort, results: Results, audit: Audit, performance: Performance, stamp: Stamp
 ) -> dict[str, Any]:
     study, threshold = results.settings, Threshold(results.settings.report.suppress_below)
     recipes = [combined(results.stages, index)[0] for index in range(len(results.stages[0].fits))]
@@ -71,7 +71,7 @@ def build_context(
         "failures": [check for check in checks if check.status == "FAIL"],
         "tally": Counter(check.status for check in checks),
         "shared_choices": audit.shared_choices,
-        "sql_files": _sql_files(checks),
+        "sql_files": _sql_files(checks, audit.statements),
         "counts": counts,
         "intervals": "entry" in cohort.roles,
         "identified": "patient" in cohort.roles,
@@ -92,13 +92,13 @@ def build_context(
         "moments": moment_rows(recipes, showable, threshold),
         "set_aside": list(dict.fromkeys(name for recipe in recipes for name in recipe.set_aside)),
         "final_set_aside": set(recipes[-1].set_aside),
-        "source": provenance.describe(extract, study),
+        "source": stamp.extract,
         "checksum": results.provenance.checksum,
         "versions": results.provenance.versions,
         "queries": results.provenance.queries,
-        "digests": provenance.file_digests(extract.files),
+        "digests": stamp.digests,
         "settings": provenance.settings(study),
-        "repeat": provenance.repeat(extract, study),
+        "repeat": provenance.repeat(stamp.command, study),
         "timings": provenance.timings(results.provenance.seconds),
     }
 
@@ -141,11 +141,11 @@ def _comparison(results: Results) -> dict[str, Any] | None:
     }
 
 
-def _sql_files(checks: list[Check]) -> dict[str, str]:
+def _sql_files(checks: list[Check], statements: dict[str, str]) -> dict[str, str]:
     """The text of each file behind a check, then of the macros that those import."""
 
     def read(name: str) -> str:
-        return (assets.SQL / f"{name}.sql").read_text(encoding="utf-8").strip()
+        return statements.get(name) or (assets.SQL / f"{name}.sql").read_text(encoding="utf-8").strip()
 
     files = {name: read(name) for name in sorted({name for check in checks for name in check.sql})}
     macros = {name for text in files.values() for name in re.findall(r'{% from "(\S+)\.sql"', text)}

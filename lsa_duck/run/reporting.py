@@ -8,7 +8,7 @@ from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.evaluate.performance import measure_performance
 from lsa_duck.extract.source import Source
-from lsa_duck.report.render import render_report
+from lsa_duck.run.page import draw_page, stamp
 from lsa_duck.run.pipeline import Progress, Run
 from lsa_duck.run.r_export import export_r
 from lsa_duck.stored import storage
@@ -28,7 +28,7 @@ def write_report(source: Source, run: Run, say: Progress, folder: Path) -> Audit
         performance = measure_performance(cohort, results)
         say("Drawing the report")
         results.provenance.seconds |= say.seconds()
-        page = render_report(cohort, source.extract, results, audit, performance)
+        page = draw_page(cohort, results, audit, performance, stamp(source.extract, results.settings, folder))
         files = {
             "report.html": page.encode(),
             "audit.json": storage.to_json({"audit": audit, "performance": performance}),

@@ -1,11 +1,12 @@
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
 from lsa_duck.audit.run import run_audit
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.evaluate.performance import measure_performance
-from lsa_duck.report.render import render_report
+from lsa_duck.run.page import draw_page, stamp
 from lsa_duck.run.pipeline import Progress, open_source, run_study
 from lsa_duck.settings.study import make_study
 from lsa_duck.stored.checks import Audit, Check
@@ -80,6 +81,8 @@ def report():
                 audit = run_audit(cohort, results, run.model, say, everywhere=False)
             performance = measure_performance(cohort, results)
             alter(results)
-            return Page(render_report(cohort, source.extract, results, audit, performance), results)
+            return Page(
+                draw_page(cohort, results, audit, performance, stamp(source.extract, study, Path("out"))), results
+            )
 
     return make

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from lsa_duck.cli.main import app
 from lsa_duck.extract.table import Extract
 from lsa_duck.report import provenance
+from lsa_duck.run.page import file_digests, stamp
 from lsa_duck.settings.study import SETTINGS, make_study
 from lsa_duck.stored.results import Results
 
@@ -36,14 +37,21 @@ def test_a_query_is_not_shown(report, tmp_path):
         connection.from_df(synthetic()).create("cohort")
     page = report(tmp_path / "warehouse.duckdb", query="select * from cohort where patient_id <> 7100013")
     assert "7100013" not in page.html and "A query was given" in page.text
-    assert shlex.split(page.blocks["command"])[4:] == [str(tmp_path / "warehouse.duckdb"), "--query", provenance.QUERY]
+    assert shlex.split(page.blocks["command"])[4:] == [
+        str(tmp_path / "warehouse.duckdb"),
+        "--out",
+        "out",
+        "--query",
+        provenance.QUERY,
+    ]
 
 
 @pytest.mark.parametrize("address", ["sc://host:15002/;token=s3cret", "spark://me:s3cret@host", "x://host?key=s3cret"])
 def test_an_address_loses_its_secrets(address):
     study = make_study({"engine": "spark", "spark_master": address, "table": "t"})
     extract = Extract(None, None, ["time"], ["double"], address)
-    shown = str([provenance.settings(study), provenance.repeat(extract, study), provenance.describe(extract, study)])
+    stamped = stamp(extract, study, "out")
+    shown = str([provenance.settings(study), provenance.repeat(stamped.command, study), stamped])
     assert "://host" in shown and "s3cret" not in shown
 
 
@@ -51,7 +59,7 @@ def test_many_parts_share_one_digest_and_are_not_named(tmp_path):
     parts = [tmp_path / f"day=2020-01-0{day}" for day in range(1, 7)]
     for part in parts:
         part.write_text(part.name)
-    ((name, digest),) = provenance.file_digests(parts)
-    assert "2020" not in name and provenance.file_digests(parts[::-1])[0][1] == digest
+    ((name, digest),) = file_digests(parts)
+    assert "2020" not in name and file_digests(parts[::-1])[0][1] == digest
     parts[3].write_text("changed")
-    assert provenance.file_digests(parts)[0][1] != digest
+    assert file_digests(parts)[0][1] != digest

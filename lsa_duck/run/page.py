@@ -1,0 +1,67 @@
+"""report.html from a finished run: what is stamped on it once, and how it is drawn at any time."""
+
+import hashlib
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+import matplotlib
+
+from lsa_duck import __version__
+from lsa_duck.cohort import simulate
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.extract.table import Extract
+from lsa_duck.report.provenance import QUERY
+from lsa_duck.report.render import render_report
+from lsa_duck.settings.study import Study, bare_address
+from lsa_duck.stored.checks import Audit
+from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.results import Results
+from lsa_duck.stored.stamp import Stamp
+
+MOST_FILES = 4  # named one by one: a partitioned folder's names can hold ids or dates too
+
+
+def stamp(extract: Extract, study: Study, folder: Path) -> Stamp:
+    query = study.source.query
+    description = bare_address(extract.description.replace(query, QUERY) if query else extract.description)
+    return Stamp(
+        date=datetime.now(UTC).date().isoformat(),
+        extract=description,
+        digests=file_digests(extract.files),
+        command=["python", "-m", "lsa_duck", "report", *_argument(extract, description, study), "--out", str(folder)],
+        versions=drawing_versions(),
+    )
+
+
+def draw_page(cohort: Cohort, results: Results, audit: Audit, performance: Performance, stamp: Stamp) -> str:
+    """The same text for the same arguments and `drawing_versions`. `results` is as results.json holds it."""
+    return render_report(cohort, results, audit, performance, stamp)
+
+
+def drawing_versions() -> dict[str, str]:
+    return {"lsa_duck": __version__, "matplotlib": matplotlib.__version__}
+
+
+def file_digests(files: list[Path]) -> list[tuple[str, str]]:
+    """Each file's name and SHA-256. Many files share one: that of their sorted digests, a line each."""
+    digests = []
+    for path in files:
+        with path.open("rb") as file:
+            digests.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+    if len(digests) <= MOST_FILES:
+        return digests
+    lines = "".join(sorted(f"{digest}\n" for _, digest in digests))
+    return [(f"the sorted digests of {len(digests):,} files, a line each", hashlib.sha256(lines.encode()).hexdigest())]
+
+
+def _argument(extract: Extract, description: str, study: Study) -> list[str]:
+    if description == simulate.DESCRIPTION:
+        return []
+    # A description starts with the file, folder or pattern as it was given, unless it names a table or a frame.
+    given = description.partition(", with covariates from ")[0]
+    if extract.files and (study.source.table or study.source.query):
+        return [str(extract.files[0])]
+    if "://" in given or (extract.files and (Path(given).exists() or re.search(r"[*?[]", given))):
+        return [given]
+    return [] if study.source.table and study.engine.engine == "spark" else ["EXTRACT"]
