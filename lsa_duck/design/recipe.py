@@ -4,9 +4,22 @@ from itertools import product
 
 import numpy as np
 
-from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.design.encoder import learn_encodings
+from lsa_duck.design.rules import learn_rules
 from lsa_duck.engine.base import Engine
+from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Column, Component, Recipe, Rule
+
+
+def learn_drafts(cohort: Cohort, study: Study, samples: list[Sample]) -> list[Recipe]:
+    """Each sample's rules and columns, before the columns' moments are known."""
+    learned = learn_rules(cohort, samples)
+    for variable in cohort.variables.values():
+        if variable.kind == "encoded":
+            for rules, rule in zip(learned, learn_encodings(cohort, variable, samples, study)):
+                rules[variable.name] = rule
+    return [draft_recipe(cohort, cohort.members(sample), rules) for sample, rules in zip(samples, learned)]
 
 
 def draft_recipe(cohort: Cohort, folds: list[int], rules: dict[str, Rule]) -> Recipe:
