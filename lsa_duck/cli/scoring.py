@@ -13,7 +13,10 @@ from lsa_duck.stored.model import Model
 def predict_file(
     model: Path, extract: str, horizons: list[str], curves: bool, out: Path, given: dict[str, Any]
 ) -> None:
-    rows, notices = write_scores(Model.load(model), extract, out, horizons, as_curves=curves, study=make_study(given))
+    study = make_study(given)
+    rows, notices = write_scores(
+        Model.load(model), extract, out, horizons, as_curves=curves, source=study.source, engine=study.engine
+    )
     for notice in notices:
         print(notice, file=sys.stderr)
     print(f"Wrote {'curves' if curves else 'scores'} for {rows:,} rows to {out}.")

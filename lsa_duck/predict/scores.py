@@ -11,36 +11,46 @@ from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
 from lsa_duck.predict.patients import read_patients
 from lsa_duck.predict.queries import curves, horizon_hazards, linear_predictors, score_columns, whole_curve, with_id
+from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored import storage
 from lsa_duck.stored.model import Model
 
 ScoreType = Literal["lp", "crank", "risk", "survival", "distr"]
+_SOURCE, _ENGINE = SourceSettings(), EngineSettings()
 
 
 def predict(
-    model: Model, data: Any, *, type: ScoreType, times: Sequence[float] | np.ndarray | float | None = None, study: Study
+    model: Model,
+    data: Any,
+    *,
+    type: ScoreType,
+    times: Sequence[float] | np.ndarray | float | None = None,
+    source: SourceSettings = _SOURCE,
+    engine: EngineSettings = _ENGINE,
+    study: Study | None = None,
 ) -> np.ndarray:
     """Scores in the data's row order: (rows,), or (rows, times) for "survival" and its synonym "distr".
 
     Without `times`, survival is given at `model.baseline.times`. A row that the study would have dropped
-    gets NaN. `study` says how to read the data and which engine to use.
+    gets NaN.
     """
+    source, engine = (study.source, study.engine) if study else (source, engine)
     if type not in get_args(ScoreType):
         raise OptionError(f"{type!r} is not a type of prediction. Choose from {', '.join(get_args(ScoreType))}.")
     over_time = type in ("survival", "distr")
     if times is not None and not over_time:
         raise OptionError(f"Type {type!r} does not depend on time. Leave out times, or ask for type 'survival'.")
     chosen = None if times is None else horizon_hazards(model, np.ravel(times).tolist())
-    with connect(study.engine, data) as engine:
-        patients = read_patients(engine, model, data, study.source, with_id=False)
-        linear = linear_predictors(engine, model, patients.rows, ["row_id"])
+    with connect(engine, data) as database:
+        patients = read_patients(database, model, data, source, with_id=False)
+        linear = linear_predictors(database, model, patients.rows, ["row_id"])
         if over_time:
             steps = chosen or whole_curve(model, patients.count)
-            scores = curves(engine, linear, *steps, columns=[])
+            scores = curves(database, linear, *steps, columns=[])
         else:
-            scores = engine.select("predict/scores", rows=linear, columns=[], hazards=[], ordered=True)
-        column = engine.arrow(scores)["survival" if over_time else "risk" if type == "risk" else "lp"]
+            scores = database.select("predict/scores", rows=linear, columns=[], hazards=[], ordered=True)
+        column = database.arrow(scores)["survival" if over_time else "risk" if type == "risk" else "lp"]
         values = np.array(column.to_numpy(), dtype=float)
     for notice in patients.notices:
         warnings.warn(notice, stacklevel=3)
@@ -48,9 +58,18 @@ def predict(
 
 
 def write_scores(
-    model: Model, data: Any, out: Path, horizons: Sequence[float | str], *, as_curves: bool, study: Study
+    model: Model,
+    data: Any,
+    out: Path,
+    horizons: Sequence[float | str],
+    *,
+    as_curves: bool,
+    source: SourceSettings = _SOURCE,
+    engine: EngineSettings = _ENGINE,
+    study: Study | None = None,
 ) -> tuple[int, list[str]]:
     """Write a .csv or .parquet file, whole or not at all. Returns the extract's rows, and notices for the user."""
+    source, engine = (study.source, study.engine) if study else (source, engine)
     if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
         raise OptionError(f"{str(out)!r} is not a .csv or .parquet file. Name one with --out.")
     if isinstance(data, str | Path) and out.resolve().is_relative_to(Path(data).resolve()):
@@ -58,14 +77,16 @@ def write_scores(
     if as_curves and horizons:
         raise OptionError("Give --horizons or --curves, not both.")
     names, hazards = (["time", "survival"], []) if as_curves else score_columns(model, horizons)
-    with connect(study.engine, data) as engine, storage.staged(out.parent) as stage:
-        patients = read_patients(engine, model, data, study.source, with_id=True)
+    with connect(engine, data) as database, storage.staged(out.parent) as stage:
+        patients = read_patients(database, model, data, source, with_id=True)
         refuse_overwriting(out, patients.extract.files)
         notices, names = list(patients.notices), with_id(patients.id.name if patients.id else "row", names)
-        rows = linear_predictors(engine, model, patients.rows, ["row_id", *(["patient"] if patients.id else [])])
+        rows = linear_predictors(database, model, patients.rows, ["row_id", *(["patient"] if patients.id else [])])
         in_csv = out.suffix.lower() == ".csv"
         guarded = storage.FORMULA_STARTS if in_csv and patients.id_is_text else ()
-        if guarded and (count := engine.fetch_row("predict/formula_ids", rows=patients.rows, starts=guarded)["n_rows"]):
+        if guarded and (
+            count := database.fetch_row("predict/formula_ids", rows=patients.rows, starts=guarded)["n_rows"]
+        ):
             notices.append(
                 f"{count:,} ids start like a spreadsheet formula, so an apostrophe was put before each. "
                 "Write a .parquet file to keep them as they are."
@@ -73,14 +94,14 @@ def write_scores(
         if in_csv and names[0].startswith(storage.FORMULA_STARTS):
             names[0] = f"'{names[0]}"
         if guarded:
-            rows = engine.select("predict/labelled", rows=rows, starts=guarded)
+            rows = database.select("predict/labelled", rows=rows, starts=guarded)
         elif not patients.id:
-            rows = engine.select("predict/numbered", rows=engine.store(rows))
+            rows = database.select("predict/numbered", rows=database.store(rows))
         if as_curves:
-            scores = curves(engine, rows, *whole_curve(model, patients.count), columns=["patient", "event_time"])
+            scores = curves(database, rows, *whole_curve(model, patients.count), columns=["patient", "event_time"])
         else:
-            scores = engine.select("predict/scores", rows=rows, columns=["patient"], hazards=hazards, ordered=True)
-        engine.write(scores, stage / out.name, names)
+            scores = database.select("predict/scores", rows=rows, columns=["patient"], hazards=hazards, ordered=True)
+        database.write(scores, stage / out.name, names)
     return patients.count, notices
 
 

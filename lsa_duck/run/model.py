@@ -15,9 +15,12 @@ def make_model(
     coefficients: dict[str, float],
     baseline: tuple[np.ndarray, np.ndarray],
     versions: dict[str, str],
+    *,
+    method: str | None = None,
+    centred: bool | None = None,
 ) -> Model:
     return Model(
-        method=study.choice.method,
+        method=method or study.choice.method,
         ties=study.outcome.ties,
         candidates=list(coefficients),
         coefficients=np.array(list(coefficients.values())),
@@ -27,6 +30,6 @@ def make_model(
         inputs={name: Input(v.expression, v.kind, v.settings.missing) for name, v in cohort.variables.items()},
         preprocessing=recipe,
         baseline=Baseline(*baseline, cohort.last_time),
-        centred=study.choice.method != "priority",
+        centred=study.choice.method != "priority" if centred is None else centred,
         versions=versions,
     )

@@ -15,7 +15,6 @@ from support import cli, run, synthetic
 from lsa_duck.errors import OptionError
 from lsa_duck.predict.export import DIALECTS, export_sql
 from lsa_duck.predict.scores import predict
-from lsa_duck.settings.study import make_study
 from lsa_duck.stored import storage
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .* has a level")
@@ -62,8 +61,8 @@ def exported(request):
 
 
 def predicted(model, data):
-    columns = [predict(model, data, type=kind, study=make_study({})) for kind in ("lp", "risk")]
-    return np.column_stack([*columns, predict(model, data, type="survival", times=HORIZONS, study=make_study({}))])
+    columns = [predict(model, data, type=kind) for kind in ("lp", "risk")]
+    return np.column_stack([*columns, predict(model, data, type="survival", times=HORIZONS)])
 
 
 def test_the_query_agrees_with_predict_whatever_the_column_types(model, cohort, exported):

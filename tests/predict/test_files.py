@@ -16,7 +16,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:In .* has a level")
 
 
 def written(model, data, out, horizons=(), as_curves=False, **settings):
-    _, notices = write_scores(model, data, out, horizons, as_curves=as_curves, study=make_study(settings))
+    study = make_study(settings)
+    _, notices = write_scores(model, data, out, horizons, as_curves=as_curves, source=study.source, engine=study.engine)
     return pd.read_parquet(out) if out.suffix == ".parquet" else pd.read_csv(out, dtype={0: str}), " ".join(notices)
 
 
@@ -29,7 +30,7 @@ def test_the_command_scores_a_csv_without_an_outcome(model, cohort, tmp_path):
     scores = pd.read_csv(tmp_path / "scores.csv", dtype={"patient_id": str})
     assert list(scores) == ["patient_id", "lp", "risk", "survival_30", "survival_0.5"]
     assert_array_equal(scores.patient_id, cohort.patient_id)
-    expected = predict(model, cohort, type="survival", times=[30, 0.5], study=make_study({}))
+    expected = predict(model, cohort, type="survival", times=[30, 0.5])
     assert_allclose(scores.iloc[:, 3:], expected, rtol=0, atol=1e-13)
     refused = cli("predict", "model.json", "new.csv", "--horizons", "soon,9999", cwd=tmp_path)
     assert refused.returncode == 2
@@ -52,7 +53,7 @@ def test_curves_have_a_row_for_each_patient_and_event_time(model, cohort, tmp_pa
     assert list(curves) == ["patient_id", "time", "survival"]
     assert_array_equal(curves.patient_id, np.repeat(rows.patient_id, len(times)))
     assert_array_equal(curves.time, np.tile(times, 3))
-    assert_allclose(curves.survival, predict(model, rows, type="survival", study=make_study({})).ravel(), rtol=1e-12)
+    assert_allclose(curves.survival, predict(model, rows, type="survival").ravel(), rtol=1e-12)
 
 
 def test_a_covariate_that_a_long_table_lacks_is_zero(tmp_path):
@@ -63,7 +64,7 @@ def test_a_covariate_that_a_long_table_lacks_is_zero(tmp_path):
     wide = data.drop(columns=flags)
     scores, _ = written(model, wide, tmp_path / "scores.parquet", long_table=str(tmp_path / "long.csv"))
     assert_array_equal(scores.member, data.member)
-    assert_allclose(scores.lp, predict(model, data, type="lp", study=make_study({})), rtol=0, atol=1e-14)
+    assert_allclose(scores.lp, predict(model, data, type="lp"), rtol=0, atol=1e-14)
 
 
 def test_rows_without_an_id_are_numbered(model, cohort, tmp_path):

@@ -9,14 +9,14 @@ from support import public, reference, run, synthetic
 from lsa_duck.errors import CohortError, OptionError
 from lsa_duck.predict import queries
 from lsa_duck.predict.scores import predict
-from lsa_duck.settings.study import make_study
+from lsa_duck.settings.concerns import EngineSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .* has a level")
 CASES = reference("prediction")
 
 
 def scored(model, data, type="lp", times=None, engine="duckdb"):
-    return predict(model, data, type=type, times=times, study=make_study({"engine": engine}))
+    return predict(model, data, type=type, times=times, engine=EngineSettings(engine=engine))
 
 
 def coefficient(model, name):
