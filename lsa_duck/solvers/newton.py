@@ -16,6 +16,8 @@ from lsa_duck.solvers.linear import dependencies, inverse, secant_update, solve
 # MOVE through any one column. The second keeps V, which is taken before that step, exact to about MOVE.
 STATISTIC = 1e-9
 MOVE = 3e-6
+# What is left of V's error reaches the held-out loss, by way of the path. That is held to about this.
+LOSS = 4e-8
 NOISE = 1e-18  # a statistic that rounding alone explains
 MAX_ROUNDS = 12
 PASSES_PER_ROUND = 25
@@ -75,7 +77,7 @@ def maximise(
             raise DivergenceError(_largest(beta * spans))
         step = covariance @ found.score
         statistic, move = float(found.score @ step), np.abs(step * spans).max()
-        if statistic < STATISTIC and (move < MOVE or (statistic < NOISE and move < 1e-2)):
+        if statistic < _bound(beta, found.information, sds) and (move < MOVE or (statistic < NOISE and move < 1e-2)):
             return Maximum(beta + step, covariance, statistic, passes, found)
         # Towards an infinite coefficient the likelihood flattens while the steps stay long.
         # Or, once eta is held at its limit, the score promises gains that no step delivers.
@@ -96,7 +98,7 @@ def _travel(
     while passes < PASSES_PER_ROUND and (step := solve(curvature, score)) is not None:
         statistic, move = score @ step, np.abs(step * spans).max()
         shrink = min(1.0, 2 * np.sqrt(statistic / previous)) if previous else 1.0
-        if statistic * shrink**2 < STATISTIC and move * shrink < MOVE:
+        if statistic * shrink**2 < _bound(beta, curvature, sds) and move * shrink < MOVE:
             return beta + step, passes
         if statistic < (1e-9 if move > 0.1 else NOISE) and passes > 1:
             break
@@ -112,6 +114,17 @@ def _travel(
         curvature = secant_update(curvature, step, score - trial_score)
         beta, loglik, score, previous = beta + step, trial, trial_score, statistic
     return beta, passes
+
+
+def _bound(beta: np.ndarray, information: np.ndarray, sds: np.ndarray) -> float:
+    """The statistic that counts as converged. It is below STATISTIC only with few events or strong effects.
+
+    V is wrong by about the spread of the last step's change in eta, which is sqrt(statistic / events). The loss is
+    wrong by that share of its own size, which is about the variance of eta.
+    """
+    events = np.median(np.diag(information) / sds**2)  # Each adds about a column's variance to its information.
+    loss = max(beta @ information @ beta / events, 0.25)
+    return float(np.clip(events * (LOSS / loss) ** 2, NOISE, STATISTIC))
 
 
 def _largest(moves: np.ndarray) -> list[int]:
