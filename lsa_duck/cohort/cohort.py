@@ -42,7 +42,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Cohort:
-    """`rows` has fold, tag, stop, event and the variables' columns, and any of patient, entry, weight and shift."""
+    """`rows` has fold, tag, the variables' columns, and a column for each of its `roles`: see extract/plan.py."""
 
     engine: Engine
     rows: Relation

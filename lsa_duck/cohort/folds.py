@@ -1,16 +1,25 @@
-"""Dealing patients into folds, or taking the user's own."""
+"""Dealing patients or clusters into folds, or taking the user's own."""
 
 from dataclasses import dataclass, replace
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.levels import fetch_levels
-from lsa_duck.engine.base import Columns, Engine, Relation
+from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.extract.plan import Plan
-from lsa_duck.settings.concerns import MAX_FOLDS
-from lsa_duck.settings.study import Study
+from lsa_duck.settings.concerns import MAX_FOLDS, FoldSettings
 from lsa_duck.stored.counts import Census
 
 MIN_FOLD_EVENTS = 2
+
+# Each unit lies within one group.
+_DIVISIONS = {
+    ("patient", "label"): "The fold column {} puts {:,} patients in more than one fold. "
+    "Give all of a patient's rows one fold.",
+    ("patient", "cluster"): "The cluster column {} puts {:,} patients in more than one cluster. "
+    "Give all of a patient's rows one cluster.",
+    ("cluster", "label"): "The fold column {} puts {:,} clusters in more than one fold. "
+    "Give all of a cluster's rows one fold, or leave out --fold-column to have whole clusters dealt.",
+}
 
 
 @dataclass(frozen=True)
@@ -20,70 +29,109 @@ class Folds:
     problems: list[str]
 
 
-def assign_folds(engine: Engine, rows: Relation, plan: Plan, kinds: dict[str, str], study: Study, count: int) -> Folds:
-    """Give each row its patient's fold. With a `count` of 1 the patients are only counted and checked."""
-    identified, labels = "patient" in plan.roles, []
-    if "label" in plan.roles and count > 1:
+def assign_folds(
+    engine: Engine, rows: Relation, plan: Plan, kinds: dict[str, str], settings: FoldSettings | None
+) -> Folds:
+    """Give each row its patient's fold. Without `settings` the patients are only counted and checked."""
+    labels: list[str] = []
+    if settings and "label" in plan.roles:
         (labels,) = fetch_levels(engine, rows, ["label"], MAX_FOLDS + 1)
-        if not 2 <= len(labels) <= MAX_FOLDS:
+        if len(labels) == 1 or len(labels) > MAX_FOLDS:
             seen = f"more than {MAX_FOLDS} values" if len(labels) > 1 else "one value"
             return Folds(rows, {}, [f"The fold column {plan.describe('label')} has {seen}; it needs 2 to {MAX_FOLDS}."])
-    values = [column for column in kinds if column != "label"]
-    patients = engine.select(
-        "cohort/patients",
-        shared=True,
-        rows=rows,
-        seed=study.folds.seed,
-        identified=identified,
-        hashed=count > 1,
-        labelled=bool(labels),
-        numeric=[column for column in values if kinds[column] != "text"],
-        texts=[column for column in values if kinds[column] == "text"],
-    )
-    folds = engine.select(
-        "cohort/folds", patients=patients, labels=labels, folds=count, stratified=study.folds.stratified
-    )
-    if count > 1:
-        folds = engine.store(folds)
-    counts, found = _count(engine, folds)
+    patients = _patients(engine, rows, kinds, settings)
+    if settings:
+        folds = engine.store(
+            "cohort/folds", patients=_dealt(engine, rows, patients, plan, labels, settings), fold="fold"
+        )
+        placed = engine.select("cohort/rows", rows=rows, folds=folds, key="patient" if "patient" in kinds else "row_id")
+    else:
+        folds = engine.select("cohort/folds", patients=patients, fold=1)
+        placed = engine.select("cohort/one_fold", rows=rows)
+    counts, repeated = _count(engine, folds)
     problems = []
-    if (repeated := int(found["repeated"].sum())) and "entry" not in plan.roles:
+    if repeated and "entry" not in plan.roles:
         problems.append(
             f"{plan.describe('patient')} repeats: {repeated:,} patients have more than one row. Keep one row a "
             "patient, or name the start of each row's interval with --entry."
         )
-    if split := int(found["split"].sum()):
-        problems.append(
-            f"The fold column {plan.describe('label')} puts {split:,} patients in more than one fold. "
-            "Give all of a patient's rows one fold."
-        )
-    problems += _too_few_events(counts, len(labels) or count, plan)
-    key = "patient" if identified else "row_id"
-    return Folds(engine.select("cohort/rows", rows=rows, folds=folds if count > 1 else None, key=key), counts, problems)
+    checked = {"patient": bool(repeated), "label": bool(labels), "cluster": "cluster" in plan.roles}
+    problems += [
+        message.format(plan.describe(group), divided)
+        for (unit, group), message in _DIVISIONS.items()
+        if checked[unit] and checked[group] and (divided := _divided(engine, rows, unit, group))
+    ]
+    problems += _too_few_events(engine, rows, plan, counts, len(labels) or settings.folds if settings else 1)
+    return Folds(placed, counts, problems)
+
+
+def recounted(cohort: Cohort) -> Cohort:
+    """The cohort with its folds counted from its own rows."""
+    key = "patient" if "patient" in cohort.roles else "row_id"
+    membership = cohort.engine.select("cohort/membership", rows=cohort.rows, key=key)
+    return replace(cohort, folds=_count(cohort.engine, membership)[0])
 
 
 def recount(cohort: Cohort) -> tuple[Cohort, int]:
-    """The cohort with its folds counted from its own rows, and how often a patient is in a second fold."""
+    """The same, and how many patients are in a second fold."""
     key = "patient" if "patient" in cohort.roles else "row_id"
-    counts, found = _count(cohort.engine, cohort.engine.select("cohort/membership", rows=cohort.rows, key=key))
-    return replace(cohort, folds=counts), int(found["split"].sum())
+    return recounted(cohort), _divided(cohort.engine, cohort.rows, key, "fold")
 
 
-def _count(engine: Engine, patients: Relation) -> tuple[dict[int, Census], Columns]:
-    found = engine.fetch("cohort/fold_counts", folds=patients)
-    rows = zip(*(found[name].tolist() for name in ("fold", "patients", "events", "n_rows", "digest")))
-    return {fold: Census(*census) for fold, *census in rows}, found
+def _patients(engine: Engine, rows: Relation, kinds: dict[str, str], settings: FoldSettings | None) -> Relation:
+    keys = [role for role in ("label", "cluster") if role in kinds]
+    common = {"rows": rows, "keys": keys, "salt": f"{settings.seed if settings else 0}:"}
+    if "patient" in kinds:
+        return engine.select("cohort/patients", shared=True, hashed=bool(settings), **common)
+    texts = [column for column, kind in kinds.items() if kind == "text" and column not in keys]
+    numbers = [column for column in kinds if column not in (*keys, *texts)]
+    multipliers = [(column, (place + 0.3) ** 0.5) for place, column in enumerate(numbers, 1)]
+    return engine.select("cohort/patients_without_id", shared=True, multipliers=multipliers, texts=texts, **common)
 
 
-def _too_few_events(counts: dict[int, Census], folds: int, plan: Plan) -> list[str]:
+def _dealt(
+    engine: Engine, rows: Relation, patients: Relation, plan: Plan, labels: list[str], settings: FoldSettings
+) -> Relation:
+    if labels:
+        return engine.select("cohort/given_folds", patients=patients, labels=labels)
+    dealing = {"folds": settings.folds, "strata": ["event"] * settings.stratified}
+    if "cluster" not in plan.roles:
+        return engine.select("cohort/dealt", units=patients, **dealing)
+    clusters = engine.select("cohort/clusters", shared=True, rows=rows, salt=f"{settings.seed}:")
+    dealt = engine.select("cohort/dealt", units=clusters, **dealing)
+    return engine.select("cohort/cluster_folds", patients=patients, clusters=dealt)
+
+
+def _count(engine: Engine, patients: Relation) -> tuple[dict[int, Census], int]:
+    """Each fold's census, and the patients who have several rows."""
+    counted = engine.fetch("cohort/fold_counts", folds=patients)
+    rows = zip(*(counted[name].tolist() for name in ("fold", "patients", "events", "n_rows", "digest")))
+    return {fold: Census(*census) for fold, *census in rows}, int(counted["repeated"].sum())
+
+
+def _divided(engine: Engine, rows: Relation, unit: str, group: str) -> int:
+    return engine.fetch_row("cohort/divided", rows=rows, unit=unit, group=group)["units"]
+
+
+def _too_few_events(engine: Engine, rows: Relation, plan: Plan, counts: dict[int, Census], folds: int) -> list[str]:
     events = [counts[fold].events if fold in counts else 0 for fold in range(1, folds + 1)]
     if not counts:
         return ["No row is left once those with missing values are dropped. Exclude the emptiest columns."]
     if not sum(events):
         return [f"{plan.describe('event')} marks no events. Check its coding, and --event-value."]
-    if folds > 1 and min(events) < MIN_FOLD_EVENTS:
-        return [
-            f"Too few events for {folds} folds: {plan.describe('event')} marks {sum(events):,}, and fold "
-            f"{events.index(min(events)) + 1} holds {min(events)}. Each needs {MIN_FOLD_EVENTS}; use fewer --folds."
-        ]
-    return []
+    if folds == 1 or min(events) >= MIN_FOLD_EVENTS:
+        return []
+    fault, remedy = f"Too few events for {folds} folds", "use fewer --folds"
+    if sum(events) < 2 * MIN_FOLD_EVENTS:
+        remedy = "so few cannot be cross-validated"
+    elif "label" in plan.roles:
+        remedy = f"merge some folds of {plan.describe('label')}, or leave out --fold-column"
+    elif "cluster" in plan.roles:
+        clusters, with_event = engine.fetch_row("cohort/cluster_counts", rows=rows).values()
+        fault = f"{plan.describe('cluster')} has too few clusters for {folds} folds ({clusters:,}, of which "
+        fault += f"{with_event:,} have an event)"
+        remedy = "use " + "fewer --folds, or " * (with_event > 1 and folds > 2) + "smaller clusters"
+    return [
+        f"{fault}: {plan.describe('event')} marks {sum(events):,}, and fold {events.index(min(events)) + 1} holds "
+        f"{min(events)}. Each needs {MIN_FOLD_EVENTS}; {remedy}."
+    ]

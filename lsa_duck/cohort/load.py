@@ -52,7 +52,7 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True, number
         labelled=[variable.column for variable in variables if variable.kind == "factor" and variable.has_missing],
         missing_level=MISSING_LEVEL,
     )
-    folds = assign_folds(engine, rows, plan, kinds, study, study.folds.folds if with_folds else 1)
+    folds = assign_folds(engine, rows, plan, kinds, study.folds if with_folds else None)
     problems += folds.problems + _interval_problems(engine, rows, plan, profile, with_folds)
     if not problems:  # An id among the candidates must not be fetched as levels.
         variables, problems = _with_levels(source.extract, rows, variables)
@@ -119,7 +119,7 @@ def _interval_problems(engine: Engine, rows: Relation, plan: Plan, profile: Prof
     if "entry" in plan.roles and "patient" in plan.roles:
         if count := engine.fetch_row("cohort/overlaps", rows=rows)["overlapping"]:
             return [f"{plan.describe('entry')} starts before the same patient's previous row ends in {count:,} rows."]
-    elif "entry" in plan.roles and with_folds and "label" not in plan.roles:
+    elif "entry" in plan.roles and with_folds and not {"label", "cluster"} & plan.roles.keys():
         found = engine.fetch_row("cohort/continuations", rows=rows, earliest=profile.range("entry")[0])
         if found["continuing"] > 0.5 * found["late"]:
             return [

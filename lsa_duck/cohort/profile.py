@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.extract.plan import Candidate, Plan
+from lsa_duck.extract.plan import IDS, Candidate, Plan
 from lsa_duck.settings.study import Study
 
 LARGEST = 1e150  # beyond this a square overflows
@@ -16,7 +16,7 @@ class Profile:
 
     def __init__(self, engine: Engine, rows: Relation, kinds: dict[str, str], candidates: dict[str, Candidate]) -> None:
         self.kinds, self.candidates = kinds, candidates
-        numeric = [column for column, kind in kinds.items() if kind != "text" and column != "patient"]
+        numeric = [column for column, kind in kinds.items() if kind != "text" and column not in IDS]
         self.found: dict[str, Any] = engine.fetch_row("cohort/profile", rows=rows, columns=list(kinds), numeric=numeric)
         self.rows: int = self.found["n_rows"]
         known = [column for column in numeric if self.missing(column) < self.rows]

@@ -1,6 +1,7 @@
 """Which columns of the extract play which part in the study."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from lsa_duck.errors import OptionError, did_you_mean, quoted
 from lsa_duck.extract.expressions import column, renamed, requests
@@ -13,16 +14,24 @@ from lsa_duck.stored.model import Expression
 
 _EVERY_OTHER = "(every other column)"  # stands for the dot of a formula
 
-# How each part of the outcome is read. "shift" is the offset, and "label" the user's own fold.
-ROLES: dict[str, Reading] = {
-    "patient": "id",
-    "label": "code",
-    "entry": "number",
-    "stop": "number",
-    "event": "number",
-    "weight": "number",
-    "shift": "number",
+
+class Role(NamedTuple):
+    setting: str  # that names its column
+    reading: Reading
+
+
+# The schema of a cohort's rows, beside the candidates. No role's column is a candidate.
+ROLES = {
+    "patient": Role("id", "id"),
+    "cluster": Role("cluster", "id"),
+    "label": Role("fold_column", "code"),
+    "entry": Role("entry", "number"),
+    "stop": Role("time", "number"),
+    "event": Role("event", "number"),
+    "weight": Role("weights", "number"),
+    "shift": Role("offset", "number"),
 }
+IDS = [name for name, role in ROLES.items() if role.reading == "id"]
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,9 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
         f"The extract has no column {name!r}." + (did_you_mean(name, extract.names) or _options(name, study, extract))
         for name in unknown
     ]
-    outcome = {r.name for role in ("patient", "stop", "event") if role in roles for r in requests(roles[role], "id")}
+    outcome = {
+        r.name for role in ("patient", "cluster", "stop", "event") if role in roles for r in requests(roles[role], "id")
+    }
     outcome -= {study.outcome.index_date and find(study.outcome.index_date)}
     if used := [r.name for c in candidates for r in requests(c.expression, "number") if r.name in outcome]:
         problems.append(f"{quoted(used)}: the id and the outcome cannot be candidates too. Remove them from the list.")
@@ -123,16 +134,8 @@ def too_wide(count: int) -> str:
 
 
 def _roles(extract: Extract, study: Study, formula: Formula | None) -> dict[str, Expression]:
-    named = {
-        "patient": study.source.id or extract.find(DEFAULT_ID),
-        "label": study.folds.fold_column,
-        "entry": study.outcome.entry,
-        "stop": study.outcome.time,
-        "event": study.outcome.event,
-        "weight": study.outcome.weights,
-        "shift": study.outcome.offset,
-    }
-    roles = {role: column(name) for role, name in named.items() if name}
+    named = study.flat() | {"id": study.source.id or extract.find(DEFAULT_ID)}
+    roles = {name: column(named[role.setting]) for name, role in ROLES.items() if named[role.setting]}
     if study.outcome.index_date and study.outcome.end_date:
         roles["stop"] = ["days", column(study.outcome.index_date), column(study.outcome.end_date)]
     roles |= formula.outcome if formula else {}

@@ -22,7 +22,7 @@ class Source:
 
 def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> Source:
     plan = make_plan(extract, study, encode_all=encode_all)
-    wanted = [request for role, expression in plan.roles.items() for request in requests(expression, ROLES[role])]
+    wanted = [r for role, expression in plan.roles.items() for r in requests(expression, ROLES[role].reading)]
     wanted += [request for c in plan.candidates for request in requests(c.expression, c.reading)]
     return Source(extract, plan, read_fields(extract, wanted, study.source))
 
@@ -30,7 +30,7 @@ def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> 
 def named_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]]:
     """The roles and candidates whose columns could be read, and the kind of each."""
     engine, plan, found = source.extract.engine, source.plan, source.fields.found
-    wanted = {role: (expression, ROLES[role]) for role, expression in plan.roles.items()}
+    wanted = {role: (expression, ROLES[role].reading) for role, expression in plan.roles.items()}
     wanted |= {f"v{i}": (candidate.expression, candidate.reading) for i, candidate in enumerate(plan.candidates)}
     fields = {
         name: to_field(engine, expression, reading, found)
