@@ -3,26 +3,26 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from lsa_duck.cohort.cohort import Cohort, Sample
 from lsa_duck.design.lookups import encoding_lookups, look_up
 from lsa_duck.design.moments import Moments, Numeric, Tallies
 from lsa_duck.design.packing import Code, pack
-from lsa_duck.design.recipe import column_sql, part_values
+from lsa_duck.design.recipe import column_sql
+from lsa_duck.design.terms.kinds import terms_of
+from lsa_duck.design.terms.product import Product
+from lsa_duck.design.terms.term import Packable
 from lsa_duck.engine.templates import double
-from lsa_duck.errors import CohortError, quoted
-from lsa_duck.extract.plan import too_wide
 from lsa_duck.risk.matrix import CodedBlock, Matrix
 from lsa_duck.risk.table import RiskTable
-from lsa_duck.settings.concerns import MAX_COEFFICIENTS
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.counts import Census
-from lsa_duck.stored.recipe import Column, Recipe
+from lsa_duck.stored.recipe import Recipe
 
 # A column whose mean is more standard deviations from 0 than this, such as a calendar year, is centred in
 # SQL. Otherwise its squares would cancel away the information's digits.
 OFF_CENTRE = 8
-FEWEST_ENCODED_EVENTS = 5
 
 
 @dataclass(frozen=True)
@@ -56,55 +56,37 @@ def build_designs(
     `offsets` names a column of the cohort's rows for each sample; the default is the study's own offset.
     Without `packed`, every column is a plain expression over the cohort and nothing is stored.
     """
-    _check_names(drafts)
-    shifts: list[str | None] = (
-        list(offsets) if offsets else ["shift" if "shift" in cohort.roles else None] * len(samples)
-    )
+    default = "shift" if "shift" in cohort.roles else None
+    shifts: list[str | None] = [*offsets] if offsets else [default] * len(samples)
     table, codes, inputs = lay_out(cohort, drafts, shifts, study, packed=packed)
-    layouts = [_Layout(cohort, *own, codes) for own in zip(samples, drafts, inputs, shifts)]
-    tallies = Tallies(table, {code.name: code.size for code in codes})
+    tallies = Tallies(cohort.engine, table.rows, table.weighted, {code.name: code.size for code in codes})
+    layouts = [_Layout(cohort, *each, codes, tallies) for each in zip(samples, drafts, inputs, shifts)]
     tallies.measure([Numeric("1e0", binary=True), *(numeric for layout in layouts for numeric in layout.measured())])
     for layout in layouts:
-        layout.centre(tallies)
+        layout.centre()
     tallies.measure([numeric for layout in layouts for numeric in layout.measured()])
-    return table, [layout.design(tallies, study.terms.min_events, penalised) for layout in layouts]
+    return table, [layout.design(study.terms.min_events, penalised) for layout in layouts]
 
 
 def lay_out(
     cohort: Cohort, drafts: list[Recipe], offsets: list[str | None], study: Study, *, packed: bool
 ) -> tuple[RiskTable, list[Code], list[dict[str, str]]]:
     """The table that these recipes' columns are computed from, its codes, and each recipe's inputs in it."""
-    engine, variables = cohort.engine, cohort.variables
+    engine, variables, terms = cohort.engine, cohort.variables, terms_of(cohort)
     lookups, inputs = encoding_lookups(drafts, {n: v.column for n, v in variables.items()}, list(cohort.folds))
-    columns = [column for draft in drafts for column in draft.columns]
-    coded = {c.parts[0].variable for c in columns if packed and _is_coded(c, cohort)}
-    codes = pack([variable for name, variable in variables.items() if name in coded])
-    carried = {code.name: code.sql(engine) for code in codes} | {offset: offset for offset in offsets if offset}
-    plain = {part.variable for c in columns if not (packed and _is_coded(c, cohort)) for part in c.parts}
-    for name, variable in variables.items():
-        if name in plain and variable.kind == "encoded":
-            carried |= {own[name]: own[name] for own in inputs}
-        elif name in plain:
-            carried[variable.column] = engine.expression("cast_to", variable.column, variable.storage)
-    rows = look_up(engine, cohort.rows, lookups + [lookup for code in codes for lookup in code.lookups()])
+    products = {tuple(part.variable for part in column.parts) for draft in drafts for column in draft.columns}
+    coded = {n: term for n, term in terms.items() if packed and isinstance(term, Packable) and (n,) in products}
+    plain = {name for names in products if len(names) > 1 or names[0] not in coded for name in names}
+    codes, carried = pack(list(coded.values())), dict[str, str]()
+    for code in codes:
+        carried[code.name], digits = code.sql(engine)
+        lookups += digits
+    carried |= {offset: offset for offset in offsets if offset}
+    for variable in (variable for name, variable in variables.items() if name in plain):
+        narrow = engine.expression("cast_to", variable.column, variable.storage)
+        carried |= {c: narrow if c == variable.column else c for c in (columns[variable.name] for columns in inputs)}
+    rows = look_up(engine, cohort.rows, lookups)
     return RiskTable.build(replace(cohort, rows=rows), carried, study.outcome.ties, store=packed), codes, inputs
-
-
-def _is_coded(column: Column, cohort: Cohort) -> bool:
-    return len(column.parts) == 1 and cohort.variables[column.parts[0].variable].kind in ("flag", "factor")
-
-
-def _is_encoded(column: Column) -> bool:
-    return any(part.kind == "encoding" for part in column.parts)
-
-
-def _check_names(drafts: list[Recipe]) -> None:
-    for draft in drafts:
-        if len(draft.columns) > MAX_COEFFICIENTS:
-            raise CohortError(too_wide(len(draft.columns)))
-        if len(set(names := draft.names)) < len(names):
-            repeated = sorted({name for name in names if names.count(name) > 1})
-            raise CohortError(f"Two model columns would both be called {quoted(repeated)}. Rename a column or level.")
 
 
 class _Layout:
@@ -118,89 +100,83 @@ class _Layout:
         inputs: dict[str, str],
         offset: str | None,
         codes: list[Code],
+        tallies: Tallies,
     ) -> None:
-        self.cohort, self.sample, self.draft, self.offset = cohort, sample, draft, offset
+        self.cohort, self.sample, self.draft, self.offset, self.tallies = cohort, sample, draft, offset, tallies
+        terms, homes = terms_of(cohort), {name: code for code in codes for name in code.terms}
+        self.products = [Product.of(column, terms, draft) for column in draft.columns]
         self.centres = np.zeros(len(draft.columns))
         self.numerics: dict[int, Numeric] = {}
-        self.coded: dict[str, dict[int, np.ndarray]] = {code.name: {} for code in codes}
-        self.shares = {code.name: code.share for code in codes}
-        homes = {variable.name: code for code in codes for variable in code.variables}
-        for j, column in enumerate(draft.columns):
+        self.coded: dict[Code, dict[int, np.ndarray]] = {code: {} for code in codes}
+        for j, (column, product) in enumerate(zip(draft.columns, self.products)):
             part = column.parts[0]
-            if part.variable in homes and _is_coded(column, cohort):
-                code = homes[part.variable]
-                values = part_values(part, draft.rule(part.variable), code.values(cohort.variables[part.variable]))
-                self.coded[code.name][j] = values.astype(float)
+            if len(column.parts) == 1 and (code := homes.get(part.variable)):
+                self.coded[code][j] = code.values(part, draft.rule(part.variable))
             else:
                 sql = column_sql(cohort.engine, column, draft, inputs)
-                self.numerics[j] = Numeric(sql, *self._kind(column), encoded=_is_encoded(column))
+                self.numerics[j] = Numeric(sql, product.flag, product.binary, product.fewest_events > 0)
 
     def measured(self) -> list[Numeric]:
         return [*self.numerics.values(), *([Numeric(self.offset)] if self.offset else [])]
 
-    def centre(self, tallies: Tallies) -> None:
+    def centre(self) -> None:
         for j, numeric in self.numerics.items():
-            found = tallies.of_numeric(numeric.sql, self.sample)
-            if not (numeric.flag or numeric.encoded) and found.mean**2 > OFF_CENTRE**2 * found.variance:
-                self.centres[j] = found.mean
-                self.numerics[j] = Numeric(f"({numeric.sql} - {double(found.mean)})")
+            moments = self.tallies.of_numeric(numeric.sql, self.sample)
+            if not (numeric.flag or numeric.encoded) and moments.mean**2 > OFF_CENTRE**2 * moments.variance:
+                self.centres[j] = moments.mean
+                self.numerics[j] = Numeric(f"({numeric.sql} - {double(moments.mean)})")
 
-    def design(self, tallies: Tallies, min_events: int, penalised: bool) -> Design:
-        moments = {j: tallies.of_numeric(numeric.sql, self.sample) for j, numeric in self.numerics.items()}
-        for block in self._blocks({j: j for j in range(len(self.draft.columns))}):
-            moments |= dict(zip(block.positions.tolist(), tallies.of_block(block, self.sample)))
-        census, (events, weight) = self.cohort.census(self.sample), tallies.events(self.sample)
-        rare = {
-            j for j, column in enumerate(self.draft.columns) if self._is_rare(column, moments[j], events, min_events)
-        }
-        rare |= {j for j in moments if penalised and not moments[j].varies}
-        kept = [j for j in range(len(self.draft.columns)) if j not in rare]
-        found = Moments(*np.array([moments[j] for j in kept]).reshape(-1, len(Moments._fields)).T)
-        sds = np.sqrt(
-            np.where([moments[j].varies for j in kept], found.variance, 0) * census.rows / max(census.rows - 1, 1)
-        )
+    def moments(self) -> list[Moments]:
+        """Of every column, as the engine sees it."""
+        moments = {j: self.tallies.of_numeric(numeric.sql, self.sample) for j, numeric in self.numerics.items()}
+        for block in self._blocks({j: j for j in range(len(self.products))}):
+            moments |= zip(block.positions.tolist(), self.tallies.of_coded(block.code, block.dictionary, self.sample))
+        return [moments[j] for j in range(len(self.products))]
+
+    def design(self, min_events: int, penalised: bool) -> Design:
+        draft, moments, census = self.draft, self.moments(), self.cohort.census(self.sample)
+        events, weight = self.tallies.events(self.sample)
+        rare = {j for j, each in enumerate(moments) if self._is_rare(j, each, events, min_events, penalised)}
+        position = {j: i for i, j in enumerate(j for j in range(len(moments)) if j not in rare)}
         columns = [
-            Column(self.draft.columns[j].name, self.draft.columns[j].parts, float(mean), float(sd))
-            for j, mean, sd in zip(kept, found.mean + self.centres[kept], sds)
+            structs.replace(
+                draft.columns[j], mean=float(moments[j].mean + self.centres[j]), sd=moments[j].sd(census.rows)
+            )
+            for j in position
         ]
-        offset = tallies.of_numeric(self.offset, self.sample) if self.offset else Moments(0, 0, 0, 0, 0, 0)
-        set_aside = self.draft.set_aside + [self.draft.columns[j].name for j in sorted(rare)]
-        position = {j: i for i, j in enumerate(kept)}
+        offset = self.tallies.of_numeric(self.offset, self.sample) if self.offset else Moments()
         numerics = [j for j in self.numerics if j in position]
         matrix = Matrix(
             self.sample,
             self._blocks(position),
             [self.numerics[j].sql for j in numerics],
             np.array([position[j] for j in numerics], dtype=int),
-            np.asarray(found.mean),
-            np.asarray(found.high) - found.low,
-            np.asarray(found.reach),
+            np.array([moments[j].mean for j in position]),
+            np.array([moments[j].high - moments[j].low for j in position]),
+            np.array([moments[j].reach for j in position]),
             self.offset,
             float(offset.mean),
             float(offset.reach),
         )
-        binary = {c.name: round(moments[j].ones) for j, c in zip(kept, columns) if self._kind(c)[1]}
-        recipe = Recipe(self.draft.learned_from, self.draft.rules, columns, set_aside, float(offset.mean))
+        binary = {draft.columns[j].name: round(moments[j].ones) for j in position if self.products[j].binary}
+        set_aside = draft.set_aside + [draft.columns[j].name for j in sorted(rare)]
+        recipe = structs.replace(draft, columns=columns, set_aside=set_aside, offset_mean=float(offset.mean))
         return Design(recipe, matrix, census, weight, events, binary)
 
-    def _is_rare(self, column: Column, moments: Moments, events: int, min_events: int) -> bool:
-        # The product made these two kinds of column, so one that cannot be estimated is not the user's to mend.
-        if _is_encoded(column):
-            return moments.ones < FEWEST_ENCODED_EVENTS or not moments.varies
-        fewest = max(min_events, column.parts[0].kind == "missing")
-        return self._kind(column)[0] and min(moments.ones, events - moments.ones) < fewest
+    def _is_rare(self, j: int, moments: Moments, events: int, min_events: int, penalised: bool) -> bool:
+        product = self.products[j]
+        if not moments.varies and (penalised or product.fewest_events):
+            return True
+        fewest = max(min_events, self.draft.columns[j].parts[0].kind == "missing")
+        return (
+            min(moments.ones, events - moments.ones) < fewest if product.flag else moments.ones < product.fewest_events
+        )
 
     def _blocks(self, position: dict[int, int]) -> list[CodedBlock]:
         blocks = []
         for code, columns in self.coded.items():
             if kept := [j for j in columns if j in position]:
                 dictionary = np.column_stack([columns[j] for j in kept])
-                share = 1.0 if dictionary[0].any() else self.shares[code]
-                blocks.append(CodedBlock(code, dictionary, np.array([position[j] for j in kept]), share))
+                share = 1.0 if dictionary[0].any() else code.share
+                blocks.append(CodedBlock(code.name, dictionary, np.array([position[j] for j in kept]), share))
         return blocks
-
-    def _kind(self, column: Column) -> tuple[bool, bool]:
-        """Whether a column is a flag, and whether it is strictly 0 or 1."""
-        numbers = [self.cohort.variables[p.variable] for p in column.parts if p.kind in ("value", "encoding")]
-        flag = all(variable.kind == "flag" for variable in numbers)
-        return flag, flag and all(not v.has_missing or self.draft.rule(v.name).fill in (0, 1) for v in numbers)

@@ -44,15 +44,15 @@ def learn_encodings(
             else [float(study.terms.encoder_penalty)] * len(sets)
         )
         inner = [{fold: folds - {fold} for fold in sorted(folds) if cross_fit} for folds in sets]
-        jobs = list({(f, s): None for folds, own, s in zip(sets, inner, strengths) for f in [folds, *own.values()]})
-        found = dict(zip(jobs, factor.fit(jobs, TOLERANCE)))
+        jobs = list({(f, s): None for folds, rests, s in zip(sets, inner, strengths) for f in [folds, *rests.values()]})
+        betas = dict(zip(jobs, factor.fit(jobs, TOLERANCE)))
     return [
         Rule(
-            encoding=factor.mapping(folds, found[folds, strength]),
+            encoding=factor.mapping(folds, betas[folds, strength]),
             penalty=factor.penalty(folds, strength),
-            cross_fitted={fold: factor.mapping(rest, found[rest, strength]) for fold, rest in own.items()} or None,
+            cross_fitted={fold: factor.mapping(rest, betas[rest, strength]) for fold, rest in rests.items()} or None,
         )
-        for folds, own, strength in zip(sets, inner, strengths)
+        for folds, rests, strength in zip(sets, inner, strengths)
     ]
 
 
@@ -74,8 +74,8 @@ class _Factor:
         self.starts: dict[tuple[Folds, float], np.ndarray] = {}
 
     def tally(self, folds: Folds, name: str) -> np.ndarray:
-        own = np.isin(self.counts["fold"], list(folds))
-        return np.bincount(self.counts["cell"][own], self.counts[name][own], self.size)
+        within = np.isin(self.counts["fold"], list(folds))
+        return np.bincount(self.counts["cell"][within], self.counts[name][within], self.size)
 
     def reference(self, folds: Folds) -> int:
         return 1 + int(np.argmax(self.tally(folds, "weight")[1:] > 0))
@@ -115,8 +115,8 @@ class _Factor:
             scored = [folds for folds in sets if fold in folds]
             with self.table.engine.scope():
                 models = [self._predictor(None, self.starts[folds - {fold}, z]) for folds in scored for z in Z_GRID]
-                found = logliks(self.table.subset(frozenset({fold})), models).reshape(len(scored), len(Z_GRID))
-            losses |= {(folds, fold): -2 * (row - row[0]) for folds, row in zip(scored, found)}
+                by_set = logliks(self.table.subset(frozenset({fold})), models).reshape(len(scored), len(Z_GRID))
+            losses |= {(folds, fold): -2 * (row - row[0]) for folds, row in zip(scored, by_set)}
         return [Z_GRID[choose(np.array([losses[f, k] for k in sorted(f)])).best] for f in sets]
 
     def _predictor(self, folds: Sample, beta: np.ndarray) -> Predictor:

@@ -27,7 +27,8 @@ def look_up(engine: Engine, rows: Relation, lookups: list[Lookup]) -> Relation:
     if not lookups:
         return rows
     tables = [engine.upload("levels", lookup.table) for lookup in lookups]
-    return engine.select("design/looked_up", rows=rows, lookups=lookups, tables=tables)
+    added = [(i, name) for i, lookup in enumerate(lookups) for name in lookup.names]
+    return engine.select("design/looked_up", rows=rows, lookups=lookups, tables=tables, added=added)
 
 
 def encoding_lookups(
@@ -46,9 +47,7 @@ def encoding_lookups(
             i: [(rule.cross_fitted or {}).get(fold, rule.encoding or {}) for fold in folds or [0]]
             for i, rule in rules.items()
         }
-        levels = sorted({level for encodings in by_fold.values() for encoding in encodings for level in encoding}) or [
-            ""
-        ]
+        levels = sorted({level for listed in by_fold.values() for encoding in listed for level in encoding} or {""})
         table = {"level": np.array(levels * len(folds or [0]), dtype=object)}
         if folds:
             table["fold"] = np.repeat(np.array(folds, dtype=np.int8), len(levels))

@@ -1,13 +1,12 @@
 """Each sample's means, spreads and event counts of its own columns, added up from its own folds."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from lsa_duck.cohort.cohort import Sample
-from lsa_duck.risk.matrix import CodedBlock, starts_of
-from lsa_duck.risk.table import RiskTable
+from lsa_duck.engine.base import Columns, Engine, Relation
+from lsa_duck.risk.matrix import starts_of
 
 COLUMNS_PER_QUERY = 120
 
@@ -20,64 +19,70 @@ class Numeric(NamedTuple):
 
 
 class Moments(NamedTuple):
-    mean: float
-    variance: float  # weighted, over the total weight
-    low: float
-    high: float
-    reach: float  # the greatest distance from the mean in any row of the table
-    ones: float  # events where a flag is 1, or where an encoding is not 0
+    mean: float = 0.0
+    variance: float = 0.0  # weighted, over the total weight
+    low: float = 0.0
+    high: float = 0.0
+    reach: float = 0.0  # the greatest distance from the mean in any row of the table
+    ones: float = 0.0  # events where a flag is 1, or where an encoding is not 0
 
     @property
     def varies(self) -> bool:
         return bool(self.high > self.low and self.variance > 1e-13 * self.mean**2)
 
+    def sd(self, rows: int) -> float:
+        """Over n − 1."""
+        return float(np.sqrt(self.variance * rows / max(rows - 1, 1))) if self.varies else 0.0
 
-@dataclass
+
 class Tallies:
-    """Sums by fold. A sample's moments add up those of its folds and no others."""
+    """Sums by fold. A sample's moments add up those of its folds and no others. `sizes` are those of the codes."""
 
-    table: RiskTable
-    sizes: dict[str, int]
-
-    def __post_init__(self) -> None:
-        self._numerics: dict[str, dict[str, np.ndarray]] = {}
-        self._starts, self._cells = starts_of(self.sizes)
-        if self.sizes:
-            table = self.table
-            self._codes = table.engine.fetch(
-                "design/code_counts", rows=table.rows, starts=self._starts, weighted=table.weighted
-            )
+    def __init__(self, engine: Engine, rows: Relation, weighted: bool, sizes: dict[str, int]) -> None:
+        self._engine, self._rows, self._weighted = engine, rows, weighted
+        self._numerics: dict[str, Columns] = {}
+        self._starts, _ = starts_of(sizes)
+        if sizes:
+            self._codes = engine.fetch("design/code_counts", rows=rows, starts=self._starts, weighted=weighted)
 
     def measure(self, numerics: list[Numeric]) -> None:
         new = list({numeric.sql: numeric for numeric in numerics if numeric.sql not in self._numerics}.values())
         for start in range(0, len(new), COLUMNS_PER_QUERY):
-            batch, table = new[start : start + COLUMNS_PER_QUERY], self.table
-            found = table.engine.fetch("design/moments", rows=table.rows, columns=batch, weighted=table.weighted)
-            for j, numeric in enumerate(batch):
-                self._numerics[numeric.sql] = {name: column[found["j"] == j] for name, column in found.items()}
+            batch = {f"x{j}": numeric for j, numeric in enumerate(new[start : start + COLUMNS_PER_QUERY])}
+            sums = self._engine.fetch(
+                "design/moments",
+                rows=self._rows,
+                weight="weight" if self._weighted else "1e0",
+                columns=[numeric.sql for numeric in batch.values()],
+                every=list(batch),
+                spread=[x for x, numeric in batch.items() if not numeric.binary],
+                flags=[x for x, numeric in batch.items() if numeric.flag],
+                encoded=[x for x, numeric in batch.items() if numeric.encoded],
+            )
+            zeros, by_fold = 0 * sums["weight"], {name: sums[name] for name in ("fold", "weight", "events")}
+            for x, numeric in batch.items():
+                total = sums[f"{x}_total"]
+                unasked = {"total": total, "squares": total, "low": zeros, "high": zeros + 1, "ones": zeros}
+                self._numerics[numeric.sql] = by_fold | {n: sums.get(f"{x}_{n}", v) for n, v in unasked.items()}
 
     def events(self, sample: Sample) -> tuple[int, float]:
         """The sample's events, and its total weight."""
-        found = next(iter(self._numerics.values()))
-        own = _within(found["fold"], sample)
-        return int(found["events"][own].sum()), float(found["weight"][own].sum())
+        sums = _within(next(iter(self._numerics.values())), sample)
+        return int(sums["events"].sum()), float(sums["weight"].sum())
 
     def of_numeric(self, sql: str, sample: Sample) -> Moments:
-        found = self._numerics[sql]
-        own = _within(found["fold"], sample)
-        weight = found["weight"][own].sum()
-        mean = found["total"][own].sum() / weight
-        reach = max(found["high"].max() - mean, mean - found["low"].min())
-        variance = found["squares"][own].sum() / weight - mean**2
-        return Moments(
-            mean, variance, found["low"][own].min(), found["high"][own].max(), reach, found["ones"][own].sum()
-        )
+        everywhere = self._numerics[sql]
+        sums = _within(everywhere, sample)
+        mean, square = (sums[name].sum() / sums["weight"].sum() for name in ("total", "squares"))
+        reach = max(everywhere["high"].max() - mean, mean - everywhere["low"].min())
+        return Moments(mean, square - mean**2, sums["low"].min(), sums["high"].max(), reach, sums["ones"].sum())
 
-    def of_block(self, block: CodedBlock, sample: Sample) -> list[Moments]:
-        cells = self._codes["cell"] - self._starts[block.code]
-        own = _within(self._codes["fold"], sample) & (cells >= 0) & (cells < block.size)
-        weight, events = (np.bincount(cells[own], self._codes[name][own], block.size) for name in ("weight", "events"))
-        values = block.dictionary
+    def of_coded(self, code: str, values: np.ndarray, sample: Sample) -> list[Moments]:
+        """`values` has a row for each code, and a column for each of the moments."""
+        sums = _within(self._codes, sample)
+        cells = sums["cell"] - self._starts[code]
+        here = (cells >= 0) & (cells < len(values))
+        weight, events = (np.bincount(cells[here], sums[name][here], len(values)) for name in ("weight", "events"))
         mean = weight @ values / weight.sum()
         variance = weight @ (values - mean) ** 2 / weight.sum()
         seen = values[weight > 0]
@@ -85,5 +90,6 @@ class Tallies:
         return [Moments(*column) for column in zip(*columns)]
 
 
-def _within(folds: np.ndarray, sample: Sample) -> np.ndarray:
-    return np.ones(len(folds), dtype=bool) if sample is None else np.isin(folds, list(sample))
+def _within(sums: Columns, sample: Sample) -> Columns:
+    rows = slice(None) if sample is None else (sums["fold"][:, None] == list(sample)).any(axis=1)
+    return {name: column[rows] for name, column in sums.items()}

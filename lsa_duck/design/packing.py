@@ -5,62 +5,47 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lsa_duck.cohort.cohort import Variable
 from lsa_duck.design.lookups import Lookup
+from lsa_duck.design.terms.term import Packable
 from lsa_duck.engine.base import Engine
+from lsa_duck.stored.recipe import Component, Rule
 
 MAX_CODES = 256  # a pair of blocks then has 65,536 combinations, which still fit the processor's cache
 
 
-@dataclass
+@dataclass(eq=False)
 class Code:
     """A column of codes: the positions of some variables' values, as the digits of one number."""
 
     name: str
     size: int = 1
     strides: dict[str, int] = field(default_factory=dict)
-    variables: list[Variable] = field(default_factory=list)
+    terms: dict[str, Packable] = field(default_factory=dict)
 
-    def values(self, variable: Variable) -> np.ndarray:
-        """The variable's value at each code."""
-        possible = _possible(variable)
-        return possible[np.arange(self.size) // self.strides[variable.name] % len(possible)]
+    def values(self, part: Component, rule: Rule) -> np.ndarray:
+        """The part's value at each code."""
+        by_digit = self.terms[part.variable].values(part, rule).astype(float)
+        return by_digit[np.arange(self.size) // self.strides[part.variable] % len(by_digit)]
 
     @property
     def share(self) -> float:
         """Roughly, of the rows whose code is not 0."""
-        return 1 - math.prod(1 - v.mean if v.kind == "flag" else 0 for v in self.variables)
+        return 1 - math.prod(1 - term.share for term in self.terms.values())
 
-    def sql(self, engine: Engine) -> str:
-        digits = [
-            engine.expression("flag_digit", v.column, v.has_missing) if v.kind == "flag" else f"{v.column}_digit"
-            for v in self.variables
-        ]
-        return engine.expression("code", list(zip(digits, self.strides.values())), self.size)
-
-    def lookups(self) -> list[Lookup]:
-        return [
-            Lookup(v.column, {"level": _possible(v), f"{v.column}_digit": np.arange(len(v.levels), dtype=np.int32)})
-            for v in self.variables
-            if v.kind != "flag"
-        ]
+    def sql(self, engine: Engine) -> tuple[str, list[Lookup]]:
+        """The code, and the tables that it reads."""
+        digits, lookups = zip(*(term.digit(engine) for term in self.terms.values()))
+        sql = engine.expression("code", list(zip(digits, self.strides.values())), self.size)
+        return sql, [lookup for listed in lookups for lookup in listed]
 
 
-def pack(variables: list[Variable]) -> list[Code]:
+def pack(terms: list[Packable]) -> list[Code]:
     """Rare flags come first and share blocks, so that most rows of those blocks can be passed over."""
     codes: list[Code] = []
-    for variable in sorted(variables, key=lambda v: (v.kind != "flag", v.mean, len(v.levels))):
-        count = len(_possible(variable))
-        if not codes or codes[-1].size * count > MAX_CODES:
+    for term in sorted(terms, key=lambda term: (term.share, len(term.variable.levels))):
+        if not codes or codes[-1].size * len(term.possible) > MAX_CODES:
             codes.append(Code(f"b{len(codes)}"))
-        code = codes[-1]
-        code.variables.append(variable)
-        code.strides[variable.name] = code.size
-        code.size *= count
+        code, name = codes[-1], term.variable.name
+        code.terms[name], code.strides[name] = term, code.size
+        code.size *= len(term.possible)
     return codes
-
-
-def _possible(variable: Variable) -> np.ndarray:
-    if variable.kind == "flag":
-        return np.array([0.0, 1.0, np.nan][: 2 + variable.has_missing])
-    return np.array(variable.levels, dtype=object)

@@ -8,9 +8,7 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Sample
 from lsa_duck.design.build import Design, build_designs
-from lsa_duck.design.encoder import learn_encodings
-from lsa_duck.design.recipe import draft_recipe
-from lsa_duck.design.rules import learn_rules
+from lsa_duck.design.recipe import learn_drafts
 from lsa_duck.errors import FitError
 from lsa_duck.risk.information import event_informations
 from lsa_duck.risk.likelihood import scores
@@ -18,7 +16,6 @@ from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.study import Study
 from lsa_duck.solvers.lockstep import run_together
 from lsa_duck.solvers.newton import Evaluation
-from lsa_duck.stored.recipe import Recipe
 
 LARGE_COPY = 50_000_000
 
@@ -92,12 +89,3 @@ def prepare(
             "Lower --min-events or --pool-below, or add candidates."
         )
     return problem
-
-
-def learn_drafts(cohort: Cohort, study: Study, samples: list[Sample]) -> list[Recipe]:
-    rules = learn_rules(cohort, samples)
-    for variable in cohort.variables.values():
-        if variable.kind == "encoded":
-            for own, rule in zip(rules, learn_encodings(cohort, variable, samples, study)):
-                own[variable.name] = rule
-    return [draft_recipe(cohort, cohort.members(sample), own) for sample, own in zip(samples, rules)]

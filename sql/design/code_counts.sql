@@ -1,4 +1,5 @@
 -- One row per fold, block and code: its weight and its events. A block's columns follow from its codes.
+-- A cell is a code's place when all the blocks' codes are laid end to end.
 select
     fold,
     coalesce({% for code, start in starts.items() %}{{ start }} + cast({{ code }} as integer), {% endfor %}null) as cell,
@@ -7,4 +8,4 @@ select
     cast(sum({{ "event * weight" if weighted else "event" }}) as double) as event_weight
 from {{ rows }}
 {{ "where weight > 0" if weighted }}
-group by grouping sets ({% for code in starts %}(fold, {{ code }}){{ ", " if not loop.last }}{% endfor %})
+group by grouping sets ((fold, {{ starts | join("), (fold, ") }}))

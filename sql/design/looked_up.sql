@@ -2,14 +2,10 @@
 -- A table with a fold column gives each fold its own values. A level that a table lacks gives 0.
 select
     cohort.*
-    {% for lookup in lookups %}
-    {% set table = loop.index0 %}
-    {% for name in lookup.names %}, coalesce(t{{ table }}.{{ name }}, 0) as {{ name }}{% endfor %}
-
-    {% endfor %}
+    {% for table, name in added %}, coalesce(t{{ table }}.{{ name }}, 0) as {{ name }} {% endfor +%}
 from {{ rows }} as cohort
 {% for lookup, table in zip(lookups, tables) %}
-left join {{ table }} as t{{ loop.index0 }} on t{{ loop.index0 }}.level = cohort.{{ lookup.column }}
-    {% if lookup.by_fold %}and t{{ loop.index0 }}.fold = cohort.fold{% endif %}
-
+left join {{ table }} as t{{ loop.index0 }}
+    on t{{ loop.index0 }}.level = cohort.{{ lookup.column }}
+    {{ "and t%d.fold = cohort.fold" % loop.index0 if lookup.by_fold }}
 {% endfor %}

@@ -1,42 +1,22 @@
-{% set w = "weight * " if weighted else "" %}
-{% set names = ["total", "squares", "low", "high", "ones"] %}
--- One row per fold and numeric column j: the sums that a sample's mean and standard deviation come from,
--- its range, and the events among the rows where a flag is 1 or an encoding is not 0.
-with by_fold as (
+-- One row per fold, with the sums that a sample's moments of the columns x0, x1, ... come from.
+-- total, squares: weighted. low, high: the range. A column that is strictly 0 or 1 needs only its total.
+-- ones: the events where a flag is 1, or where an encoding is not 0.
+with valued as (
     select
         fold,
-        cast(count(*) as double) as n_rows,
-        cast({{ "sum(weight)" if weighted else "count(*)" }} as double) as weight,
-        cast(sum(event) as double) as events
-        {% for column in columns %}
-        {% set j = loop.index0 %}
-        , sum({{ w }}x{{ j }}) as total{{ j }}
-        {% if column.binary %}
-        , sum(event * x{{ j }}) as ones{{ j }}
-        {% else %}
-        , sum({{ w }}x{{ j }} * x{{ j }}) as squares{{ j }}, min(x{{ j }}) as low{{ j }}, max(x{{ j }}) as high{{ j }}
-        {% if column.encoded %}
-        , sum(case when x{{ j }} <> 0 then event else 0e0 end) as ones{{ j }}
-        {% else %}
-        , {{ "sum(event * floor(x" ~ j ~ "))" if column.flag else "0e0" }} as ones{{ j }}
-        {% endif %}
-        {% endif %}
-        {% endfor %}
-    from (
-        select fold, cast(event as double) as event {{ ", weight" if weighted }}
-            {% for column in columns %}, cast({{ column.sql }} as double) as x{{ loop.index0 }}{% endfor %}
-
-        from {{ rows }}
-        {{ "where weight > 0" if weighted }}
-    ) as valued
-    group by fold
+        cast(event as double) as event,
+        cast({{ weight }} as double) as weight
+        {% for column in columns %}, cast({{ column }} as double) as x{{ loop.index0 }} {% endfor +%}
+    from {{ rows }}
+    where {{ weight }} > 0
 )
-{% set out = {"j": range(columns | length), "total": [], "squares": [], "low": [], "high": [], "ones": []} %}
-{% for column in columns %}
-{% set j = loop.index0 %}
-{% for name, if_binary in zip(names, ["total" ~ j, "total" ~ j, "0e0", "1e0", "ones" ~ j]) %}
-{% do out[name].append(if_binary if column.binary else name ~ j) %}
-{% endfor %}
-{% endfor %}
-select fold, n_rows, weight, events, {{ sql.unpivot(out) }}
-from by_fold
+select
+    fold,
+    sum(weight) as weight,
+    sum(event) as events
+    {% for x in every %}, sum(weight * {{ x }}) as {{ x }}_total {% endfor +%}
+    {% for x in spread %}, sum(weight * {{ x }} * {{ x }}) as {{ x }}_squares, min({{ x }}) as {{ x }}_low, max({{ x }}) as {{ x }}_high {% endfor +%}
+    {% for x in flags %}, sum(event * floor({{ x }})) as {{ x }}_ones {% endfor +%}
+    {% for x in encoded %}, sum(case when {{ x }} <> 0 then event else 0e0 end) as {{ x }}_ones {% endfor +%}
+from valued
+group by fold

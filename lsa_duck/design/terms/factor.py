@@ -1,0 +1,63 @@
+"""A factor: a column for each level that has enough events in the training sample, and one for the rest."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.design.lookups import Lookup
+from lsa_duck.design.rules import level_counts
+from lsa_duck.design.terms.term import Packable
+from lsa_duck.engine.base import Engine
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.recipe import Component, Rule
+
+
+class Factor(Packable):
+    gives = ("level", "other")
+    share = 1.0
+
+    @staticmethod
+    def learn(
+        terms: Sequence["Factor"], cohort: Cohort, samples: list[Sample], study: Study
+    ) -> list[list[Rule | None]]:
+        return [
+            [term.rule([by_fold[fold] for fold in cohort.members(sample)]) for sample in samples]
+            for term, by_fold in zip(terms, level_counts(cohort, [term.variable for term in terms]))
+        ]
+
+    def rule(self, folds: list[tuple[Counter[str], Counter[str]]]) -> Rule:
+        rows, events = (sum(counts, Counter[str]()) for counts in zip(*folds))
+        fewest = self.variable.settings.pool_below or 0
+        seen = [level for level in self.variable.levels if rows[level]]
+        kept = [level for level in seen if events[level] >= fewest]
+        pooled_events = events.total() - sum(events[level] for level in kept)
+        other = bool(kept) and len(kept) < len(seen) and pooled_events >= fewest
+        return Rule(levels=kept, other=other, pooled=len(seen) - len(kept))
+
+    def parts(self, rule: Rule, contrasts: bool) -> list[Component]:
+        levels = [Component(self.variable.name, "level", level) for level in (rule.levels or [])[contrasts:]]
+        return levels + [Component(self.variable.name, "other")] * rule.other
+
+    def is_flag(self, part: Component) -> bool:
+        return True
+
+    @staticmethod
+    def sql(engine: Engine, part: Component, rule: Rule, source: str) -> str:
+        if part.kind == "level":
+            return engine.expression("is_level", source, part.level)
+        return engine.expression("is_other", source, rule.levels)
+
+    @property
+    def possible(self) -> np.ndarray:
+        return np.array(self.variable.levels, dtype=object)
+
+    def digit(self, engine: Engine) -> tuple[str, list[Lookup]]:
+        name, positions = f"{self.variable.column}_digit", np.arange(len(self.possible), dtype=np.int32)
+        return name, [Lookup(self.variable.column, {"level": self.possible, name: positions})]
+
+    def values(self, part: Component, rule: Rule) -> np.ndarray:
+        if part.kind == "level":
+            return self.possible == part.level
+        return ~np.isin(self.possible, np.array(rule.levels, dtype=object))

@@ -1,0 +1,75 @@
+"""A number, imputed and winsorised by its training sample's own statistics."""
+
+import math
+from collections.abc import Sequence
+
+from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.design.terms.term import Term
+from lsa_duck.engine.base import Engine
+from lsa_duck.errors import CohortError, quoted
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.recipe import Component, Rule
+
+QUANTILE_VALUES = 50_000_000  # held at once: an exact quantile cannot spill to disk
+
+Shares = dict[str, float | None]  # quantiles by name, where None is the mean
+
+
+class Number(Term):
+    gives = ("value", "missing")
+
+    @staticmethod
+    def learn(
+        terms: Sequence["Number"], cohort: Cohort, samples: list[Sample], study: Study
+    ) -> list[list[Rule | None]]:
+        wanted = [(term, sample, *item) for term in terms for sample in samples for item in term.wanted(sample).items()]
+        size, values = max(1, min(200, QUANTILE_VALUES // cohort.census().rows)), list[float]()
+        for start in range(0, len(wanted), size):
+            asked = [
+                (term.variable.column, cohort.engine.expression("in_sample", sample), share)
+                for term, sample, _, share in wanted[start : start + size]
+            ]
+            values += cohort.engine.fetch_row("design/statistics", rows=cohort.rows, wanted=asked).values()
+        if unknown := {term.variable.name: None for (term, *_), value in zip(wanted, values) if math.isnan(value)}:
+            raise CohortError(f"{quoted(list(unknown))}: no value is known in a training sample. Leave each out.")
+        answers = iter(values)
+        return [[term.rule(dict(zip(term.wanted(sample), answers))) for sample in samples] for term in terms]
+
+    def wanted(self, sample: Sample) -> Shares:
+        """The statistics of the sample's known values that `rule` needs."""
+        settings, shares = self.variable.settings, Shares()
+        # A complete column needs its fill only for new patients, whom the fit to every row scores.
+        if settings.missing in ("median", "mean") and (self.variable.has_missing or sample is None):
+            shares["fill"] = 0.5 if settings.missing == "median" else None
+        return shares | ({"low": self.tail, "high": 1 - self.tail} if self.tail else {})
+
+    def rule(self, statistics: dict[str, float]) -> Rule | None:
+        settings = self.variable.settings
+        imputed = settings.missing in ("median", "mean", "zero")
+        if not (imputed or self.tail):
+            return None
+        return Rule(
+            fill=0.0 if settings.missing == "zero" else statistics.get("fill"),
+            indicator=bool(imputed and settings.missing_indicator and self.variable.has_missing),
+            low=statistics.get("low"),
+            high=statistics.get("high"),
+        )
+
+    @property
+    def tail(self) -> float:
+        return self.variable.settings.winsorize or 0.0
+
+    def parts(self, rule: Rule, contrasts: bool) -> list[Component]:
+        return [Component(self.variable.name)]
+
+    def indicators(self, rule: Rule) -> list[Component]:
+        return [Component(self.variable.name, "missing")] * rule.indicator
+
+    def is_flag(self, part: Component) -> bool:
+        return part.kind == "missing"
+
+    @staticmethod
+    def sql(engine: Engine, part: Component, rule: Rule, source: str) -> str:
+        if part.kind == "missing":
+            return engine.expression("is_missing", source)
+        return engine.expression("value", source, rule)
