@@ -1,20 +1,42 @@
 """From the Python interface's arguments, which may be names, a formula or arrays, to data and a study."""
 
-from pathlib import Path
+import logging
 from typing import Any
 
-import numpy as np
-
 from lsa_duck.api.keywords import merged
-from lsa_duck.errors import OptionError
+from lsa_duck.api.rows import sources_of, with_columns
+from lsa_duck.errors import OptionError, quoted
+from lsa_duck.extract.arrays import in_index, is_pandas, to_arrow
+from lsa_duck.extract.expressions import requests
+from lsa_duck.extract.formula import Formula
+from lsa_duck.settings.concerns import DEFAULT_ID
 from lsa_duck.settings.study import Study, make_study
 
-# Settings that may come as an array with a value for each row.
-_PER_ROW = ("entry", "time", "event", "weights", "offset", "id", "fold_column")
+__all__ = ["Surv", "as_outcome", "resolve", "to_arrow", "with_columns"]
+
+logger = logging.getLogger(__name__)
+
+# Settings that may come as an array with a value for each row. It becomes a column such as _weights.
+_PER_ROW = ("entry", "time", "event", "weights", "offset", "id", "fold_column", "cluster")
+_NEVER_NAMED = ("time", "event", "id")  # The others may be candidates too, if the user names them.
 
 
 class Surv:
-    """An outcome: Surv(time, event) or Surv(start, stop, event), each an array or a column's name."""
+    """An outcome, as in R: Surv(time, event), or Surv(start, stop, event) for late entry and start/stop rows.
+
+    A column of the data from which an array was taken or derived is not a candidate.
+
+    Args:
+        *columns: The time and the event, or the start, the stop and the event. Each is a column's name, or an
+            array, Series or list with a value for each row. An event is 0/1 or boolean.
+
+    Example:
+        >>> import lsa_duck as ld
+        >>> data = {"days": [1, 2, 3], "status": [2, 2, 1], "x": [0, 1, 0]}
+        >>> outcome = ld.Surv("days", [status == 2 for status in data["status"]])
+        >>> ld.CoxPH().fit(outcome, ["x"], data=data).coef_.round(4)
+        array([0.3466])
+    """
 
     def __init__(self, *columns: Any) -> None:
         if len(columns) not in (2, 3):
@@ -26,9 +48,10 @@ def as_outcome(outcome: Any) -> Surv:
     """Also takes scikit-survival's structured array, and a frame or array of (start,) time and event."""
     if isinstance(outcome, Surv):
         return outcome
-    if names := getattr(getattr(outcome, "dtype", None), "names", None):
-        return Surv(*(outcome[name] for name in sorted(names, key=lambda name: outcome.dtype[name].kind == "b")))
-    return Surv(*to_arrow(outcome).columns)
+    table = to_arrow(outcome)
+    columns = [values for _, values in outcome.items()] if is_pandas(outcome) and outcome.ndim == 2 else table.columns
+    # A boolean is the event, wherever it stands.
+    return Surv(*(columns[j] for j in sorted(range(len(columns)), key=lambda j: table.schema[j].type == "bool")))
 
 
 def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> tuple[Any, Study]:
@@ -38,43 +61,49 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
         settings["formula"] = surv
     elif surv is not None:
         settings |= as_outcome(surv).columns
-    arrays = {f"_{key}": settings[key] for key in _PER_ROW if not isinstance(settings.get(key, ""), str)}
-    settings |= {name[1:]: name for name in arrays}
+    arrays = {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}
+    settings |= {role: f"_{role}" for role in arrays}
 
-    if isinstance(covariates, list | tuple) and all(isinstance(name, str) for name in covariates):
-        settings["covariates"] = list(covariates)
-    elif isinstance(covariates, str):
+    frame = None
+    if isinstance(covariates, str):
         left = surv if isinstance(surv, str) else _left_side(settings)
         settings["formula"] = f"{left.rstrip('~ ')} ~ {covariates.lstrip('~ ')}"
+    elif _are_names(covariates):
+        settings |= _naming(list(covariates), surv)
     elif covariates is not None:
-        table = to_arrow(covariates)
-        arrays |= dict(zip(table.column_names, table.columns))
-        if isinstance(surv, str):
-            settings["formula"] = f"{surv.rstrip('~ ')} ~ " + " + ".join(f"`{name}`" for name in table.column_names)
-        elif data is not None:
-            settings["covariates"] = table.column_names
-    if data is None and not arrays and not settings.get("table"):
-        raise OptionError("Pass data=: a path, a frame or an Ibis table.")
-    return _with_arrays(data, arrays) if arrays else data, make_study(settings)
+        frame = covariates if is_pandas(covariates) else to_arrow(covariates)
+    if data is None and frame is None and not arrays:
+        if not settings.get("table"):
+            raise OptionError("Pass data=: a path, a frame or an Ibis table.")
+        return None, make_study(settings)
+
+    columns = {f"_{role}": values for role, values in arrays.items()} | _index_roles(settings, data, frame)
+    if frame is None and not columns:
+        return data, make_study(settings)
+    table = with_columns(data, columns, frame)
+    others = [field.name for field in table.schema if not in_index(field) and field.name not in columns]
+    sources = {name: role for role in arrays for name in sources_of(table, f"_{role}", role, others)}
+    if "id" in arrays:
+        sources |= {name: "id" for name in others if name in (DEFAULT_ID, getattr(arrays["id"], "name", None))}
+    if sources:
+        logger.info("Not candidates, since they were also passed as the outcome or beside it: %s", quoted([*sources]))
+    settings["exclude"] = [*settings.get("exclude", []), *_unnamed(sources, make_study(settings))]
+    if frame is not None and (data is not None or isinstance(surv, str)):
+        settings |= _naming(_candidates(frame, surv, settings), surv)
+    return table, make_study(settings)
 
 
-def to_arrow(frame: Any) -> Any:
-    """Any in-memory frame, or a two-dimensional array whose columns are then x0, x1, ..., as an Arrow table."""
-    import pyarrow as pa
+def _are_names(covariates: Any) -> bool:
+    """A list of names, or a frame's `columns`."""
+    listed = isinstance(covariates, list | tuple) or hasattr(covariates, "get_level_values")
+    return listed and all(isinstance(name, str) for name in covariates)
 
-    if hasattr(frame, "iloc"):
-        frame = frame.to_frame() if frame.ndim == 1 else frame
-        return pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False)
-    if hasattr(frame, "collect_schema") and hasattr(frame, "collect"):
-        frame = frame.collect()
-    if isinstance(frame, dict) or hasattr(frame, "__arrow_c_stream__"):
-        return pa.table(frame)
-    if isinstance(frame, str | Path):
-        raise OptionError("Arrays can go with a frame, but not with a file. Name a column of the file instead.")
-    array = np.asarray(frame)
-    return pa.table(
-        {f"x{j}": pa.array(column, from_pandas=True) for j, column in enumerate(array.reshape(len(array), -1).T)}
-    )
+
+def _naming(names: list[str], surv: Any) -> dict[str, Any]:
+    """The setting that makes these columns the candidates."""
+    if isinstance(surv, str):
+        return {"formula": f"{surv.rstrip('~ ')} ~ " + " + ".join(f"`{name}`" for name in names)}
+    return {"covariates": names}
 
 
 def _left_side(settings: dict[str, Any]) -> str:
@@ -82,17 +111,37 @@ def _left_side(settings: dict[str, Any]) -> str:
     return "Surv(" + ", ".join(f"`{name}`" for name in names if name) + ")"
 
 
-def _with_arrays(data: Any, arrays: dict[str, Any]) -> Any:
-    import pyarrow as pa
-
-    table = pa.table({}) if data is None else to_arrow(data)
-    columns = dict(zip(table.column_names, table.columns))
-    columns |= {
-        name: a if isinstance(a, pa.ChunkedArray | pa.Array) else to_arrow(a).column(0) for name, a in arrays.items()
+def _index_roles(settings: dict[str, Any], *frames: Any) -> dict[str, Any]:
+    """The levels of a pandas index that are named as the weights, the cluster and so on."""
+    roles = {settings[role].casefold() for role in _PER_ROW if role in settings and role != "id"}
+    return {
+        name: frame.index.get_level_values(name)
+        for frame in filter(is_pandas, frames)
+        for name in frame.index.names
+        if str(name).casefold() in roles and name not in getattr(frame, "columns", ())
     }
-    if len({len(column) for column in columns.values()}) > 1:
-        lengths = {len(column): name.lstrip("_") for name, column in columns.items()}
+
+
+def _unnamed(sources: dict[str, str], study: Study) -> list[str]:
+    """Those of the arrays' source columns that the user did not name as candidates."""
+    named = [*(study.terms.covariates or []), *(name for block in study.priority.blocks for name in block.columns)]
+    if study.terms.formula and sources:
+        variables = Formula(study.terms.formula).terms(["(every other column)"]).variables.values()
+        named += [request.name for variable in variables for request in requests(variable, "auto")]
+    named = [name.casefold() for name in named]
+    if used := [name for name, role in sources.items() if role in _NEVER_NAMED and name.casefold() in named]:
         raise OptionError(
-            "The inputs differ in length: " + ", ".join(f"{name!r} has {n:,} rows" for n, name in lengths.items()) + "."
+            f"{quoted(used)}: the id and the outcome cannot be candidates too, and the arrays that were passed for "
+            "them repeat these columns. Remove them from the list."
         )
-    return pa.table(columns)
+    return [name for name in sources if name.casefold() not in named]
+
+
+def _candidates(frame: Any, surv: Any, settings: dict[str, Any]) -> list[str]:
+    """The columns of a frame of covariates that play no other part."""
+    parts = {"time": "time", "event": "event"} if not isinstance(surv, str) else {}
+    parts |= {"id": DEFAULT_ID} | {k: settings[k] for k in (*_PER_ROW, "index_date", "end_date") if k in settings}
+    taken = [*parts.values(), *settings["exclude"]]
+    taken += Formula(f"{surv.rstrip('~ ')} ~ .").outcome_names() if isinstance(surv, str) else []
+    names = to_arrow(frame[:0]).column_names
+    return [name for name in names if name.casefold() not in map(str.casefold, taken)]

@@ -14,6 +14,9 @@ from lsa_duck.engine.duckdb import DuckDB, plain_errors
 from lsa_duck.errors import CohortError, OptionError
 
 BATCH_ROWS = 50_000
+# In an Arrow field's metadata: the extract's type of a column that travels as text.
+STATED_TYPE = b"lsa_duck.type"
+IN_UTC = "set global timezone = 'UTC'"  # or the machine's zone would decide a timestamp's date
 
 
 class Attached(NamedTuple):
@@ -30,8 +33,8 @@ def describe(engine: Engine, rows: Relation, names: list[str]) -> Attached:
     connection = _connection(engine)
     with plain_errors():
         types: list[Any] = connection.sql(engine.statement(rows)).types
-    if any(type_.id == "timestamp with time zone" for type_ in types):
-        connection.execute("set timezone = 'UTC'")  # or the machine's zone would decide their dates
+    if any(type_.id.startswith(("timestamp with time zone", "timestamptz")) for type_ in types):
+        connection.execute(IN_UTC)
     levels = {place: list(type_.children[0][1]) for place, type_ in enumerate(types) if type_.id == "enum"}
     return Attached(rows, names, [type_.id for type_ in types], levels)
 
@@ -68,10 +71,13 @@ def relation_batches(relation: Any) -> Iterator[Any]:
 
 def attach_file(engine: Engine, path: Path) -> str:
     """Attach a DuckDB file, and return its catalog's name."""
-    catalog = "extract_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
+    catalog = path.name.strip(".").partition(".")[0]  # DuckDB's own name for it, which a query or a view may use
+    attached = dict(_connection(engine).sql("select lower(database_name), path from duckdb_databases()").fetchall())
+    if catalog.lower() == "main" or attached.get(catalog.lower(), str(path.resolve())) != str(path.resolve()):
+        catalog += "_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
     literal = engine.expression("text_literal", str(path.resolve()))
     try:
-        _connection(engine).execute(f"attach if not exists {literal} as {catalog} (type duckdb, read_only)")
+        _connection(engine).execute(f"attach if not exists {literal} as {_quoted(catalog)} (type duckdb, read_only)")
     except duckdb.Error as error:
         if re.search(r"\block\b|already (attached|open)|handle conflict|another process", str(error)):
             raise CohortError(
@@ -79,14 +85,17 @@ def attach_file(engine: Engine, path: Path) -> str:
                 "Close that connection or open it read-only, or use a copy of the file."
             ) from None
         raise CohortError(f"{str(path)!r} is damaged, or is from a DuckDB later than {engine.version}.") from None
+    # A view may take dates from timestamps, or read Parquet, whose footers leave NaN out of a column's range.
+    _connection(engine).execute(f"{IN_UTC}; set global parquet_can_have_nan = true")
     return catalog
 
 
 def attach_table(engine: Engine, catalog: str, schema: str, table: str) -> Attached:
     """A table or view of an attached file, scanned where it is."""
-    source = ".".join('"' + part.replace('"', '""') + '"' for part in (catalog, schema, table))
+    source = ".".join(map(_quoted, (catalog, schema, table)))
     # The names in a view are looked up in the file, while new tables still go to the private database.
-    _connection(engine).execute(f"set search_path = 'memory.main,{catalog}.main'")
+    searched = f"memory.main,{_quoted(catalog)}.main"
+    _connection(engine).execute(f"set search_path = {engine.expression('text_literal', searched)}")
     with _users_sql("The view"):
         names = _connection(engine).sql(f"from {source}").columns
     return describe(engine, engine.select("extract/numbered", source=source, width=len(names)), names)
@@ -98,7 +107,7 @@ def store_query(engine: Engine, catalog: str, query: str) -> Attached:
     with _users_sql("--query"):
         if [statement.type for statement in connection.extract_statements(query)] != [duckdb.StatementType.SELECT]:
             raise OptionError("--query takes one select statement: the extract is only read.")
-        connection.execute(f"use {catalog}")
+        connection.execute(f"use {_quoted(catalog)}.main")
         names = connection.sql(query).columns
         connection.execute(f"create table memory.main.{name} as from query(?)", [query])
         connection.execute("use memory")
@@ -115,17 +124,17 @@ def delimited_errors() -> Iterator[None]:
         line = re.search(r"CSV Error on Line: (\d+)", message)
         where = f"Line {int(line[1]):,} of the file" if line else "The file"
         if uneven := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
-            expected, found = map(int, uneven.groups())
+            expected, fields = map(int, uneven.groups())
             fault = (
-                f"has {'more' if found > expected else 'fewer'} fields than the header's {expected}. Remove any "
-                "footer or line of spaces, and put quotes around values that hold the separator"
+                f"has {'more' if fields > expected else 'fewer'} fields than the header's {expected}. Remove any "
+                "footer, and put quotes around values that hold the separator"
             )
         elif "Invalid unicode" in message:
             fault = "is not UTF-8. Name the file's encoding with --encoding, such as cp1252 or utf-16"
         elif "unterminated quote" in message:
             fault = 'has a quote that is not closed. Write a quote inside a quoted value as ""'
         elif "state machine" in message:
-            fault = "mixes kinds of line ending, or has a stray quote. Save it again as plain CSV"
+            fault = "has a stray quote or carriage return. Save it again as plain CSV"
         else:
             raise
         raise CohortError(f"{where} {fault}.") from None
@@ -138,6 +147,10 @@ def _users_sql(what: str) -> Iterator[None]:
             yield
     except duckdb.Error as error:  # Those that plain_errors lets through quote the query, not the data.
         raise OptionError(f"{what} cannot be run. {error}") from None
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def _numbered(table: Any) -> Any:

@@ -16,7 +16,17 @@ from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 from lsa_duck.settings.study import bare_address
 
 _TYPES = dict.fromkeys(("byte", "short", "integer", "long", "void"), "integer")
-_TYPES |= dict.fromkeys(("float", "double", "decimal"), "double") | dict.fromkeys(("string", "char", "varchar"), "text")
+_TYPES |= (
+    dict.fromkeys(
+        (
+            "float",
+            "double",
+        ),
+        "double",
+    )
+    | {"decimal": "decimal"}
+    | dict.fromkeys(("string", "char", "varchar"), "text")
+)
 _TYPES |= dict.fromkeys(("date", "timestamp", "timestamp_ntz"), "date") | {"boolean": "boolean"}
 
 

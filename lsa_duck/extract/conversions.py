@@ -11,7 +11,7 @@ Reading = Literal["id", "code", "number", "date", "auto"]
 Style = Literal["point", "comma"]  # the decimal mark
 Family = Literal["digits", "yes", "truth"]  # the words of a flag
 # How sql/extract/fields.sql reads a column. "typed" trusts the source's own type.
-Conversion = Literal["typed", "code", "id", "day_first", "month_first"] | Style | Family
+Conversion = Literal["typed", "code", "whole_code", "id", "day_first", "month_first"] | Style | Family
 
 MOST_NUMERIC_CODES = 50
 _FAMILIES: tuple[Family, ...] = ("digits", "yes", "truth")

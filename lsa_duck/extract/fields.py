@@ -1,9 +1,11 @@
 """Reading an extract's columns as numbers, codes or dates."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from lsa_duck.engine.base import Relation
+from lsa_duck.extract.codes import respelling, whole_columns
 from lsa_duck.extract.conversions import DATE_CANDIDATE, Conversion, Reading, Refusal, choose, decimal_style
 from lsa_duck.extract.dates import choose_date_order
 from lsa_duck.extract.one_pass import store_once
@@ -16,8 +18,9 @@ __all__ = ["Field", "Fields", "Kind", "Reading", "Request", "read_fields"]
 # "logical" is a 0 or 1 that was written as a truth value or as yes and no. R takes it for a factor.
 Kind = Literal["integer", "logical", "double", "text", "date"]
 
-_TEXTUAL = ("text", "raw", "category")
-_KINDS: dict[str, Kind] = {"code": "text", "id": "text", "point": "double", "comma": "double", "double": "double"}
+_TEXTUAL = ("text", "raw", "mixed", "category")
+_KINDS: dict[str, Kind] = {"code": "text", "whole_code": "text", "id": "text"}
+_KINDS |= {"point": "double", "comma": "double", "double": "double", "decimal": "double"}
 _KINDS |= {"day_first": "date", "month_first": "date", "date": "date"}
 _KINDS |= {"yes": "logical", "truth": "logical", "boolean": "logical"}
 
@@ -45,8 +48,16 @@ class Fields:
     refused: dict[Request, Refusal] = field(default_factory=dict)
 
 
-def read_fields(extract: Extract, requests: list[Request], settings: SourceSettings) -> Fields:
-    """Only columns that hold text, or dates written as numbers, are scanned here."""
+def read_fields(
+    extract: Extract,
+    requests: list[Request],
+    settings: SourceSettings,
+    levels: Mapping[str, Iterable[str]] | None = None,
+) -> Fields:
+    """Only columns that hold text, or dates written as numbers, are scanned here.
+
+    `levels` are a fitted model's, by the extract's name for their column. Codes are then spelled as they are.
+    """
     engine, rows = extract.engine, extract.rows
     columns = {request: extract.column(request.name)[0] for request in requests}
     types = dict(extract.column(request.name) for request in requests)
@@ -56,25 +67,37 @@ def read_fields(extract: Extract, requests: list[Request], settings: SourceSetti
         types |= converted
     unsure = [c for r, c in columns.items() if types[c] in _TEXTUAL and r.reading in ("auto", "number")]
     spellings |= count_spellings(engine, rows, list(dict.fromkeys(unsure)))
-    style = decimal_style(spellings.values(), settings.decimal, extract.separator)
+    by_hand = {column: counts for column, counts in spellings.items() if types[column] != "mixed"}
+    style = decimal_style(by_hand.values(), settings.decimal, extract.separator)
+    known = {Request(name, "code"): respelling(of, extract.column(name)[1]) for name, of in (levels or {}).items()}
 
     def convert(wanted: list[tuple[Request, Conversion]]) -> Relation:
-        listed = [(f"f{i}", columns[r], types[columns[r]], conversion) for i, (r, conversion) in enumerate(wanted)]
+        listed = [(columns[r], types[columns[r]], conversion, known.get(r)) for r, conversion in wanted]
         return engine.select("extract/fields", rows=rows, fields=listed, date_format=settings.date_format)
 
     chosen: dict[Request, Conversion | Refusal] = {}
     for request, column in columns.items():
         if types[column] in _TEXTUAL and request.reading in ("auto", "number"):
-            chosen[request] = choose(spellings[column], types[column], request.reading, style, settings.decimal)
+            marks = (style, settings.decimal) if column in by_hand else ("point", None)
+            chosen[request] = choose(spellings[column], types[column], request.reading, *marks)
         else:
             chosen[request] = _by_type(types[column], request.reading)
+    codes = {r: c for r, c in columns.items() if chosen[r] == "code" and r not in known}
+    pointed = [
+        column
+        for column in dict.fromkeys(codes.values())
+        if types[column] in (*_TEXTUAL, "decimal")
+        and (counts := spellings.get(column, Spellings())).with_point == counts.known
+    ]
+    whole = whole_columns(engine, rows, pointed)
+    chosen |= {request: "whole_code" for request, column in codes.items() if column in whole}
     if dates := [request for request, conversion in chosen.items() if conversion == "day_first"]:
         written = convert([(request, "code") for request in dates])
         chosen |= zip(dates, choose_date_order(engine, written, len(dates), settings.date_format))
 
     met = [(request, choice) for request, choice in chosen.items() if not isinstance(choice, Refusal)]
     refused = {request: choice for request, choice in chosen.items() if isinstance(choice, Refusal)}
-    found = {
+    fields = {
         request: Field(f"f{i}", _KINDS.get(types[columns[request]] if choice == "typed" else choice, "integer"))
         for i, (request, choice) in enumerate(met)
     }
@@ -83,7 +106,7 @@ def read_fields(extract: Extract, requests: list[Request], settings: SourceSetti
     if extract.separator and any(choice not in ("typed", "code") for _, choice in met):
         result = engine.store(result)
     problems = [f"{request.name!r} {refusal.fault}. {refusal.remedy}" for request, refusal in refused.items()]
-    return Fields(result, found, list(dict.fromkeys(problems)), refused)
+    return Fields(result, fields, list(dict.fromkeys(problems)), refused)
 
 
 def _by_type(type_: ColumnType, reading: Reading) -> Conversion | Refusal:

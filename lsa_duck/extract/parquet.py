@@ -70,7 +70,7 @@ def _common_types(names: dict[str, str], types: dict[str, set[str]]) -> dict[str
     for name, own in types.items():
         known = {type_ for type_ in own if "NULL" not in type_}
         kinds = {column_type(type_) for type_ in known}
-        if len(kinds) > 1 and not kinds <= {"boolean", "integer", "double"}:
+        if len(kinds) > 1 and not kinds <= {"boolean", "integer", "double", "decimal"}:
             mixed.append(names[name])
         casts[name] = "double" if len(known) > 1 and known & {"FLOAT", "DOUBLE"} else None
     if mixed:

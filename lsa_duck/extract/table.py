@@ -1,15 +1,17 @@
 """An extract as the engine sees it, whatever it came from."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import CohortError, quoted
 
-# "text" was typed as text by its source; "raw" is text from a source without types, such as a CSV file.
-ColumnType = Literal["integer", "double", "boolean", "date", "text", "raw", "category", "other"]
+# "text" was typed as text by its source; "raw" is text from a source without types, such as a CSV file; and "mixed"
+# is text that stands for a column of numbers and words. A "decimal" is a number that keeps its digits as a code.
+ColumnType = Literal["integer", "double", "decimal", "boolean", "date", "text", "raw", "mixed", "category", "other"]
 
 
 class Wanted(NamedTuple):
@@ -17,7 +19,8 @@ class Wanted(NamedTuple):
 
     header: list[str]  # in delimited text, the header is the first line with these names
     covariates: list[str] | None = None  # the only ones to take from a long table; None takes all
-    expected: tuple[str, ...] = ()  # a long table's covariates that are columns even if no row has them
+    expected: Mapping[str, str | None] = {}  # at prediction: what no row of a long table means for each column
+    ordered: bool = False  # whether the rows must be in the order of the files, which on Spark takes a sort
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Extract:
     files: list[Path] = field(default_factory=list)
     level_orders: dict[str, list[str]] = field(default_factory=dict)  # of categorical columns, by name
     separator: str | None = None  # of delimited text, which every scan of `rows` parses again
-    long_columns: list[str] = field(default_factory=list)  # those of `names` that came from a long table
+    # Those of `names` that came from a long table, and what no row there means: "zero", "missing" or undecided.
+    long_columns: dict[str, str | None] = field(default_factory=dict)
     unmatched_rows: int = 0  # of that table, whose person is not in the cohort
 
     def __post_init__(self) -> None:
@@ -40,12 +44,23 @@ class Extract:
 
     def find(self, name: str) -> str | None:
         """The extract's own spelling of a column's name, whatever its letter case."""
-        return next((own for own in self.names if own.casefold() == name.casefold()), None)
+        return next((spelled for spelled in self.names if spelled.casefold() == name.casefold()), None)
 
     def column(self, name: str) -> tuple[str, ColumnType]:
         """A column's name in `rows`, and its type."""
         place = self.names.index(name)
         return f"c{place}", self.types[place]
+
+    def with_levels(self, orders: dict[str, list[str]]) -> "Extract":
+        """The extract with these columns as categorical ones. Each order may be empty."""
+        types: list[ColumnType] = ["category" if name in orders else t for name, t in zip(self.names, self.types)]
+        spelled = {name: [plain_truth(level.strip()) for level in order] for name, order in orders.items()}
+        return replace(self, types=types, level_orders=self.level_orders | spelled)
+
+
+def plain_truth(level: str) -> str:
+    """Python's and R's truth values in SQL's spelling, as the macro `code` in sql/macros/text.sql has them."""
+    return level.lower() if level in ("True", "TRUE", "False", "FALSE") else level
 
 
 def check_names(names: list[str]) -> None:

@@ -27,27 +27,61 @@
 
 {#
 Text without its padding, or NULL if it stands for a missing value. The words are tested four at a time:
-DuckDB turns a longer list into a join, which loses the order of the rows.
+DuckDB turns a longer list into a join, which loses the order of the rows. With `truths`, Python's and R's truth values
+take SQL's spelling.
 #}
-{% macro cleaned(column) %}
+{% macro cleaned(column, truths=false) %}
 {% set trimmed = "trim(cast(" ~ column ~ " as string))" %}
-case {% for few in MISSING | batch(4) %}when {{ among(trimmed, few) }} then null {% endfor %}else {{ trimmed }} end
+case {% for few in MISSING | batch(4) %}when {{ among(trimmed, few) }} then null {% endfor %}
+{% if truths %}when {{ among(trimmed, ["True", "TRUE", "False", "FALSE"]) }} then lower({{ trimmed }}) {% endif %}else {{ trimmed }} end
 {%- endmacro %}
 
 {# A column of any of an extract's types as text, or NULL if it is missing. #}
 {% macro code(column, type) %}
 {% if type == "double" %}case when not isnan({{ column }}) then {{ number_label(column) }} end
 {%- elif type in ["integer", "boolean"] %}cast({{ column }} as string)
-{%- else %}{{ cleaned(column) }}
+{%- elif type == "decimal" %}cast({{ column }} as string)
+{%- else %}{{ cleaned(column, truths=true) }}
 {%- endif %}
 {% endmacro %}
 
-{# The same for an id. In a text file, pandas writes a whole double as 7.0 and R as 1e+05. #}
+{# What the first group of `pattern` takes from a value that it matches, and any other value as it is. #}
+{% macro shortened(value, pattern) %}regexp_replace({{ value }}, {{ pattern | text }}, {{ ("$1" if dialect == "spark" else "\\1") | text }}){% endmacro %}
+
+{% macro without_zero_fraction(value) %}regexp_replace({{ value }}, {{ "[.]0+$" | text }}, ''){% endmacro %}
+
+{# A code as a fitted model spells it: see extract/codes.py. #}
+{% macro level(value, respelling) %}
+{% set plain = shortened(value, respelling.zeros) %}
+{% if respelling.exact %}case when {{ among(value, respelling.exact) }} then {{ value }} else {% endif %}
+{% if respelling.by_plain %}case {{ plain }}{% for key, level in respelling.by_plain.items() %} when {{ key | text }} then {{ level | text }}{% endfor %} else {{ plain }} end{% else %}{{ plain }}{% endif %}
+{{ " end" if respelling.exact }}
+{%- endmacro %}
+
+{# An id as text. In a text file, pandas writes a whole double as 7.0 and R as 1e+05. #}
 {% macro id(column, type) %}
-{% if type == "raw" %}
+{% if type == "decimal" %}{{ without_zero_fraction(code(column, type)) }}
+{%- elif type in ["raw", "mixed"] %}
 case when {{ matches(column, " *([1-9][0-9]{0,14}[.]0+|[1-9]([.][0-9]+)?e[+](0[5-9]|1[0-4])) *") }}
 then cast(try_cast(try_cast({{ column }} as double) as bigint) as string) else {{ cleaned(column) }} end
 {%- else %}{{ code(column, type) }}
+{%- endif %}
+{% endmacro %}
+
+{# A column of an extract as one of the conversions of extract/conversions.py. #}
+{% macro converted(column, type, conversion, respelling, date_format) %}
+{% set as_text = code(column, type) %}
+{% if conversion == "code" %}{{ level(as_text, respelling) if respelling else as_text }}
+{%- elif conversion == "whole_code" %}{{ without_zero_fraction(as_text) }}
+{%- elif conversion == "id" %}{{ id(column, type) }}
+{%- elif conversion in FLAGS %}{{ flag(cleaned(column), conversion) }}
+{%- elif conversion in MARKS %}{{ number(cleaned(column), conversion) }}
+{%- elif conversion in ["day_first", "month_first"] %}{{ date(as_text, conversion == "day_first", date_format) }}
+{%- elif type == "double" %}case when not isnan({{ column }}) then cast({{ column }} as double) end
+{%- elif type == "decimal" %}cast({{ column }} as double)
+{%- elif type == "boolean" %}cast({{ column }} as tinyint)
+{%- elif type == "date" %}cast({{ column }} as date)
+{%- else %}{{ column }}
 {%- endif %}
 {% endmacro %}
 

@@ -12,14 +12,12 @@ from lsa_duck.settings.study import make_study
 def read():
     """Reads a source's columns as lists. `readings` says which and how; by default all, as candidates."""
 
-    def read(data, readings=None, header=("time", "event"), expected=(), **settings):
+    def read(data, readings=None, header=("time", "event"), levels=None, **settings):
         study = make_study(settings)
         with connect(study.engine, data) as engine:
-            extract = open_extract(
-                engine, data, study.source, wanted_by(study)._replace(header=list(header), expected=expected)
-            )
+            extract = open_extract(engine, data, study.source, wanted_by(study)._replace(header=list(header)))
             requests = [Request(*pair) for pair in (readings or dict.fromkeys(extract.names, "auto")).items()]
-            fields = read_fields(extract, requests, study.source)
+            fields = read_fields(extract, requests, study.source, levels)
             if fields.problems:
                 raise CohortError(*fields.problems)
             rows = engine.arrow(fields.rows).to_pydict()

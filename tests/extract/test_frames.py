@@ -73,8 +73,8 @@ def test_categories_of_numbers_and_of_intervals_are_codes(read):
 
 
 def test_what_is_not_a_table(read):
-    with pytest.raises(OptionError, match="ndarray cannot be an extract"):
-        read(np.zeros((2, 2)))
+    with pytest.raises(OptionError, match="ndarray is not a table"):
+        read(np.zeros((2, 2, 2)))
     with pytest.raises(CohortError, match="differ in length"):
         read({"x": [1], "y": [1, 2]})
 
