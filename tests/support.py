@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lsa_duck.methods.select import Earlier
 from lsa_duck.run.pipeline import Progress, open_source, run_study
 from lsa_duck.run.reporting import verify
 from lsa_duck.settings.study import make_study
@@ -42,7 +43,7 @@ def run(data, cache=None, **settings):
     """The `Run` (results and model) of a study."""
     study = make_study(settings)
     with open_source(data, study) as source:
-        return run_study(source, study, Progress(), cache=cache)
+        return run_study(source, study, earlier=Earlier(cache))
 
 
 def audit_of(data, found):

@@ -1,79 +1,67 @@
-"""Cross-validated adaptive LSA: a Cox fit for each sample, a path from each, and the fraction that predicts best."""
+"""Adaptive LSA: one Cox fit for each sample, and a path from its quadratic approximation."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from lsa_duck.methods.approximation import Approximation
 from lsa_duck.methods.cache import Cache
-from lsa_duck.methods.cox import fit_cox, refuse_inestimable
-from lsa_duck.methods.held_out import score_fold
+from lsa_duck.methods.cox import Summary, fit_cox, refuse_inestimable
+from lsa_duck.methods.cross_validation import PathMethod, SamplePath, summary_details
+from lsa_duck.methods.held_out import Loss
 from lsa_duck.methods.problem import Problem
-from lsa_duck.methods.stage import make_fit, make_stage, summary_fields
+from lsa_duck.methods.progress import step
 from lsa_duck.methods.supplied import OwnFit, accept
-from lsa_duck.solvers.choice import choose
-from lsa_duck.stored.results import Stage
+from lsa_duck.settings.concerns import LsaSettings
+from lsa_duck.stored.results import Supplied
 
 FRACTIONS = np.append(np.logspace(0, -6, 100), 0.0)
 
 
-def select_by_lsa(
-    problem: Problem,
-    say: Callable[[str], None],
-    *,
-    cache: Cache | None = None,
-    own_fit: OwnFit | None = None,
-    max_coef: int | None = None,
-) -> Stage:
-    """`problem` has a design for each fold and then one for all patients. `own_fit` can replace only the last."""
-    study, designs, folds = problem.study, problem.designs, list(problem.cohort.folds)
-    refuse_inestimable(problem, designs)
-    accepted = accept(problem, designs[-1], own_fit) if own_fit else None
-    say(f"Fitting {len(designs) - bool(accepted)} Cox models of {len(problem.candidates):,} coefficients")
-    summaries = [*fit_cox(problem, designs[:-1], cache), accepted[0]] if accepted else fit_cox(problem, designs, cache)
-    approximations = [
-        Approximation.of(summary.b, summary.V, design.census.patients, design.recipe.sds, study.terms.standardize)
-        for summary, design in zip(summaries, designs)
-    ]
+@dataclass
+class AdaptiveLsa(PathMethod):
+    settings: LsaSettings
+    cache: Path | None = None
+    full_fit: OwnFit | None = None  # replaces the fit to all patients, and no other
+    _summaries: list[Summary] = field(default_factory=list)  # A finer grid repeats no Cox fit.
+    _supplied: Supplied | None = None
 
-    each = problem.table.engine.each
+    solver = "lsa"
+    loss = Loss("deviance")
 
-    def cross_validate(fractions: np.ndarray) -> tuple[list[np.ndarray], list]:
-        say(f"Scoring {len(fractions)} fractions on each held-out fold")
-        paths = each(lambda approximation: approximation.path(fractions, study.lsa.solver), approximations)
-        jobs = [(design.matrix, fold, path) for design, fold, path in zip(designs, folds, paths)]
-        return paths, each(lambda job: score_fold(problem, *job, "deviance"), jobs)
+    def grid(self, problem: Problem) -> np.ndarray:
+        return np.unique([*self.settings.fractions, 0.0])[::-1] if self.settings.fractions else FRACTIONS
 
-    fractions = np.unique([*study.lsa.fractions, 0.0])[::-1] if study.lsa.fractions else FRACTIONS
-    paths, scored = cross_validate(fractions)
-    refined = len(fractions) > 1 and choose(np.array([loss for loss, _ in scored])).best == len(fractions) - 2
-    if refined:
-        fractions = refine(fractions)
-        paths, scored = cross_validate(fractions)
+    def paths(self, problem: Problem, grid: np.ndarray) -> list[SamplePath]:
+        self._summaries = self._summaries or self._fit(problem)
 
-    fits = [
-        make_fit(
-            problem,
-            design,
-            path,
-            q=problem.widened(design, own.q),
-            lambda_max=own.lambda_max,
-            floor=own.floor,
-            floored=[name for name, size in zip(design.recipe.names, np.abs(own.b)) if size < own.floor],
-            **summary_fields(problem, design, summary),
-        )
-        for design, summary, own, path in zip(designs, summaries, approximations, paths)
-    ]
-    for fit, (loss, census) in zip(fits, scored):
-        fit.loss, fit.held_out = loss, census
-    fits[-1].supplied = accepted[1] if accepted else None
-    stage = make_stage(problem, fits, fractions, solver="lsa", max_coef=max_coef)
-    stage.refined = refined
-    return stage
+        def path(index: int) -> SamplePath:
+            design, summary = problem.designs[index], self._summaries[index]
+            lsa = Approximation.of(summary.b, summary.V, design.census.patients, design.recipe.sds, problem.standardize)
+            details = summary_details(problem, design, summary) | {
+                "q": problem.widened(design, lsa.q),
+                "lambda_max": lsa.lambda_max,
+                "floor": lsa.floor,
+                "floored": [name for name, size in zip(design.recipe.names, np.abs(lsa.b)) if size < lsa.floor],
+                "supplied": self._supplied if design is problem.whole else None,
+            }
+            return SamplePath(lsa.path(grid, self.settings.solver), details)
 
+        return problem.table.engine.each(path, range(len(problem.designs)))
 
-def refine(fractions: np.ndarray) -> np.ndarray:
-    """The grid with 4 more values just above its smallest positive one, and 20 over the two decades below."""
-    smallest = fractions[-2]
-    above = np.geomspace(fractions[-3], smallest, 6)[1:-1] if len(fractions) > 2 else np.empty(0)
-    return np.unique([*fractions, *above, *smallest * np.logspace(0, -2, 21)])[::-1]
+    def refined(self, grid: np.ndarray, best: int) -> np.ndarray | None:
+        """If the smallest positive fraction is best: 4 more just above it, and 20 over the two decades below."""
+        if best != len(grid) - 2:
+            return None
+        above = np.geomspace(grid[-3], grid[-2], 6)[1:-1] if len(grid) > 2 else np.empty(0)
+        return np.unique([*grid, *above, *grid[-2] * np.logspace(0, -2, 21)])[::-1]
+
+    def _fit(self, problem: Problem) -> list[Summary]:
+        designs, accepted = problem.designs, []
+        refuse_inestimable(problem, designs)
+        if self.full_fit:
+            summary, self._supplied = accept(problem, problem.whole, self.full_fit)
+            designs, accepted = [design for design in designs if design is not problem.whole], [summary]
+        step(f"Fitting {len(designs)} Cox models of {len(problem.candidates):,} coefficients")
+        return fit_cox(problem, designs, Cache(self.cache, problem) if self.cache else None) + accepted

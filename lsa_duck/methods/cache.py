@@ -9,6 +9,7 @@ import msgspec
 from lsa_duck import __version__
 from lsa_duck.design.build import Design
 from lsa_duck.methods.problem import Problem
+from lsa_duck.methods.progress import log
 from lsa_duck.stored import storage
 
 Stored = TypeVar("Stored")
@@ -36,14 +37,26 @@ class Cache:
         ]
 
     def get(self, design: Design, kind: type[Stored]) -> Stored | None:
+        """None if there is no entry, or if it is not just what was put under this key."""
+        name = self._name(design)
         try:
-            return storage.from_builtins(msgspec.json.decode((self._folder / self._name(design)).read_bytes()), kind)
-        except (OSError, msgspec.DecodeError):
+            entry = msgspec.json.decode((self._folder / name).read_bytes(), type=dict)
+            if entry.pop("seal", None) == _digest(name, entry):
+                return storage.from_builtins(entry, kind)
+        except FileNotFoundError:
             return None
+        except (OSError, ValueError, msgspec.DecodeError):
+            pass
+        log.warning("A fit in %s is damaged, and will be fitted again.", self._folder)
+        return None
 
     def put(self, design: Design, summary: object) -> None:
-        storage.write_files(self._folder, {self._name(design): storage.to_json(summary)})
+        name, entry = self._name(design), storage.to_builtins(summary)
+        storage.write_files(self._folder, {name: storage.to_json(entry | {"seal": _digest(name, entry)})})
 
     def _name(self, design: Design) -> str:
-        key = storage.to_json([self._common, design.recipe.learned_from, design.recipe.names])
-        return f"{hashlib.sha256(key).hexdigest()[:32]}.json"
+        return f"{_digest(self._common, design.recipe.learned_from, design.recipe.names)}.json"
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(storage.to_json(values)).hexdigest()[:32]

@@ -3,33 +3,38 @@
 import numpy as np
 
 from lsa_duck.methods.elastic_net import fit_paths
-from lsa_duck.methods.held_out import score_fold
+from lsa_duck.methods.held_out import Loss, score_fold
 from lsa_duck.methods.problem import Problem
+from lsa_duck.methods.progress import step
+from lsa_duck.settings.concerns import NetSettings
 from lsa_duck.solvers.proximal import Penalty
 from lsa_duck.stored.results import Comparison, Stage
 
 
-def compare_exact(problem: Problem, stage: Stage) -> Comparison:
+def compare_exact(problem: Problem, stage: Stage, net: NetSettings) -> Comparison:
     """Each sample minimises −loglik / m + lambda * sum(q * |beta|), with its own q and lambda at r*."""
+    step("Fitting the exact likelihood with the same penalty")
     designs, penalties, grids = problem.designs, [], []
     for design, fit in zip(designs, stage.fits):
         assert fit.q is not None and fit.lambda_max is not None
-        scale = design.recipe.sds if problem.study.terms.standardize else 1.0
+        scale = design.recipe.sds if problem.standardize else 1.0
         penalties.append(
             Penalty(fit.patients * fit.q[problem.positions(design)] * scale, np.zeros(design.matrix.width))
         )
         grids.append(stage.grid[[stage.chosen]] * fit.lambda_max)
-    paths = fit_paths(problem, designs, penalties, grids)
+    paths = fit_paths(problem, designs, penalties, grids, net)
     losses = [
-        score_fold(problem, design.matrix, fold, np.array(path.betas), "deviance")[0][0]
+        score_fold(problem, design.matrix, fold, np.array(path.betas), Loss("deviance"))[0][0]
         for design, fold, path in zip(designs, problem.cohort.folds, paths)
     ]
     assert stage.full.V is not None
-    exact, own = problem.widened(designs[-1], paths[-1].betas[0]), problem.positions(designs[-1])
+    exact, kept = problem.widened(problem.whole, paths[-1].betas[0]), problem.positions(problem.whole)
     both = list(zip(stage.candidates, stage.coefficients, exact))
     return Comparison(
         coefficients=exact,
-        largest_difference=float(np.max(np.abs(exact - stage.coefficients)[own] / np.sqrt(np.diag(stage.full.V))[own])),
+        largest_difference=float(
+            np.max(np.abs(exact - stage.coefficients)[kept] / np.sqrt(np.diag(stage.full.V))[kept])
+        ),
         only_lsa=[name for name, approximate, true in both if approximate and not true],
         only_exact=[name for name, approximate, true in both if true and not approximate],
         loss=np.array(losses),

@@ -15,6 +15,7 @@ from lsa_duck.methods.cox import refuse_inestimable
 from lsa_duck.methods.problem import Problem
 from lsa_duck.risk.information import exact
 from lsa_duck.risk.likelihood import scores
+from lsa_duck.settings.concerns import NetSettings
 from lsa_duck.solvers.linear import inverse
 from lsa_duck.solvers.newton import Evaluation
 from lsa_duck.solvers.proximal import Path, Penalty, penalised_path
@@ -25,7 +26,7 @@ def spreads(design: Design) -> np.ndarray:
 
 
 def penalty_of(problem: Problem, design: Design, l1_ratio: float) -> Penalty:
-    scale = spreads(design) if problem.study.terms.standardize else np.ones(design.matrix.width)
+    scale = spreads(design) if problem.standardize else np.ones(design.matrix.width)
     variables = problem.cohort.variables
     factors = np.array(
         [np.prod([variables[p.variable].settings.penalty_factor for p in c.parts]) for c in design.recipe.columns]
@@ -37,17 +38,15 @@ def penalty_of(problem: Problem, design: Design, l1_ratio: float) -> Penalty:
     return Penalty(l1_ratio * weights * scale, (1 - l1_ratio) * weights * scale**2)
 
 
-def largest_penalizer(problem: Problem, design: Design, least_l1_ratio: float) -> float:
+def largest_penalizer(problem: Problem, design: Design, net: NetSettings) -> float:
     """The penalizer at which the lasso's first penalised coefficient leaves 0."""
     lasso = penalty_of(problem, design, 1.0)
     beta = np.zeros(design.matrix.width)
     if not lasso.l1.all():
-        beta = fit_paths(problem, [design], [lasso], [np.array([1e100])])[0].betas[0]
+        beta = fit_paths(problem, [design], [lasso], [np.array([1e100])], net)[0].betas[0]
     ((_, score),) = scores(problem.table, [(design.matrix, beta)])
     penalised = lasso.l1 > 0
-    return float(
-        np.max(np.abs(score[penalised]) / lasso.l1[penalised]) / max(problem.study.net.l1_ratio, least_l1_ratio)
-    )
+    return float(np.max(np.abs(score[penalised]) / lasso.l1[penalised]))
 
 
 def fit_paths(
@@ -55,6 +54,7 @@ def fit_paths(
     designs: list[Design],
     penalties: list[Penalty],
     grids: list[np.ndarray],
+    net: NetSettings,
     *,
     end_early: bool = False,
 ) -> list[Path]:
@@ -76,13 +76,13 @@ def fit_paths(
 
     ends = [follows] * (len(designs) - 1) + [leads]
     paths = problem.solve(
-        designs, [_solver(problem, *own) for own in zip(designs, problem.guesses(designs), penalties, grids, ends)]
+        designs, [_solver(problem, net, *job) for job in zip(designs, problem.guesses(designs), penalties, grids, ends)]
     )
     for design, path in zip(designs, paths):
         del path.betas[length:], path.logliks[length:]
         if not path.converged:
             warnings.warn(
-                f"The fit to {problem.describe(design)} did not converge in {problem.study.net.max_iter:,} passes. "
+                f"The fit to {problem.describe(design)} did not converge in {net.max_iter:,} passes. "
                 "Raise max_iter or tol, or use a larger penalizer.",
                 stacklevel=2,
             )
@@ -91,6 +91,7 @@ def fit_paths(
 
 def _solver(
     problem: Problem,
+    net: NetSettings,
     design: Design,
     guess: np.ndarray,
     penalty: Penalty,
@@ -105,7 +106,7 @@ def _solver(
     # Along a path, `tol` need only hold for the optimality conditions. With rare events those move less than
     # the coefficients do, by about the events' share of the rows.
     slack = min(10.0, design.census.rows / design.events) if len(grid) > 1 else 1.0
-    tol, max_iter = slack * problem.study.net.tol, problem.study.net.max_iter
+    tol, max_iter = slack * net.tol, net.max_iter
     path = penalised_path(
         guess, information, penalty, grid, spreads(design), tol=tol, max_iter=max_iter, finished=finished
     )

@@ -1,5 +1,8 @@
 """Scoring a training sample's path on the whole of its held-out fold. Lower is better."""
 
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
 import numpy as np
 from msgspec import structs
 
@@ -11,9 +14,59 @@ from lsa_duck.risk.baseline import baseline_hazards
 from lsa_duck.risk.brier import brier_scores
 from lsa_duck.risk.concordance import concordances
 from lsa_duck.risk.likelihood import logliks, saturated_loglik
-from lsa_duck.risk.matrix import Matrix
+from lsa_duck.risk.matrix import Matrix, Predictor
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.stored.counts import Census
+from lsa_duck.stored.results import Metric
+
+
+class Loss(NamedTuple):
+    metric: Metric
+    times: list[float] | None = None  # over which a Brier score is integrated
+
+    def fold_weights(self, problem: Problem) -> np.ndarray:
+        """The priority lasso's deviances count each fold by its weight. Every other loss counts folds alike."""
+        weights = [problem.whole.weight - design.weight for design in problem.designs if design is not problem.whole]
+        return np.array(weights) if self.metric in ("grouped_deviance", "fold_deviance") else np.ones(len(weights))
+
+
+@dataclass(frozen=True)
+class _Scoring:
+    """A training sample's path, and the held-out rows. Each method gives the loss of its name, row by row."""
+
+    whole: RiskTable
+    test: RiskTable
+    matrix: Matrix
+    path: np.ndarray
+    training_logliks: list[float] | None
+    times: np.ndarray
+
+    def deviance(self) -> np.ndarray:
+        """Equation (3) of docs/method.md."""
+        null, *fitted = logliks(self.test, [self.matrix.predictor(0 * self.path[0], None), *self._models()])
+        return -2 * (np.array(fitted) - null) / self.test.weights()[1]
+
+    def fold_deviance(self) -> np.ndarray:
+        return 2 * (saturated_loglik(self.test, None) - logliks(self.test, self._models())) / self.test.weights()[0]
+
+    def grouped_deviance(self) -> np.ndarray:
+        """What the fold adds to the deviance of its training patients."""
+        whole, train = self.whole, self.matrix.folds
+        training = np.array(self.training_logliks or logliks(whole, self._models(train)))
+        saturated = saturated_loglik(whole, None) - saturated_loglik(whole, train)
+        return 2 * (saturated - logliks(whole, self._models()) + training) / self.test.weights()[0]
+
+    def concordance(self) -> np.ndarray:
+        return 1 - concordances(self.test, self._models())
+
+    def brier(self) -> np.ndarray:
+        times = self.times
+        hazards = baseline_hazards(self.whole, self._models(self.matrix.folds), times.tolist())
+        brier = brier_scores(self.test, self._models(), hazards, times.tolist())
+        return np.trapezoid(brier, times, axis=1) / (times[-1] - times[0])
+
+    def _models(self, folds: Sample = None) -> list[Predictor]:
+        return [self.matrix.predictor(beta, folds) for beta in self.path]
 
 
 def score_fold(
@@ -21,47 +74,25 @@ def score_fold(
     matrix: Matrix,
     fold: int,
     path: np.ndarray,
-    metric: str,
+    loss: Any,
     training_logliks: list[float] | None = None,
 ) -> tuple[np.ndarray, Census]:
     """The loss of each row of `path`, and a census of the very rows that were scored."""
-    whole = problem.table
-    with whole.engine.scope():
-        table = whole.subset(frozenset({fold}))
-        rows, digest = table.census()
-        if metric == "deviance":  # Equation (3)
-            found = _logliks(table, matrix, np.vstack([0 * path[0], path]), None)
-            loss = -2 * (found[1:] - found[0]) / table.weights()[1]
-        elif metric == "fold_deviance":
-            loss = 2 * (saturated_loglik(table, None) - _logliks(table, matrix, path, None)) / table.weights()[0]
-        elif metric == "grouped_deviance":  # What the fold adds to the deviance of its training patients
-            training = np.array(training_logliks) if training_logliks else _logliks(whole, matrix, path, matrix.folds)
-            saturated = saturated_loglik(whole, None) - saturated_loglik(whole, matrix.folds)
-            loss = 2 * (saturated - _logliks(whole, matrix, path, None) + training) / table.weights()[0]
-        elif metric == "concordance":
-            loss = 1 - concordances(table, [matrix.predictor(beta, None) for beta in path])
-        else:
-            loss = _integrated_brier(whole, table, matrix, path, np.unique(problem.study.net.times or []))
-    if np.isnan(loss).any():
+    if isinstance(loss, str):  # TRANSITIONAL
+        loss = Loss(loss, problem.study.net.times)
+    with problem.table.engine.scope():
+        test = problem.table.subset(frozenset({fold}))
+        rows, digest = test.census()
+        scoring = _Scoring(problem.table, test, matrix, path, training_logliks, np.unique(loss.times or []))
+        losses = getattr(scoring, loss.metric)()
+    if np.isnan(losses).any():
         cause = (
             "no patient is followed past the last of `times`"
-            if metric == "brier"
+            if loss.metric == "brier"
             else "no pair of patients can be compared"
         )
         raise FitError(f"Fold {fold} cannot be scored: {cause}. Use fewer folds, or another metric or other times.")
-    return loss, structs.replace(problem.cohort.folds[fold], rows=rows, digest=digest)
-
-
-def _logliks(table: RiskTable, matrix: Matrix, path: np.ndarray, folds: Sample) -> np.ndarray:
-    return logliks(table, [matrix.predictor(beta, folds) for beta in path])
-
-
-def _integrated_brier(
-    whole: RiskTable, table: RiskTable, matrix: Matrix, path: np.ndarray, times: np.ndarray
-) -> np.ndarray:
-    hazards = baseline_hazards(whole, [matrix.predictor(beta, matrix.folds) for beta in path], times.tolist())
-    brier = brier_scores(table, [matrix.predictor(beta, None) for beta in path], hazards, times.tolist())
-    return np.trapezoid(brier, times, axis=1) / (times[-1] - times[0])
+    return losses, structs.replace(problem.cohort.folds[fold], rows=rows, digest=digest)
 
 
 def unseen_levels(problem: Problem) -> dict[int, dict[str, int]]:

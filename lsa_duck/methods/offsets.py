@@ -5,7 +5,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.cohort.folds import recount
+from lsa_duck.cohort.folds import recounted
 from lsa_duck.design.linear_predictor import with_predictors
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.results import Stage, combined
@@ -31,4 +31,4 @@ def with_offsets(cohort: Cohort, earlier: list[Stage], study: Study) -> tuple[Co
 def without_part(cohort: Cohort, position: int, part: int, parts: int) -> Cohort:
     """The cohort less one part of the random split that belongs to the block at this position."""
     rows = cohort.engine.select("design/without_part", rows=cohort.rows, position=position, part=part, parts=parts)
-    return recount(replace(cohort, rows=rows))[0]
+    return recounted(replace(cohort, rows=rows))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.cohort.cohort import Cohort, Sample, Split
 from lsa_duck.design.build import Design, build_designs
 from lsa_duck.design.recipe import learn_drafts
 from lsa_duck.errors import FitError
@@ -29,6 +29,19 @@ class Problem:
     table: RiskTable
     designs: list[Design]
     candidates: list[str]  # every column that any sample has or set aside, in the terms' order
+
+    @property
+    def splits(self) -> list[Split]:
+        return [Split(design.folds, self.held_out(design)) for design in self.designs]
+
+    @property
+    def standardize(self) -> bool:
+        return self.study.terms.standardize
+
+    @property
+    def whole(self) -> Design:
+        """The design of all patients."""
+        return next(design for split, design in zip(self.splits, self.designs) if split.test is None)
 
     def solve(self, designs: list[Design], solvers: list[Generator[np.ndarray, Evaluation, Result]]) -> list[Result]:
         """Run a solver for each design, with one scan for a step of all."""

@@ -1,30 +1,36 @@
-"""Running the study's method on a cohort."""
+"""The methods by name. Each turns a cohort into one or more cross-validated stages."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.design.linear_predictor import with_predictors
-from lsa_duck.methods.adaptive_lsa import select_by_lsa
-from lsa_duck.methods.cache import Cache
+from lsa_duck.methods.adaptive_lsa import AdaptiveLsa
+from lsa_duck.methods.baseline import packed_baseline, plain_baseline
 from lsa_duck.methods.compare_exact import compare_exact
-from lsa_duck.methods.coxnet import penalizer_grid, select_exactly
-from lsa_duck.methods.priority import select_by_priority
-from lsa_duck.methods.problem import cross_validation_samples, prepare
-from lsa_duck.methods.stage import held_at, studied_at
+from lsa_duck.methods.coxnet import ElasticNet
+from lsa_duck.methods.cross_validation import PathMethod, cross_validate
+from lsa_duck.methods.held_out import Loss
+from lsa_duck.methods.priority import fit_blocks, order_blocks
+from lsa_duck.methods.problem import Problem, cross_validation_samples, prepare
 from lsa_duck.methods.supplied import OwnFit
-from lsa_duck.risk.baseline import baselines
-from lsa_duck.risk.matrix import Predictor
-from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.study import Study
-from lsa_duck.stored.recipe import Recipe
 from lsa_duck.stored.results import Comparison, Stage, combined
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """What a run may take over."""
+
+    cache: Path | None = None  # a folder of finished Cox fits
+    full_fit: OwnFit | None = None
+    choices: list[Stage] | None = None  # Every tuning choice is that of these stages, as the refit test needs.
+
+
+@dataclass
 class Selection:
     stages: list[Stage]
     baseline: tuple[np.ndarray, np.ndarray]  # of the final model
@@ -32,41 +38,38 @@ class Selection:
     comparison: Comparison | None = None
 
 
-def select(
-    cohort: Cohort,
-    study: Study,
-    say: Callable[[str], None],
-    *,
-    cache: Path | None = None,
-    own_fit: OwnFit | None = None,
-    frozen: list[Stage] | None = None,
-) -> Selection:
-    """With `frozen`, every tuning choice is that of those stages, as the refit test needs."""
+def select(cohort: Cohort, study: Study, earlier: Any, frozen: Any = None) -> Selection:
+    earlier = Earlier(choices=frozen) if frozen else earlier  # TRANSITIONAL
     with cohort.engine.scope():
-        if study.choice.method == "priority":
-            stages, factors = select_by_priority(cohort, study, say, frozen)
-            return Selection(stages, plain_baseline(cohort, study, *combined(stages, -1)), factors)
-        value = float(frozen[0].grid[frozen[0].chosen]) if frozen else None
-        study = studied_at(study, value)
-        problem = prepare(cohort, study, cross_validation_samples(cohort), penalised=study.choice.method == "coxnet")
-        if study.choice.method == "coxnet":
-            stage = select_exactly(
-                problem, say, penalizer_grid(problem, study.net.n_penalizers, study.net.eps), study.net.metric
-            )
-        else:
-            stage = select_by_lsa(problem, say, cache=Cache(cache, problem) if cache else None, own_fit=own_fit)
-        stages, comparison = [held_at(stage, value)], None
-        if study.lsa.compare_exact and not frozen:
-            say("Fitting the exact likelihood with the same penalty")
-            comparison = compare_exact(problem, stage)
-        (baseline,) = baselines(problem.table, [problem.designs[-1].matrix.predictor(combined(stages, -1)[1], None)])
-        return Selection(stages, baseline, comparison=comparison)
+        return METHODS[study.choice.method](cohort, study, earlier)
 
 
-def plain_baseline(cohort: Cohort, study: Study, recipe: Recipe, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A model's baseline hazard, straight from the cohort's columns."""
-    with cohort.engine.scope():
-        scored, (column,) = with_predictors(cohort, [(recipe, beta)], "final")
-        return baselines(
-            RiskTable.build(scored, {"lp": column}, study.outcome.ties), [Predictor(None, slopes={"lp": 1.0})]
-        )[0]
+def _lsa(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:
+    problem, selection = _one_stage(cohort, study, earlier, AdaptiveLsa(study.lsa, earlier.cache, earlier.full_fit))
+    if study.lsa.compare_exact and not earlier.choices:
+        selection.comparison = compare_exact(problem, selection.stages[0], study.net)
+    return selection
+
+
+def _coxnet(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:
+    return _one_stage(cohort, study, earlier, ElasticNet(study.net, Loss(study.net.metric, study.net.times)))[1]
+
+
+def _priority(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:
+    blocks, factors = order_blocks(cohort, study, earlier.choices)
+    stages = fit_blocks(cohort, study, blocks, earlier.choices)
+    return Selection(stages, plain_baseline(cohort, study.outcome.ties, *combined(stages, -1)), factors)
+
+
+def _one_stage(cohort: Cohort, study: Study, earlier: Earlier, method: PathMethod) -> tuple[Problem, Selection]:
+    problem = prepare(cohort, study, cross_validation_samples(cohort), penalised=method.penalised)
+    only = earlier.choices[0].choice.selected if earlier.choices else None
+    stages = [cross_validate(problem, method, study.choice.select, only=only)]
+    return problem, Selection(stages, packed_baseline(problem, combined(stages, -1)[1]))
+
+
+METHODS: dict[str, Callable[[Cohort, Study, Earlier], Selection]] = {
+    "lsa": _lsa,
+    "coxnet": _coxnet,
+    "priority": _priority,
+}

@@ -1,10 +1,9 @@
 """A run from an extract to a model, for the command line and the Python interface alike."""
 
 import platform
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,9 @@ from lsa_duck.engine.connect import connect
 from lsa_duck.extract.opening import open_extract
 from lsa_duck.extract.plan import wanted_by
 from lsa_duck.extract.source import Source, read_source
-from lsa_duck.methods.select import select
-from lsa_duck.methods.supplied import OwnFit, read_own_fit
+from lsa_duck.methods import progress
+from lsa_duck.methods.select import Earlier, select
+from lsa_duck.methods.supplied import read_own_fit
 from lsa_duck.run.model import make_model
 from lsa_duck.run.screen import screened_cohort
 from lsa_duck.settings.study import Study
@@ -26,20 +26,12 @@ from lsa_duck.stored.model import Model
 from lsa_duck.stored.results import Provenance, Results, combined
 
 
-class Progress:
-    """Announces each step and times it."""
-
-    def __init__(self, show: Callable[[str], None] = lambda step: None) -> None:
-        self._show, self._steps = show, [("Reading the extract", time.perf_counter())]
-        show(self._steps[0][0])
-
-    def __call__(self, step: str) -> None:
-        self._show(step)
-        self._steps.append((step, time.perf_counter()))
+class Progress:  # TRANSITIONAL
+    def __call__(self, message: str) -> None:
+        progress.step(message)
 
     def seconds(self) -> dict[str, float]:
-        ends = [*(start for _, start in self._steps[1:]), time.perf_counter()]
-        return {step: round(end - start, 3) for (step, start), end in zip(self._steps, ends)}
+        return progress.seconds()
 
 
 @dataclass(frozen=True)
@@ -50,37 +42,45 @@ class Run:
 
 @contextmanager
 def open_source(data: Any, study: Study, *, encode_all: bool = False) -> Iterator[Source]:
+    progress.start("Reading the extract")
     with connect(study.engine, data) as engine:
         yield read_source(open_extract(engine, data, study.source, wanted_by(study)), study, encode_all=encode_all)
 
 
-def run_study(
-    source: Source, study: Study, say: Progress, *, cache: Path | None = None, own_fit: OwnFit | None = None
-) -> Run:
+def run_study(source: Source, study: Study, say: Any = None, *, earlier: Earlier | None = None) -> Run:
     engine = source.extract.engine
     if study.lsa.solver == "glmnet":
         require_glmnet()
-    own_fit = read_own_fit(Path(study.lsa.full_fit)) if study.lsa.full_fit else own_fit
+    earlier = earlier or Earlier()
+    if study.lsa.full_fit and not earlier.full_fit:
+        earlier = replace(earlier, full_fit=read_own_fit(Path(study.lsa.full_fit)))
     with engine.scope():
         cohort = screened_cohort(source, study)
         census = cohort.census()
-        say(f"Preparing {census.patients:,} patients with {census.events:,} events in {len(cohort.folds)} folds")
-        found = select(cohort, study, say, cache=cache, own_fit=own_fit)
+        progress.step(
+            f"Preparing {census.patients:,} patients with {census.events:,} events in {len(cohort.folds)} folds"
+        )
+        selection = select(cohort, study, earlier)
     provenance = Provenance(
-        source.extract.description, cohort.checksum, versions(engine), say.seconds(), engine.queries
+        source.extract.description, cohort.checksum, versions(engine), progress.seconds(), engine.queries
     )
     results = Results(
         ties=study.outcome.ties,
         settings=study,
         provenance=provenance,
         flow=cohort.flow,
-        stages=found.stages,
-        block_penalty_factors=found.block_penalty_factors,
-        comparison=found.comparison,
+        stages=selection.stages,
+        block_penalty_factors=selection.block_penalty_factors,
+        comparison=selection.comparison,
     )
-    recipe = combined(found.stages, -1)[0]
+    recipe = combined(selection.stages, -1)[0]
     coefficients = dict(zip(results.candidates, results.coefficients))
-    return Run(results, make_model(cohort, study, recipe, coefficients, found.baseline, provenance.versions))
+    # As in R's prioritylasso, a sum of blocks is not centred.
+    method, centred = study.choice.method, results.stages[0].block is None
+    model = make_model(
+        cohort, study, recipe, coefficients, selection.baseline, provenance.versions, method=method, centred=centred
+    )
+    return Run(results, model)
 
 
 def versions(engine: Engine) -> dict[str, str]:

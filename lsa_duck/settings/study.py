@@ -1,7 +1,7 @@
 """A study: its concerns together, and the flat names by which users give and store them."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct, structs
@@ -22,6 +22,11 @@ from lsa_duck.settings.concerns import (
     TermSettings,
 )
 from lsa_duck.settings.declaration import Concern, Setting, settings_of
+
+
+class Method(NamedTuple):
+    title: str
+    concern: type[Concern]
 
 
 class Study(Struct, frozen=True):
@@ -53,13 +58,24 @@ class Study(Struct, frozen=True):
         solvers = {block.solver for block in self.priority.blocks}
         of_blocks = ["fractions"] * ("lsa" in solvers)
         of_blocks += ["l1_ratio", "penalizers", "max_iter", "tol"] * ("exact" in solvers)
-        others = [concern for name, concern in METHOD_CONCERNS.items() if name != self.choice.method]
-        return {setting.name for setting in settings_of(*others)} - set(of_blocks)
+        return (
+            set(SETTINGS) - {setting.name for setting in settings_of(*concerns_of(self.choice.method))} - set(of_blocks)
+        )
 
 
 CONCERNS: dict[str, type[Concern]] = Study.__annotations__
-METHOD_CONCERNS: dict[str, type[Concern]] = {"lsa": LsaSettings, "coxnet": NetSettings, "priority": PrioritySettings}
+METHODS = {
+    "lsa": Method("adaptive LSA", LsaSettings),
+    "coxnet": Method("the exact elastic net", NetSettings),
+    "priority": Method("the priority lasso", PrioritySettings),
+}
 SETTINGS: dict[str, Setting] = {setting.name: setting for setting in settings_of(*CONCERNS.values())}
+
+
+def concerns_of(method: str) -> list[type[Concern]]:
+    """All but those of the other methods."""
+    others = [other.concern for name, other in METHODS.items() if name != method]
+    return [concern for concern in CONCERNS.values() if concern not in others]
 
 
 def bare_address(text: str) -> str:

@@ -7,12 +7,15 @@ import numpy as np
 from msgspec import Struct, structs
 
 from lsa_duck.settings.concerns import Ties
-from lsa_duck.settings.study import Study, make_study
+from lsa_duck.settings.study import METHODS, Study, make_study
 from lsa_duck.stored import storage
 from lsa_duck.stored.counts import Census, Flow
 from lsa_duck.stored.recipe import Recipe
 
 FORMAT_VERSION = 2
+
+Solver = Literal["lsa", "exact", "unpenalised"]
+Metric = Literal["deviance", "grouped_deviance", "fold_deviance", "concordance", "brier"]
 
 
 class Supplied(Struct):
@@ -75,10 +78,8 @@ class Choice(Struct):
 class Stage(Struct, kw_only=True, omit_defaults=True):
     """One cross-validated path: the whole of a run, or one block of the priority lasso."""
 
-    solver: Literal["lsa", "exact", "unpenalised"]
-    metric: Literal[
-        "deviance", "grouped_deviance", "fold_deviance", "concordance", "brier"
-    ]  # a concordance is stored as 1 − C
+    solver: Solver
+    metric: Metric  # a concordance is stored as 1 − C
     block: str | None = None
     candidates: list[str]
     grid: np.ndarray  # descending
@@ -95,6 +96,19 @@ class Stage(Struct, kw_only=True, omit_defaults=True):
     @property
     def grid_name(self) -> str:
         return _grid_keys(self.solver)[1]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its arrays have the shapes of one grid and one list of candidates."""
+        steps, width = self.grid.size, len(self.candidates)
+        shapes = [(array, (steps,)) for array in (self.grid, self.mean_loss, self.loss_se)]
+        shapes += [(self.coefficients, (width,)), (self.fold_weights, (len(self.folds),))]
+        for fit in self.fits:
+            shapes += [(fit.path, (steps, width)), (fit.loss, (steps,))]
+            shapes += [(fit.b, (width,)), (fit.q, (width,)), (fit.V, (width, width))]
+        named = all(set(fit.preprocessing.names) <= set(self.candidates) for fit in self.fits)
+        scored = len(self.folds) > 1 and all(fit.loss is not None for fit in self.folds)
+        return steps > 0 and named and scored and all(array is None or array.shape == shape for array, shape in shapes)
 
     @property
     def marks(self) -> tuple[int, int, int]:
@@ -152,6 +166,11 @@ class Results(Struct, kw_only=True):
     def coefficients(self) -> np.ndarray:
         return np.concatenate([stage.coefficients for stage in self.stages])
 
+    @property
+    def title(self) -> str:
+        """The method, for a reader."""
+        return METHODS[self.settings.choice.method].title
+
     def selected(self) -> list[str]:
         return [name for name, coefficient in zip(self.candidates, self.coefficients) if coefficient]
 
@@ -167,7 +186,12 @@ class Results(Struct, kw_only=True):
     def load(cls, path: Path) -> "Results":
         with storage.reading(path, [_from_version_1]) as content:
             stages = [_with_one_grid(stage) for stage in content.get("blocks", [content])]
-            return storage.from_builtins(content | {"stages": stages, "settings": make_study(content["settings"])}, cls)
+            results = storage.from_builtins(
+                content | {"stages": stages, "settings": make_study(content["settings"])}, cls
+            )
+            if not stages or not all(stage.is_whole for stage in results.stages):
+                raise ValueError("its grids, columns and coefficients differ in length")
+            return results
 
 
 def _from_version_1(content: dict[str, Any]) -> None:

@@ -1,0 +1,111 @@
+"""The one fit-and-score loop. A method supplies a grid, each training sample's path over it, and the name of a loss."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from lsa_duck.design.build import Design
+from lsa_duck.errors import OptionError
+from lsa_duck.methods.cox import Summary
+from lsa_duck.methods.held_out import Loss, score_fold, unseen_levels
+from lsa_duck.methods.problem import Problem
+from lsa_duck.methods.progress import step
+from lsa_duck.solvers.choice import TIE_TOLERANCE, choose
+from lsa_duck.stored.results import Choice, Fit, Solver, Stage
+
+
+class SamplePath(NamedTuple):
+    betas: np.ndarray  # a row for each grid value, over the design's own columns
+    details: dict[str, Any]  # fields of the stored Fit
+    logliks: list[float] | None = None  # of the training sample at each row, if the solver has them
+
+
+class PathMethod(ABC):
+    """A way to fit every training sample along a grid of penalties. An instance serves one problem."""
+
+    solver: ClassVar[Solver]
+    penalised: ClassVar[bool] = False  # whether it can fit columns that an unpenalised Cox model could not
+    loss: Loss
+
+    @abstractmethod
+    def grid(self, problem: Problem) -> np.ndarray:
+        """The penalties, strongest first."""
+
+    @abstractmethod
+    def paths(self, problem: Problem, grid: np.ndarray) -> list[SamplePath]:
+        """One for each of the problem's designs. All may end early, at the same value."""
+
+    def refined(self, grid: np.ndarray, best: int) -> np.ndarray | None:
+        """A finer grid, if the best position calls for one."""
+        return None
+
+
+def cross_validate(
+    problem: Problem, method: PathMethod, rule: str, *, max_coef: int | None = None, only: float | None = None
+) -> Stage:
+    """Fit each split's training sample, score its test fold, and select by `rule`; or at the one penalty `only`.
+
+    `max_coef` allows only penalties at which the fit to all patients keeps that many coefficients, and takes the best.
+    """
+    weights = method.loss.fold_weights(problem)
+    grid = method.grid(problem) if only is None else np.array([only])
+    paths, folds, full = _fit_and_score(problem, method, grid)
+    finer = None if only is not None else method.refined(grid, choose(_losses(folds), weights).best)
+    if finer is not None:
+        paths, folds, full = _fit_and_score(problem, method, grid := finer)
+
+    limited = max_coef is not None and only is None
+    allowed = np.count_nonzero(full.path, axis=1) <= (max_coef if limited else np.inf)
+    if not allowed[0]:
+        raise OptionError(f"No penalizer in the grid leaves at most {max_coef} coefficients. Add a larger one.")
+    choice = choose(_losses(folds), weights, allowed)
+    chosen = choice.selected("min" if limited else rule)
+    for fit, unseen in zip(folds, unseen_levels(problem).values()):
+        fit.unseen = unseen
+    for fit, path in zip([*folds, full], paths):
+        fit.loglik = path.logliks[chosen] if path.logliks else fit.loglik
+    return Stage(
+        solver=method.solver,
+        metric=method.loss.metric,
+        candidates=problem.candidates,
+        grid=grid[: len(full.path)],
+        choice=Choice(*grid[[chosen, choice.best, choice.one_se]].tolist()),
+        refined=finer is not None,
+        tie_tolerance=TIE_TOLERANCE,
+        fold_weights=weights,
+        mean_loss=choice.mean,
+        loss_se=choice.se,
+        coefficients=full.path[chosen].copy(),
+        folds=folds,
+        full=full,
+    )
+
+
+def summary_details(problem: Problem, design: Design, summary: Summary) -> dict[str, Any]:
+    """An unpenalised fit's fields of a Fit."""
+    return {name: getattr(summary, name) for name in ("loglik", "statistic", "passes", "rows", "digest")} | {
+        "b": problem.widened(design, summary.b),
+        "V": problem.widened(design, problem.widened(design, summary.V).T),
+        "converged": True,
+    }
+
+
+def _fit_and_score(problem: Problem, method: PathMethod, grid: np.ndarray) -> tuple[list[SamplePath], list[Fit], Fit]:
+    paths = method.paths(problem, grid)
+    step(f"Scoring {len(paths[0].betas)} penalties on each held-out fold")
+
+    def scored(test: int | None, design: Design, path: SamplePath) -> Fit:
+        counts: dict[str, Any] = {"patients": design.census.patients, "events": design.census.events} | path.details
+        fit = Fit(fold=test, preprocessing=design.recipe, path=problem.widened(design, path.betas), **counts)
+        if test is not None:
+            fit.loss, fit.held_out = score_fold(problem, design.matrix, test, path.betas, method.loss, path.logliks)
+        return fit
+
+    jobs = zip([split.test for split in problem.splits], problem.designs, paths)
+    *folds, full = problem.table.engine.each(lambda job: scored(*job), jobs)
+    return paths, folds, full
+
+
+def _losses(folds: list[Fit]) -> np.ndarray:
+    return np.array([fit.loss for fit in folds])
