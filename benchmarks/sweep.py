@@ -67,7 +67,7 @@ def sources(cohort):
         yield both(suffix, cohort.derived(suffix))
     yield both("SQLite, through Ibis", f"sqlite:///{cohort.derived('.sqlite')}", table="cohort")
     people, covariates = cohort.long_tables()
-    yield both("a long table", people, long_table=str(covariates))
+    yield both("a long table", people, long_table=str(covariates), absent="zero")
     for library in ("pandas", "polars"):
         fit = api(f"cv_lsa(data={library}.read_parquet({str(cohort.parquet)!r}))", f"{library}, lsa_duck as ld")
         yield Job(f"from {library}", cohort, python=fit)

@@ -4,18 +4,30 @@ from typing import Any
 
 import numpy as np
 
-from lsa_duck.api.cross_validated import CrossValidated, run_on
+from lsa_duck.api.cross_validated import CrossValidated
 from lsa_duck.api.fitted import FittedModel
 from lsa_duck.api.inputs import resolve
-from lsa_duck.run.pipeline import Run
+from lsa_duck.api.keywords import DROP_A_FEW, merged, with_settings
+from lsa_duck.settings.study import Study, concerns_of
 
 
 class CoxNetResult(CrossValidated):
-    """Scores are in the metric's own sense: a higher concordance is better. `model_` is the refitted model."""
+    """What `cv_coxnet` returns. Scores are in the metric's own sense: a higher concordance is better.
 
-    def __init__(self, data: Any, found: Run) -> None:
-        self._adopt(data, found)
-        (stage,) = found.results.stages
+    Attributes:
+        penalizers_: The grid, with `mean_scores_`, `std_scores_` and `n_nonzero_` over the folds.
+        best_penalizer_: The one with `best_score_`.
+        penalizer_1se_: The strongest within a standard error of it, with `score_1se_`.
+        model_: The model of all patients at the selected penalizer.
+
+    Example:
+        >>> ld.cv_coxnet(y, X, k=3, n_penalizers=4).to_frame().columns.tolist()
+        ['penalizer', 'mean_score', 'std_score', 'n_nonzero']
+    """
+
+    def __init__(self, data: Any, study: Study) -> None:
+        self._cross_validate(data, study)
+        (stage,) = self.results_.stages
         _, best, one_se = stage.marks
         scores = 1 - stage.losses if stage.metric == "concordance" else stage.losses
         self.penalizers_, self.mean_scores_, self.std_scores_ = (
@@ -26,9 +38,9 @@ class CoxNetResult(CrossValidated):
         self.n_nonzero_ = np.mean([np.count_nonzero(fit.path, axis=1) for fit in stage.folds], axis=0)
         self.best_penalizer_, self.best_score_ = float(stage.grid[best]), float(self.mean_scores_[best])
         self.penalizer_1se_, self.score_1se_ = float(stage.grid[one_se]), float(self.mean_scores_[one_se])
-        self.metric_, self.l1_ratio_, self.k_ = stage.metric, found.results.settings.net.l1_ratio, len(stage.folds)
+        self.metric_, self.l1_ratio_, self.k_ = stage.metric, study.net.l1_ratio, len(stage.folds)
         self.model_ = FittedModel()
-        self.model_._model = found.model
+        self.model_._model = self._model
 
     def _rows(self) -> list[dict[str, Any]]:
         columns = np.array([self.penalizers_, self.mean_scores_, self.std_scores_, self.n_nonzero_])
@@ -45,59 +57,32 @@ class CoxNetResult(CrossValidated):
         )
 
 
+@with_settings(*concerns_of("coxnet"))
 def cv_coxnet(
-    surv: Any = None,
-    covariates: Any = None,
-    *,
-    data: Any = None,
-    weights: Any = None,
-    l1_ratio: float = 1.0,
-    penalizers: Any = None,
-    n_penalizers: int = 50,
-    eps: float = 0.001,
-    k: int = 5,
-    metric: str = "concordance",
-    times: Any = None,
-    standardize: bool = True,
-    max_iter: int = 1000,
-    tol: float = 1e-7,
-    stratified: bool = True,
-    seed: int | None = None,
-    ties: str = "efron",
-    **settings: Any,
+    surv: Any = None, covariates: Any = None, *, data: Any = None, k: int | None = None, **settings: Any
 ) -> CoxNetResult:
-    """Choose the exact elastic net's penalizer by k-fold cross-validation. Incomplete rows are dropped and counted.
+    """Choose the exact elastic net's penalizer by k-fold cross-validation.
+
+    Unless `missing` is given, incomplete rows are dropped with a warning, up to a tenth of the cohort.
 
     Args:
-        surv, covariates, data: As for `cv_lsa`.
-        weights: Case weights, as a column's name or an array. They reach every fit and every score.
-        penalizers: The grid. Without it, `n_penalizers` values run from lambda_max down to `eps` times it.
-        metric: "concordance", "deviance", or "brier", which is integrated over `times`.
-        seed: Of the folds. None is 1, so that a run can always be repeated and audited.
-        settings: Any key of study.toml, and `penalty_factors`, a mapping in which 0 forces a column in.
+        surv: A formula or a `Surv`, as for `cv_lsa`.
+        covariates: As for `cv_lsa`.
+        data: A path, a frame or an Ibis table.
+        k: The number of folds; 5 by default.
+        **settings: Any key of study.toml, or `config`, such a file. `weights` reach every fit and every score.
+            Without `penalizers`, `n_penalizers` values run from lambda_max down to `eps` times it. `metric` is
+            "concordance", "deviance", or "brier", which is integrated over `times`. `penalty_factors` maps columns
+            to multiples of the penalty, of which 0 forces a column in.
+
+    Returns:
+        The scores along the grid, and the model of all patients at the selected penalizer.
+
+    Example:
+        >>> fit = ld.cv_coxnet("Surv(time, status == 2) ~ age + sex", data=lung, k=3, penalizers=[0.5, 0.01])
+        >>> fit.best_penalizer_
+        0.01
     """
-    named = {
-        "weights": weights,
-        "l1_ratio": l1_ratio,
-        "penalizers": penalizers,
-        "n_penalizers": n_penalizers,
-        "eps": eps,
-    }
-    named |= {
-        "folds": k,
-        "metric": metric,
-        "times": times,
-        "standardize": standardize,
-        "max_iter": max_iter,
-        "tol": tol,
-    }
-    named |= {
-        "stratified": stratified,
-        "seed": seed,
-        "ties": ties,
-        "method": "coxnet",
-        "missing": "drop",
-        "pool_below": 0,
-    }
-    data, study = resolve(surv, covariates, data, named | settings)
-    return CoxNetResult(data, run_on(data, study))
+    settings = merged({"k": k} | settings)
+    defaults = {"pool_below": 0} | ({} if "missing" in settings else DROP_A_FEW)
+    return CoxNetResult(*resolve(surv, covariates, data, defaults | settings | {"method": "coxnet"}))

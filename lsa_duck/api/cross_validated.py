@@ -1,69 +1,113 @@
 """What the cross-validated methods share: their results, report and plot."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from msgspec import structs
 
-from lsa_duck.api.fitted import FittedModel, counts_line
-from lsa_duck.errors import OptionError
-from lsa_duck.methods.supplied import OwnFit
+from lsa_duck.api.fitted import FittedModel
+from lsa_duck.api.keywords import given, with_settings
+from lsa_duck.errors import OptionError, quoted
+from lsa_duck.methods.select import Earlier
 from lsa_duck.run.pipeline import Progress, Run, open_source, run_study
+from lsa_duck.settings.concerns import ReportSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.checks import Audit
-from lsa_duck.stored.outputs import coefficient_table, model_files, write_outputs
+from lsa_duck.stored.folder import write_outputs
+from lsa_duck.stored.outputs import coefficient_table, model_files
 from lsa_duck.stored.results import Results
+
+_REPORT_SETTINGS = (*ReportSettings.__struct_fields__, "time_unit")
 
 
 class CrossValidated(FittedModel):
-    """A model refitted to all patients at the selected penalty. `results_` is all that results.json holds."""
+    """A model refitted to all patients at the selected penalty.
+
+    Attributes:
+        results_: All that results.json holds.
+        converged_: Whether every fit converged.
+
+    Example:
+        >>> selection.converged_, len(selection.results_.stages[0].folds)
+        (True, 3)
+    """
 
     results_: Results
 
-    def _adopt(self, data: Any, found: Run) -> Self:
-        self._data, self.results_, self._model = data, found.results, found.model
-        full = found.results.stages[0].full
-        self.n_, self.n_event_, self.n_dropped_ = full.rows, full.events, found.results.flow.dropped_rows
-        self.converged_ = all(fit.converged for stage in found.results.stages for fit in stage.fits)
-        return self
-
     def save(self, folder: str | Path) -> None:
-        """Write model.json, results.json, coefficients.csv and cv_curve.csv into `folder`."""
+        """Write model.json, results.json, coefficients.csv and cv_curve.csv, as the command `fit` does.
+
+        Args:
+            folder: Where to write. An earlier run's files move to a dated subfolder.
+
+        Example:
+            >>> selection.save(folder)
+            >>> (folder / "cv_curve.csv").exists()
+            True
+        """
         inputs = [Path(self._data)] if isinstance(self._data, str | Path) else []
         write_outputs(Path(folder), model_files(self.results_, self.stored_model), inputs)
 
-    def report(self, out: str | Path = "lsa_duck_out", **settings: Any) -> Audit:
-        """Audit the run against its data, and write report.html and the other files into the folder `out`.
+    @with_settings(ReportSettings)
+    def report(self, out: str | Path = "lsa_duck_out", *, data: Any = None, **settings: Any) -> Audit:
+        """Audit the run against its data, which are read again, and write report.html and the other files.
 
-        `settings` are `audit`, `horizons`, `suppress_below` and `export_r`. The audit's `passed` is the verdict.
+        Args:
+            out: The folder to write to.
+            data: The data of the fit, for a result that was pickled, since a pickle holds no patient.
+            **settings: `audit`, `horizons`, `suppress_below`, `export_r` and `time_unit`.
+
+        Returns:
+            The audit, whose `passed` is the verdict and whose `checks` are its findings.
+
+        Example:
+            >>> selection.report(folder, horizons=[365], time_unit="days").passed
+            True
         """
         from lsa_duck.run.r_export import check_exportable
         from lsa_duck.run.reporting import write_report
 
-        if unknown := settings.keys() - {"audit", "horizons", "suppress_below", "export_r"}:
-            raise OptionError(f"A report takes audit, horizons, suppress_below and export_r, but not {min(unknown)!r}.")
-        study = self.results_.settings.replace(**settings)
-        if study.report.export_r:
-            check_exportable(study)
-        with open_source(self._data, study) as source:
-            return write_report(
-                source, Run(structs.replace(self.results_, settings=study), self.stored_model), Progress(), Path(out)
-            )
+        if unknown := [name for name in settings if name not in _REPORT_SETTINGS]:
+            raise OptionError(f"A report takes {quoted(_REPORT_SETTINGS)}, but not {quoted(unknown)}.")
+        study = self.results_.settings.replace(**given(**settings))
+        check_exportable(study)
+        run = Run(structs.replace(self.results_, settings=study), self.stored_model)
+        with open_source(self._training_data(data, "data"), study) as source:
+            return write_report(source, run, Progress(), Path(out))
 
     def plot(self) -> Any:
-        """A matplotlib figure of the cross-validation curve, the coefficient paths and the hazard ratios."""
+        """Draw the cross-validation curve, the coefficient paths and the hazard ratios.
+
+        Returns:
+            A matplotlib `Figure`.
+
+        Example:
+            >>> selection.plot().savefig(folder / "selection.png")
+        """
         from lsa_duck.report.notebook import plot
 
         return plot(self.results_)
+
+    def _cross_validate(self, data: Any, study: Study, earlier: Earlier | None = None) -> None:
+        with open_source(data, study) as source:
+            run = run_study(source, study, earlier=earlier)
+        self._data, self.results_, stages = data, run.results, run.results.stages
+        self.converged_ = all(fit.converged for stage in stages for fit in stage.fits)
+        training = [fit.preprocessing for stage in stages for fit in stage.folds]
+        self._adopt(run.model, study, run.results.flow, stages[0].full.events, training)
+
+    def _training_data(self, data: Any, keyword: str) -> Any:
+        if data is None and self._data is None and not self.results_.settings.source.table:
+            raise OptionError(f"A pickled result holds no patient. Pass the data of the fit again, as {keyword}=.")
+        return self._data if data is None else data
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle keeps a file's path, but neither patients nor an address, which may hold a password."""
+        data = vars(self).get("_data")
+        return vars(self) | {"_data": data if isinstance(data, str | Path) and ":/" not in str(data) else None}
 
     def _rows(self) -> list[dict[str, Any]]:
         return coefficient_table(self.results_)
 
     def _footer(self) -> str:
-        counts = counts_line(self.n_, self.n_event_, self.n_dropped_)
-        return f"{counts}, {super()._footer()}" + ("" if self.converged_ else "\nNOT CONVERGED")
-
-
-def run_on(data: Any, study: Study, cache: str | Path | None = None, own_fit: OwnFit | None = None) -> Run:
-    with open_source(data, study) as source:
-        return run_study(source, study, Progress(), cache=Path(cache) if cache else None, own_fit=own_fit)
+        return f"{self._counts()}, {super()._footer()}" + ("" if self.converged_ else "\nNOT CONVERGED")

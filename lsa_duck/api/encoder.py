@@ -5,16 +5,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from lsa_duck.api.fitted import NotFittedError, as_frame
+from lsa_duck.api.estimator import Estimator, NotFittedError
+from lsa_duck.api.fitted import FrameFormat, as_frame
 from lsa_duck.api.inputs import Surv, as_outcome, resolve, to_arrow
+from lsa_duck.api.keywords import given, merged, with_settings
+from lsa_duck.api.prediction import with_names
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.design.encoder import learn_encodings
 from lsa_duck.errors import NoEventsError, OptionError
+from lsa_duck.extract.expressions import column
 from lsa_duck.predict.encoding import cross_fitted_values, encoded_values, factor_levels
 from lsa_duck.run.pipeline import open_source
+from lsa_duck.settings.concerns import EngineSettings, FoldSettings, OutcomeSettings, SourceSettings
 from lsa_duck.stored.recipe import Rule
 
-_PARAMETERS = ("penalty", "columns", "outcome", "cross_fit", "folds", "seed", "ties", "id")
+_ROLES = ("id", "cluster", "fold_column")
 
 
 class Levels(dict[str, float]):
@@ -26,91 +31,170 @@ class Levels(dict[str, float]):
         return self[str(int(level)) if level == int(level) else str(level)]
 
 
-class CoxEncoder:
+class CoxEncoder(Estimator):
     """Replace each level of a factor by its penalised Cox log hazard ratio against the first level.
 
     Missing and unseen levels give 0. When fitting, a missing value counts as the first level.
 
     Args:
-        penalty: The lasso's penalizer, or "cv" to choose it by cross-validation.
+        penalty: The lasso's penalizer, or "cv", the default, to choose it by cross-validation.
         columns: The factors, when `fit` gets a frame. The default is its text and categorical columns.
         outcome: The frame's columns of time and event, when `fit` gets no `y`.
         cross_fit: Whether `fit_transform` encodes each row by a fit that left out its fold. Without it, the
             training rows carry their own outcomes and look more predictive than they are.
-        id: The patient's id, which keeps their rows in one fold.
+        **settings: Any key of study.toml, such as `folds`, `seed`, `ties`, or `id`, which keeps a patient's rows in
+            one fold; or `config`, such a file.
+
+    Attributes:
+        mapping_: For each column, the encoding of each level.
+        penalty_: For each column, the penalizer that was used.
+
+    Example:
+        >>> encoder = ld.CoxEncoder(0.05, ties="breslow").fit("Surv(time, status == 2) ~ ph.ecog", data=lung)
+        >>> round(encoder.mapping_["ph.ecog"]["2"], 2)
+        0.67
     """
 
+    columns: list[str] | None
+    outcome: tuple[str, ...]
+    cross_fit: bool
+
+    @with_settings(SourceSettings, OutcomeSettings, FoldSettings, EngineSettings)
     def __init__(
         self,
-        penalty: float | str = 0.05,
+        penalty: float | str | None = None,
         *,
         columns: list[str] | None = None,
         outcome: tuple[str, ...] = ("time", "status"),
         cross_fit: bool = True,
-        folds: int = 5,
-        seed: int = 1,
-        ties: str = "efron",
-        id: str | None = None,
+        **settings: Any,
     ) -> None:
-        self.penalty, self.columns, self.outcome, self.cross_fit = penalty, columns, outcome, cross_fit
-        self.folds, self.seed, self.ties, self.id = folds, seed, ties, id
+        super().__init__({"penalty": penalty, "columns": columns, "outcome": outcome, "cross_fit": cross_fit}, settings)
 
     def fit(self, X: Any, y: Any = None, *, data: Any = None, **settings: Any) -> Self:
-        """Takes a formula and `data`, or a frame `X` and an outcome `y`. Sets mapping_ and penalty_, by column."""
+        """Learn each factor's encoding from all the rows.
+
+        Args:
+            X: A frame, or a formula whose right side names the factors.
+            y: With a frame: the outcome, as a `Surv` or scikit-survival's structured array.
+            data: With a formula: a path or a frame.
+            **settings: As for the constructor.
+
+        Returns:
+            The encoder.
+
+        Example:
+            >>> list(ld.CoxEncoder(0.05, columns=["sex"]).fit(X, y).mapping_["sex"])
+            ['1', '2']
+        """
         self._fit(X, y, data, settings, cross_fit=False)
         return self
 
     def transform(self, X: Any) -> Any:
-        """The frame with its factors replaced in place. New patients take the encoding of all training rows."""
+        """Encode new patients, by the fit to all training rows.
+
+        Args:
+            X: A frame or an array with the factors.
+
+        Returns:
+            A copy, of the same type, with the factors replaced in place.
+
+        Example:
+            >>> ld.CoxEncoder(0.05, columns=["sex"]).fit(X, y).transform(X)["sex"].round(2).unique().tolist()
+            [0.0, -0.37]
+        """
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("This CoxEncoder is not fitted yet. Call fit first.")
+        if isinstance(X, np.ndarray):
+            with_names(X, [column(name) for name in self.get_feature_names_out()])
         return _replaced(X, encoded_values(to_arrow(X), self._inputs, self.mapping_))
 
     def fit_transform(self, X: Any, y: Any = None, *, data: Any = None, **settings: Any) -> Any:
+        """Fit, and encode each training row by a fit that left out its fold.
+
+        Args:
+            X: As for `fit`.
+            y: As for `fit`.
+            data: As for `fit`.
+            **settings: As for the constructor.
+
+        Returns:
+            A copy of the frame, with the factors replaced in place.
+
+        Example:
+            >>> ld.CoxEncoder(0.05, columns=["sex"]).fit_transform(X, y)["sex"].nunique()  # 0, and one for each fold
+            6
+        """
         crossed = self._fit(X, y, data, settings, cross_fit=self.cross_fit)
         frame = data if isinstance(X, str) else X
         values = encoded_values(to_arrow(frame), self._inputs, self.mapping_)
-        for name, (positions, own) in crossed.items():
-            values[name][positions] = own
+        for name, (positions, out_of_fold) in crossed.items():
+            values[name][positions] = out_of_fold
         return _replaced(frame, values)
 
-    def tidy(self, format: str = "pandas") -> Any:
-        """A row for each level: terms (the column), level, value and id."""
+    def tidy(self, format: FrameFormat = "pandas") -> Any:
+        """The encodings as a table. `to_frame` is the same.
+
+        Args:
+            format: "pandas", "polars" or "pyarrow".
+
+        Returns:
+            A row for each level: terms (the column), level, value and id.
+
+        Example:
+            >>> ld.CoxEncoder(0.05, columns=["sex"]).fit(X, y).tidy()["level"].tolist()
+            ['1', '2']
+        """
         rows = [
-            (name, level, value, "cox_encoder")
+            {"terms": name, "level": level, "value": value, "id": "cox_encoder"}
             for name, levels in self.mapping_.items()
             for level, value in levels.items()
         ]
-        return as_frame([dict(zip(("terms", "level", "value", "id"), row)) for row in rows], format)
+        return as_frame(rows, format)
 
     to_frame = tidy
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The columns of `transform`'s result, for a scikit-learn pipeline.
+
+        Args:
+            input_features: The names of the columns that go in, if they were not those of the fit.
+
+        Returns:
+            The same names, since factors are replaced in place.
+
+        Example:
+            >>> ld.CoxEncoder(0.05, columns=["sex"]).fit(X, y).get_feature_names_out().tolist()
+            ['age', 'sex']
+        """
+        names = getattr(self, "_names", list(self.mapping_)) if input_features is None else input_features
+        return np.array(names, dtype=object)
 
     def _fit(
         self, X: Any, y: Any, data: Any, settings: dict[str, Any], cross_fit: bool
     ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        own = {
-            "encoder_penalty": self.penalty,
-            "folds": self.folds,
-            "seed": self.seed,
-            "ties": self.ties,
-            "id": self.id,
+        parameters = {
+            k: value for k, value in self.get_params().items() if k not in ("columns", "outcome", "cross_fit")
         }
-        own |= {"missing": "drop"} | settings
+        settings = {"missing": "drop"} | merged(given(**parameters) | given(**settings))
         if isinstance(X, str):
-            data, study = resolve(X, None, data, own)
+            data, study = resolve(X, None, data, settings)
         else:
             table = to_arrow(X)
             self._names = table.column_names
             texts = [f.name for f in table.schema if any(word in str(f.type) for word in ("string", "dictionary"))]
-            factors = self.columns or [name for name in texts if name not in (self.id, *self.outcome)]
+            roles = [*self.outcome, *(settings[key] for key in _ROLES if isinstance(settings.get(key), str))]
+            factors = self.columns or [name for name in texts if name not in roles]
             if not factors:
                 raise OptionError("The frame has no text or categorical column. Name the factors with columns=.")
-            data, study = resolve(Surv(*self.outcome) if y is None else as_outcome(y), list(factors), table, own)
+            data, study = resolve(Surv(*self.outcome) if y is None else as_outcome(y), list(factors), table, settings)
 
         with open_source(data, study, encode_all=True) as source:
             self._inputs = {candidate.name: candidate.expression for candidate in source.plan.candidates}
             try:
-                cohort = load_cohort(source, study, with_folds=cross_fit or self.penalty == "cv", numbered=cross_fit)
+                cohort = load_cohort(
+                    source, study, with_folds=cross_fit or study.terms.encoder_penalty == "cv", numbered=cross_fit
+                )
             except NoEventsError:
                 warnings.warn(
                     "The outcome has no events, so no factor can be fitted. Every level is encoded as 0.", stacklevel=3
@@ -130,35 +214,13 @@ class CoxEncoder:
 
     def _keep(self, levels: dict[str, list[str]], rules: dict[str, Rule]) -> None:
         self.mapping_ = {
-            name: Levels({level: (rules[name].encoding or {}).get(level, 0.0) for level in own})
-            for name, own in levels.items()
+            name: Levels({level: (rules[name].encoding or {}).get(level, 0.0) for level in seen})
+            for name, seen in levels.items()
         }
         self.penalty_ = {name: rule.penalty for name, rule in rules.items()}
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _PARAMETERS}
-
-    def set_params(self, **parameters: Any) -> Self:
-        if unknown := parameters.keys() - set(_PARAMETERS):
-            raise OptionError(f"CoxEncoder has no parameter {min(unknown)!r}.")
-        vars(self).update(parameters)
-        return self
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.array(
-            getattr(self, "_names", list(self.mapping_)) if input_features is None else input_features, dtype=object
-        )
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "mapping_")
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags, TransformerTags
-
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False), transformer_tags=TransformerTags())
-
     def __repr__(self) -> str:
-        return f"CoxEncoder(penalty={self.penalty!r})"
+        return f"CoxEncoder(penalty={self.get_params()['penalty'] or 'cv'!r})"
 
 
 def _replaced(frame: Any, values: dict[str, np.ndarray]) -> Any:
@@ -168,11 +230,11 @@ def _replaced(frame: Any, values: dict[str, np.ndarray]) -> Any:
     if hasattr(frame, "iloc"):
         labels = {str(label): label for label in frame.columns}
         result = frame.copy()
-        for name, column in values.items():
-            result[labels.get(name, name)] = column
+        for name, encoded in values.items():
+            result[labels.get(name, name)] = encoded
         return result
     table = to_arrow(frame)
     table = pa.table(dict(zip(table.column_names, table.columns)) | values)
     if type(frame).__module__.startswith("polars"):
         return __import__("polars").from_arrow(table)
-    return np.column_stack([column.to_numpy() for column in table.columns]) if isinstance(frame, np.ndarray) else table
+    return np.column_stack([array.to_numpy() for array in table.columns]) if isinstance(frame, np.ndarray) else table

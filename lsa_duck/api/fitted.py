@@ -1,23 +1,45 @@
 """What every fitted model offers: coefficients, prediction, and display."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from lsa_duck.api.inputs import to_arrow
-from lsa_duck.errors import OptionError
-from lsa_duck.settings.study import make_study
+from lsa_duck.api.estimator import NotFittedError
+from lsa_duck.api.keywords import with_settings
+from lsa_duck.api.prediction import ScoreType, predict_with
+from lsa_duck.errors import OptionError, printable
+from lsa_duck.settings.concerns import EngineSettings, SourceSettings
+from lsa_duck.settings.study import Study
 from lsa_duck.stored import storage
+from lsa_duck.stored.counts import Flow
+from lsa_duck.stored.folder import write_outputs
 from lsa_duck.stored.model import Model
+from lsa_duck.stored.notes import left_out
 from lsa_duck.stored.outputs import hazard_ratio
+from lsa_duck.stored.recipe import Recipe
+
+FrameFormat = Literal["pandas", "polars", "pyarrow"]
 
 
 class FittedModel:
-    """`coef_` is in original units, in the order of `term_names_`."""
+    """A model that can score patients. Every fit is one, and `load_model` opens one.
+
+    Attributes:
+        coef_: The coefficients, in original units.
+        hazard_ratio_: Their exponentials.
+        term_names_: Their names.
+        n_: Of a fit: the rows analysed. `n_event_` counts the events, and `n_dropped_` the incomplete rows.
+
+    Example:
+        >>> dict(zip(model.term_names_, model.hazard_ratio_.round(2).tolist()))
+        {'age': 1.02, 'sex': 0.6}
+    """
 
     _model: Model | None = None
+    _notes: Sequence[str] = ()
 
     @property
     def stored_model(self) -> Model:
@@ -28,14 +50,17 @@ class FittedModel:
 
     @property
     def term_names_(self) -> list[str]:
+        """The candidate columns, in the order of `coef_`."""
         return list(self.stored_model.candidates)
 
     @property
     def coef_(self) -> np.ndarray:
+        """The log hazard ratios, for one unit of each column."""
         return self.stored_model.coefficients
 
     @property
     def hazard_ratio_(self) -> np.ndarray:
+        """exp(`coef_`)."""
         return np.array([hazard_ratio(coefficient) for coefficient in self.coef_])
 
     @property
@@ -44,34 +69,98 @@ class FittedModel:
         return self.stored_model.baseline.times
 
     def selected_features(self) -> list[str]:
+        """The columns that the model keeps.
+
+        Returns:
+            The names of the coefficients that are not 0.
+
+        Example:
+            >>> model.selected_features()
+            ['age', 'sex']
+        """
         return [name for name, coefficient in zip(self.term_names_, self.coef_) if coefficient]
 
+    @with_settings(SourceSettings, EngineSettings)
     def predict(
-        self, data: Any, *, type: Any = None, times: Sequence[float] | None = None, **settings: Any
+        self,
+        data: Any,
+        *,
+        type: ScoreType | None = None,
+        times: Sequence[float] | None = None,
+        offset: Any = None,
+        **settings: Any,
     ) -> np.ndarray:
-        """Score the rows of a path, a frame or an array, in their order.
+        """Score patients. What the model has no rule for is refused, and what it merely never saw is counted.
 
         Args:
+            data: A path, a frame, an Ibis table or, for a model that was fitted to one, an array of the same width.
             type: "lp" or "crank" for the linear predictor, "risk" for its exponential, "survival" or "distr" for
                 survival. The default is "survival" if `times` are given, and otherwise "lp".
             times: The horizons of survival. Without them it comes as whole curves, at `event_times_`.
-            settings: How to read `data`, and the engine, as in study.toml.
+            offset: An array or a column's name, in place of the offset that the model reads from `data`.
+            **settings: How to read `data`, and the engine, as in study.toml.
+
+        Returns:
+            A value for each row, in their order; for survival, a column for each time.
+
+        Example:
+            >>> model.predict({"age": [60], "sex": [2]}, times=[180, 365]).round(2)
+            array([[0.8 , 0.54]])
         """
-        return predict_with(self.stored_model, data, type, times, settings)
+        return predict_with(self.stored_model, data, type, times, offset, settings)
 
     def export_sql(self, dialect: str = "duckdb", table: str = "cohort", horizons: Sequence[float] = ()) -> str:
-        """One stand-alone query that scores `table`, preprocessing included."""
+        """One stand-alone query that scores a table, preprocessing included.
+
+        Args:
+            dialect: "duckdb", "spark", "postgres", "snowflake" or "bigquery".
+            table: The table's name, perhaps after its schema and catalog.
+            horizons: The times at which to give survival.
+
+        Returns:
+            The text of the query.
+
+        Example:
+            >>> "survival_365" in model.export_sql("postgres", "claims.members", horizons=[365])
+            True
+        """
         from lsa_duck.predict.export import export_sql
 
         return export_sql(self.stored_model, dialect, table, list(horizons))
 
     def save(self, folder: str | Path) -> None:
-        """Write model.json into `folder`."""
-        storage.write_files(Path(folder), {"model.json": storage.to_json(self.stored_model)})
+        """Write model.json. An earlier run's files move to a dated subfolder.
 
-    def to_frame(self, format: str = "pandas") -> Any:
-        """The table that a notebook shows, as a "pandas", "polars" or "pyarrow" frame."""
+        Args:
+            folder: Where to write; it is made if need be.
+
+        Example:
+            >>> model.save(folder)
+            >>> ld.load_model(folder).term_names_
+            ['age', 'sex']
+        """
+        write_outputs(Path(folder), {"model.json": storage.to_json(self.stored_model)}, [])
+
+    def to_frame(self, format: FrameFormat = "pandas") -> Any:
+        """The table that a notebook shows.
+
+        Args:
+            format: "pandas", "polars" or "pyarrow".
+
+        Returns:
+            A row for each term or, from `cv_coxnet`, for each penalizer.
+
+        Example:
+            >>> model.to_frame().columns.tolist()
+            ['term', 'coefficient', 'hazard_ratio', 'se']
+        """
         return as_frame(self._rows(), format)
+
+    def _adopt(self, model: Model, study: Study, flow: Flow, events: int, training: list[Recipe]) -> None:
+        self._model, self._notes = model, left_out(flow, [*training, model.preprocessing])
+        self.n_, self.n_event_, self.n_dropped_ = flow.extract_rows - flow.dropped_rows, events, flow.dropped_rows
+        if flow.dropped_rows and study.terms.max_dropped < 1:
+            warnings.warn(f"{self._notes[0]} Choose with missing='drop', 'median', 'mean' or 'zero'.", stacklevel=5)
 
     def _rows(self) -> list[dict[str, Any]]:
         rows = zip(self.term_names_, self.coef_.tolist(), self.hazard_ratio_.tolist())
@@ -79,6 +168,9 @@ class FittedModel:
 
     def _title(self) -> str:
         return f"{type(self).__name__} ({self.stored_model.method}, {self.stored_model.ties} ties)"
+
+    def _counts(self) -> str:
+        return f"n = {self.n_:,}, events = {self.n_event_:,}"
 
     def _footer(self) -> str:
         return f"nonzero coefficients = {len(self.selected_features())}"
@@ -89,36 +181,34 @@ class FittedModel:
         width = max(map(len, self.term_names_))
         rows = zip(self.term_names_, self.coef_, self.hazard_ratio_)
         lines = [f"{name:<{width}} {coefficient:>11.4g} {ratio:>13.4g}" for name, coefficient, ratio in rows]
-        return "\n".join(
-            [self._title(), "", f"{'':<{width}} {'coef':>11} {'hazard ratio':>13}", *lines, "", self._footer()]
-        )
+        heading = f"{'':<{width}} {'coef':>11} {'hazard ratio':>13}"
+        return printable("\n".join([self._title(), "", heading, *lines, "", self._footer(), *self._notes]))
 
     def _repr_html_(self) -> str | None:
         from lsa_duck.report.notebook import table_html
 
-        return None if self._model is None else table_html(self._rows(), f"{self._title()}: {self._footer()}")
-
-
-class NotFittedError(OptionError, AttributeError):
-    """An AttributeError too, so that `hasattr(model, "coef_")` is simply false before a fit."""
+        if self._model is None:
+            return None
+        return table_html(self._rows(), " ".join([f"{self._title()}: {self._footer()}.", *self._notes]))
 
 
 def load_model(path: str | Path) -> FittedModel:
-    """Open a model.json, or the one in a run's folder."""
+    """Open a stored model.
+
+    Args:
+        path: A model.json, or the folder of a run.
+
+    Returns:
+        The model, ready to predict.
+
+    Example:
+        >>> model.save(folder)
+        >>> ld.load_model(folder).predict(lung).shape
+        (228,)
+    """
     fitted, path = FittedModel(), Path(path)
     fitted._model = Model.load(path / "model.json" if path.is_dir() else path)
     return fitted
-
-
-def predict_with(
-    model: Model, data: Any, kind: Any, times: Sequence[float] | None, settings: dict[str, Any]
-) -> np.ndarray:
-    from lsa_duck.predict.scores import predict
-
-    data = to_arrow(data) if isinstance(data, np.ndarray | list) else data
-    return predict(
-        model, data, type=kind or ("lp" if times is None else "survival"), times=times, study=make_study(settings)
-    )
 
 
 def as_frame(rows: list[dict[str, Any]], format: str) -> Any:
@@ -127,7 +217,3 @@ def as_frame(rows: list[dict[str, Any]], format: str) -> Any:
     if format not in makers:
         raise OptionError(f"The format {format!r} is not one of {', '.join(makers)}.")
     return getattr(__import__(format), makers[format])(columns)
-
-
-def counts_line(rows: int, events: int, dropped: int) -> str:
-    return f"n = {rows:,}, events = {events:,}" + (f" ({dropped:,} rows dropped for missing values)" if dropped else "")

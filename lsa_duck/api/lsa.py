@@ -5,16 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from lsa_duck.api.cross_validated import CrossValidated, run_on
+from lsa_duck.api.cross_validated import CrossValidated
 from lsa_duck.api.inputs import resolve
+from lsa_duck.api.keywords import with_settings
+from lsa_duck.methods.select import Earlier
 from lsa_duck.methods.supplied import OwnFit
-from lsa_duck.run.pipeline import Run
+from lsa_duck.settings.study import Study, concerns_of
 
 
 class LsaResult(CrossValidated):
-    def __init__(self, data: Any, found: Run) -> None:
-        self._adopt(data, found)
-        (stage,) = found.results.stages
+    """What `cv_lsa` returns.
+
+    Attributes:
+        fraction_: The selected fraction of the largest penalty. `fraction_1se_` is the one-standard-error one.
+        fractions_: The grid, with the mean held-out loss at each value in `mean_loss_`.
+        unpenalised_coef_: The Cox fit to all patients, with its covariance in `unpenalised_vcov_`.
+
+    Example:
+        >>> selection.fraction_1se_ >= selection.fraction_
+        True
+    """
+
+    def __init__(self, data: Any, study: Study, earlier: Earlier) -> None:
+        self._cross_validate(data, study, earlier)
+        (stage,) = self.results_.stages
         self.fractions_, self.mean_loss_ = stage.grid, stage.mean_loss
         self.fraction_, self.fraction_1se_ = stage.choice.selected, stage.choice.one_se
         self.unpenalised_coef_, self.unpenalised_vcov_ = stage.full.b, stage.full.V
@@ -23,6 +37,7 @@ class LsaResult(CrossValidated):
         return f"Adaptive LSA (fraction {self.fraction_:.4g}; one standard error: {self.fraction_1se_:.4g})"
 
 
+@with_settings(*concerns_of("lsa"))
 def cv_lsa(
     formula: Any = None,
     covariates: Any = None,
@@ -41,15 +56,20 @@ def cv_lsa(
         data: A path, a frame or an Ibis table.
         full_fit: An accepted fit to all patients, as a file or as (coefficients, covariance).
         cache: A folder for finished Cox fits, so that a new grid repeats none.
-        settings: Any key of study.toml, such as id, ties, folds, seed or missing; or `config`, such a file.
+        **settings: Any key of study.toml, such as id, ties, folds, seed or missing; or `config`, such a file.
+
+    Returns:
+        The model of all patients at the selected fraction.
+
+    Example:
+        >>> fit = ld.cv_lsa("Surv(time, status == 2) ~ age + sex + ph.ecog", data=lung, missing="median")
+        >>> "ph.ecog" in fit.selected_features()
+        True
     """
-    own_fit = None
+    supplied = None
     if isinstance(full_fit, tuple | list):
-        b, covariance = full_fit
-        own_fit = OwnFit(
-            np.asarray(b, float), np.asarray(covariance, float), list(b.index) if hasattr(b, "iloc") else None
-        )
-    data, study = resolve(
-        formula, covariates, data, settings | {"method": "lsa", "full_fit": None if own_fit else full_fit}
-    )
-    return LsaResult(data, run_on(data, study, cache, own_fit))
+        (b, covariance), full_fit = full_fit, None
+        names = list(b.index) if hasattr(b, "iloc") else None
+        supplied = OwnFit(np.asarray(b, float), np.asarray(covariance, float), names)
+    data, study = resolve(formula, covariates, data, settings | {"method": "lsa", "full_fit": full_fit})
+    return LsaResult(data, study, Earlier(Path(cache) if cache else None, supplied))

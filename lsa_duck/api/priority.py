@@ -1,154 +1,165 @@
 """The priority lasso."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from msgspec import structs
 
-from lsa_duck.api.cross_validated import CrossValidated, run_on
-from lsa_duck.api.fitted import predict_with
+from lsa_duck.api.cross_validated import CrossValidated
 from lsa_duck.api.inputs import resolve
+from lsa_duck.api.keywords import with_settings
+from lsa_duck.api.prediction import ScoreType, predict_with
+from lsa_duck.api.regressor import Regressor
 from lsa_duck.errors import OptionError
 from lsa_duck.run.pipeline import open_source
-from lsa_duck.settings.study import Study
+from lsa_duck.run.single import with_new_baseline
+from lsa_duck.settings.concerns import EngineSettings, SourceSettings
+from lsa_duck.settings.study import Study, concerns_of
+
+Columns = Sequence[str | int]
 
 
-class PriorityLasso(CrossValidated):
+class PriorityLasso(Regressor, CrossValidated):
     """Blocks of candidates in order of priority, each a cross-validated lasso with the earlier ones as an offset.
 
     Args:
         blocks: Lists of columns (names, or positions from 0 among the candidates), or a mapping from names to them.
+            Without it, the blocks are those of `config`.
         max_coef: For each block, the most coefficients that it may keep; None or infinity for no limit.
-        block1_penalization: False leaves the first block unpenalised.
-        lambda_type: "lambda.min" or "lambda.1se".
-        foldid: Your own folds, as a column's name or an array, in place of `nfolds`.
-        lambdas: A grid for every block.
-        cvoffset: Offset each patient by earlier fits that left them out, in `cvoffsetnfolds` parts.
-        shared_offsets: Give every fold the offset of the fit to all patients, as R's prioritylasso does.
-        solver: "exact" or "lsa", for all blocks or as a list.
-        settings: Any key of study.toml.
+        solver: "exact", the default, or "lsa", for all blocks or as a list.
+        lambda_type: "lambda.min", the default, or "lambda.1se".
+        nfolds: The number of folds; 10 by default.
+        foldid: Your own folds, as a column's name or an array.
+        lambdas: A grid for every exact block.
+        cvoffsetnfolds: The parts of the split behind `cvoffset`; 10 by default.
+        use_blocks: The blocks that `predict` sums, by name or by priority from 1.
+        **settings: Any key of study.toml, such as `block1_penalization`, `grouped`, `cvoffset`, `adaptive_order` or
+            `shared_offsets`; or `config`, such a file.
+
+    Attributes:
+        block_order_: The blocks' names, in the order in which they were fitted.
+        lambdas_: The penalty selected for each.
+        block_penalty_factors_: With `adaptive_order`, what they were sorted by.
+
+    Example:
+        >>> lasso = ld.PriorityLasso({"first": ["sex"], "then": ["age"]}, nfolds=3, lambdas=[0.1, 0.01])
+        >>> lasso.fit(X, y).block_order_
+        ['first', 'then']
     """
 
+    use_blocks: Any
+
+    @with_settings(*concerns_of("priority"))
     def __init__(
         self,
-        blocks: Sequence[Sequence[str | int]] | Mapping[str, Sequence[str | int]],
+        blocks: Sequence[Columns] | Mapping[str, Columns] | None = None,
         *,
         max_coef: Sequence[float | None] | None = None,
-        block1_penalization: bool = True,
-        lambda_type: str = "lambda.min",
-        standardize: bool = True,
-        nfolds: int = 10,
+        solver: str | Sequence[str] | None = None,
+        lambda_type: str | None = None,
+        nfolds: int | None = None,
         foldid: Any = None,
         lambdas: Any = None,
-        grouped: bool = True,
-        cvoffset: bool = False,
-        cvoffsetnfolds: int = 10,
-        adaptive_order: bool = False,
-        shared_offsets: bool = False,
+        cvoffsetnfolds: int | None = None,
         use_blocks: Any = "all",
-        solver: str | Sequence[str] = "exact",
-        ties: str = "efron",
         **settings: Any,
     ) -> None:
-        named = blocks if isinstance(blocks, Mapping) else {f"block{i}": block for i, block in enumerate(blocks, 1)}
-        limits = (
-            [None] * len(named)
-            if max_coef is None
-            else [None if m is None or m == np.inf else int(m) for m in max_coef]
-        )
-        solvers = [solver] * len(named) if isinstance(solver, str) else list(solver)
-        if not len(named) == len(limits) == len(solvers):
-            raise OptionError(f"max_coef and solver need a value for each of the {len(named)} blocks.")
-        self._blocks: list[dict[str, Any]] = [
-            {"name": name, "columns": list(columns), "max_coef": limit, "solver": own}
-            for (name, columns), limit, own in zip(named.items(), limits, solvers)
-        ]
-        self.use_blocks = use_blocks
-        self._settings: dict[str, Any] = {
-            "method": "priority",
-            "select": lambda_type.removeprefix("lambda").lstrip("._"),
-            "ties": ties,
-            "folds": nfolds,
-            "fold_column": foldid,
-            "penalizers": lambdas,
-            "grouped": grouped,
-            "pool_below": 0,
-            "block1_penalization": block1_penalization,
-            "standardize": standardize,
-            "cvoffset": cvoffset,
-            "cvoffset_folds": cvoffsetnfolds,
-            "adaptive_order": adaptive_order,
-            "shared_offsets": shared_offsets,
-            **settings,
-        }
+        named = {"blocks": blocks, "max_coef": max_coef, "solver": solver, "lambda_type": lambda_type, "nfolds": nfolds}
+        named |= {"foldid": foldid, "lambdas": lambdas, "cvoffsetnfolds": cvoffsetnfolds, "use_blocks": use_blocks}
+        super().__init__(named, settings)
 
-    def fit(self, surv: Any = None, covariates: Any = None, *, data: Any = None, **settings: Any) -> Self:
-        """Takes the arguments of `CoxPH.fit`. Sets block_order_, lambdas_ and block_penalty_factors_."""
-        settings = self._settings | settings
-        blocks = self._blocks
-        if any(not isinstance(column, str) for block in blocks for column in block["columns"]):
-            blocks = self._named_blocks(*resolve(surv, covariates, data, settings | {"method": "coxnet"}))
-        data, study = resolve(surv, covariates, data, settings | {"blocks": blocks})
-        self._adopt(data, run_on(data, study))
-        stages = self.results_.stages
-        self.block_order_ = [str(stage.block) for stage in stages]
-        self.lambdas_ = np.array([stage.grid[stage.chosen] for stage in stages])
-        factors = self.results_.block_penalty_factors
-        self.block_penalty_factors_ = factors and {
-            name: np.inf if value is None else value for name, value in factors.items()
-        }
-        return self
-
+    @with_settings(SourceSettings, EngineSettings)
     def predict(
         self,
         data: Any,
         *,
-        type: Any = None,
+        type: ScoreType | None = None,
         times: Sequence[float] | None = None,
+        offset: Any = None,
         use_blocks: Any = None,
+        training_data: Any = None,
         **settings: Any,
     ) -> np.ndarray:
-        """As `FittedModel.predict`, but lp is not centred, and "distr" uses Breslow's unweighted baseline hazard.
+        """Score patients as any model does, except that lp is not centred.
 
-        `use_blocks` sums only some blocks, by name or by priority from 1, without refitting. Whole "distr" curves
-        are at every distinct training time: see `distr_times_`.
+        Args:
+            data: A path, a frame, an Ibis table or an array.
+            type: "lp", "crank", "risk" or "survival"; or "distr", for survival from Breslow's unweighted baseline
+                hazard, whose whole curves are at every distinct training time, `distr_times_`.
+            times: The horizons of survival.
+            offset: An array or a column's name, in place of the offset that the model reads from `data`.
+            use_blocks: Sum only these blocks, by name or by priority from 1, without refitting.
+            training_data: After pickling: the data of the fit, which "distr" and survival from some blocks read.
+            **settings: How to read `data`, and the engine, as in study.toml.
+
+        Returns:
+            A value for each row, in their order; for survival, a column for each time.
+
+        Example:
+            >>> lasso = ld.PriorityLasso([["sex"], ["age"]], nfolds=3, lambdas=[0.01]).fit(X, y)
+            >>> len(set(lasso.predict(X, use_blocks=[1])))
+            2
         """
-        from lsa_duck.methods.partial_model import partial_model
-
         model, chosen = self.stored_model, self.use_blocks if use_blocks is None else use_blocks
-        kept = (
-            self.block_order_
-            if chosen == "all"
-            else [self._block(block) for block in np.atleast_1d(np.array(chosen, dtype=object))]
-        )
+        asked = np.atleast_1d(np.array(chosen, dtype=object)).tolist()
+        kept = self.block_order_ if asked == ["all"] else list(map(self._block, asked))
         curves = type in ("survival", "distr") or times is not None
         coefficients = np.concatenate([stage.coefficients * (stage.block in kept) for stage in self.results_.stages])
-        model = structs.replace(model, coefficients=coefficients)
+        model, study = structs.replace(model, coefficients=coefficients), self.results_.settings
         if type == "distr" or (curves and kept != self.block_order_):
-            with open_source(self._data, self.results_.settings) as source:
-                model = partial_model(source, self.results_.settings, model, as_manual=type == "distr")
+            with open_source(self._training_data(training_data, "training_data"), study) as source:
+                model = with_new_baseline(source, study, model, as_mlr3=type == "distr")
             self.distr_times_ = model.baseline.times
-        return predict_with(model, data, type, times, settings)
+        return predict_with(model, data, type, times, offset, settings)
+
+    def _fit(self, surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> None:
+        del settings["use_blocks"]
+        if rule := settings.pop("lambda_type", None):
+            settings["select"] = rule.removeprefix("lambda").lstrip("._")
+        blocks = _tables(settings.pop("blocks", []), settings.pop("max_coef", None), settings.pop("solver", None))
+        settings = {"folds": 10, "pool_below": 0} | settings
+        if any(not isinstance(column, str) for block in blocks for column in block["columns"]):
+            blocks = _by_name(blocks, *resolve(surv, covariates, data, settings | {"method": "coxnet"}))
+        self._cross_validate(*resolve(surv, covariates, data, settings | {"method": "priority", "blocks": blocks}))
+        stages, factors = self.results_.stages, self.results_.block_penalty_factors
+        self.block_order_ = [str(stage.block) for stage in stages]
+        self.lambdas_ = np.array([stage.choice.selected for stage in stages])
+        self.block_penalty_factors_ = factors and {name: np.inf if f is None else f for name, f in factors.items()}
 
     def _block(self, block: str | int) -> str:
         if block not in (*self.block_order_, *range(1, len(self.block_order_) + 1)):
             raise OptionError(f"There is no block {block!r}. Use a priority from 1, or one of {self.block_order_}.")
         return block if isinstance(block, str) else self.block_order_[block - 1]
 
-    def _named_blocks(self, data: Any, study: Study) -> list[dict[str, Any]]:
-        with open_source(data, study) as source:
-            names = [":".join(term) for term in source.plan.terms]
-        if any(not isinstance(c, str) and not 0 <= c < len(names) for block in self._blocks for c in block["columns"]):
-            raise OptionError(f"A block's positions must lie from 0 to {len(names) - 1}.")
-        return [
-            block | {"columns": [c if isinstance(c, str) else names[c] for c in block["columns"]]}
-            for block in self._blocks
-        ]
-
     def _title(self) -> str:
-        return (
-            "Priority lasso ("
-            + ", ".join(f"{name}: {value:.4g}" for name, value in zip(self.block_order_, self.lambdas_))
-            + ")"
-        )
+        penalties = ", ".join(f"{name}: {value:.4g}" for name, value in zip(self.block_order_, self.lambdas_))
+        return f"Priority lasso ({penalties})"
+
+
+def _tables(blocks: Any, max_coef: Sequence[float | None] | None, solver: Any) -> list[dict[str, Any]]:
+    """The blocks as study.toml has them, which is how those of `config` arrive."""
+    named = (
+        blocks.items() if isinstance(blocks, Mapping) else ((f"block{i}", block) for i, block in enumerate(blocks, 1))
+    )
+    tables = [
+        dict(block) if isinstance(block, Mapping) else {"name": name, "columns": list(block)} for name, block in named
+    ]
+    limits = None if max_coef is None else [None if most in (None, np.inf) else int(most or 0) for most in max_coef]
+    for key, values in {
+        "max_coef": limits,
+        "solver": [solver] * len(tables) if isinstance(solver, str) else solver,
+    }.items():
+        if values is not None and len(values) != len(tables):
+            raise OptionError(f"{key} needs a value for each of the {len(tables)} blocks.")
+        for table, value in zip(tables, [] if values is None else values):
+            table[key] = value
+    return tables
+
+
+def _by_name(blocks: list[dict[str, Any]], data: Any, study: Study) -> list[dict[str, Any]]:
+    with open_source(data, study) as source:
+        names = [":".join(term) for term in source.plan.terms]
+    if any(not isinstance(c, str) and not 0 <= c < len(names) for block in blocks for c in block["columns"]):
+        raise OptionError(f"A block's positions must lie from 0 to {len(names) - 1}.")
+    return [block | {"columns": [c if isinstance(c, str) else names[c] for c in block["columns"]]} for block in blocks]

@@ -1,7 +1,9 @@
 """The commands and their exit statuses. Each imports its work only when it runs: start-up time counts."""
 
 import atexit
+import errno
 import gc
+import io
 import signal
 import sys
 import traceback
@@ -12,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from lsa_duck.cli.options import takes
-from lsa_duck.errors import LsaDuckError
+from lsa_duck.errors import LsaDuckError, printable
 from lsa_duck.settings.concerns import EngineSettings, OutcomeSettings, ReportSettings, SourceSettings
 from lsa_duck.settings.declaration import listed
 from lsa_duck.settings.study import CONCERNS
@@ -116,12 +118,20 @@ def main() -> None:
     # A command is short and makes few cycles. Collecting them less often, and not at exit, saves start-up time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}\n")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A console may lack a letter of some level.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="python -m lsa_duck")
     except LsaDuckError as error:
         print(f"{type(error).__name__}: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
-    except Exception:  # Python would exit with 1, which here means a failed audit.
+    except Exception as error:  # Python would exit with 1, which here means a failed audit.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            print(
+                "EngineError: The disk is full. Free some space, or point TMPDIR and --out elsewhere.", file=sys.stderr
+            )
+            sys.stdout = None  # Flushing it at exit could fail again.
+            sys.exit(BAD_INPUT)
         traceback.print_exc()
         sys.exit(DEFECT)

@@ -12,23 +12,24 @@ from typing import Any
 
 from msgspec import structs
 
-from lsa_duck.cli.terminal import show_audit, show_model, step_printer
+from lsa_duck.cli.terminal import show_audit, show_model, show_progress
 from lsa_duck.cohort import simulate
 from lsa_duck.extract.source import Source
+from lsa_duck.methods.select import Earlier
 from lsa_duck.run.pipeline import Progress, open_source, run_study
 from lsa_duck.settings.concerns import EngineSettings
 from lsa_duck.settings.study import Study, make_study
 from lsa_duck.settings.study_file import read_settings
-from lsa_duck.stored import storage
+from lsa_duck.stored.folder import MODEL_FILES, R_FILES, REPORT_FILES, check_folder, write_outputs
 from lsa_duck.stored.model import Model
-from lsa_duck.stored.outputs import model_files, write_outputs
+from lsa_duck.stored.outputs import model_files
 from lsa_duck.stored.results import Results
 
 
 def run(extract: str | None, out: Path, config: Path | None, given: dict[str, Any], *, audited: bool) -> bool:
     """Returns whether no check failed."""
-    study = make_study((read_settings(config) if config else {}) | given)
-    storage.write_files(out, {})  # An unusable folder is refused before the work.
+    study = make_study(read_settings(config, given) if config else given)
+    check_folder(out, MODEL_FILES + REPORT_FILES * audited + R_FILES * (audited and study.report.export_r))
     if audited:
         if study.report.export_r:
             from lsa_duck.run.r_export import check_exportable
@@ -36,16 +37,17 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
             check_exportable(study)
         # The charts' library loads while the database works.
         threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
-    say, audit = Progress(step_printer()), None
+    show_progress()
+    say, audit = Progress(), None
     with _opened(extract, study) as source:
-        found = run_study(source, study, say, cache=out / "cache")
+        fitted = run_study(source, study, earlier=Earlier(cache=out / "cache"))
         if audited:
             from lsa_duck.run.reporting import write_report
 
-            audit = write_report(source, found, say, out)
+            audit = write_report(source, fitted, say, out)
         else:
-            write_outputs(out, model_files(found.results, found.model), source.extract.files)
-    show_model(found.results)
+            write_outputs(out, model_files(fitted.results, fitted.model), source.extract.files)
+    show_model(fitted.results)
     if audit:
         show_audit(audit)
     print(f"Wrote {out / 'report.html' if audited else out / 'model.json'} and the files beside it.")
@@ -60,7 +62,8 @@ def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool
     # Where the run was computed is the verifier's choice, and not the stored file's.
     here = structs.asdict(EngineSettings())
     study = results.settings.replace(**here | given)
-    say = Progress(step_printer())
+    show_progress()
+    say = Progress()
     with _opened(extract, study) as source:
         audit = verify(source, structs.replace(results, settings=study), model, say)
     show_audit(audit)

@@ -2,19 +2,16 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from lsa_duck.errors import OptionError
 from lsa_duck.stored import storage
+from lsa_duck.stored.folder import R_FILES as R_FILES  # TRANSITIONAL
+from lsa_duck.stored.folder import write_outputs as write_outputs  # TRANSITIONAL
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.results import Results
-
-REPORT_FILES = ("report.html", "audit.json")
-R_FILES = ("folds.csv", "analysis_rows.csv", "analysis_plan.json", "repeat_in_r.R")
 
 
 def model_files(results: Results, model: Model) -> dict[str, bytes]:
@@ -24,25 +21,6 @@ def model_files(results: Results, model: Model) -> dict[str, bytes]:
         "coefficients.csv": _csv(coefficient_table(results)),
         "cv_curve.csv": _csv(curve_table(results)),
     }
-
-
-def write_outputs(
-    folder: Path, files: dict[str, bytes], inputs: list[Path], extras: Callable[[Path], None] | None = None
-) -> None:
-    """Replace an earlier run's files together. `extras` writes more into the folder that it is given."""
-    with storage.staged(folder) as stage:
-        for name, content in files.items():
-            (stage / name).write_bytes(content)
-        if extras:
-            extras(stage)
-        new = {path.name for path in stage.iterdir()}
-        read = {path.resolve() for path in inputs}
-        if clash := {(folder / name).resolve() for name in new} & read:
-            raise OptionError(f"The results would replace the extract {str(clash.pop())!r}. Choose another --out.")
-    # An earlier run's report and R export describe results that are now gone.
-    for name in {*REPORT_FILES, *(R_FILES if (folder / R_FILES[-1]).exists() else ())} - new:
-        if (folder / name).resolve() not in read:
-            storage.remove(folder / name)
 
 
 def coefficient_table(results: Results) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ def staged(folder: Path) -> Iterator[Path]:
             yield stage
             for path in sorted(stage.iterdir()):
                 if path.is_dir():  # Spark writes a folder of parts for a file.
-                    remove(folder / path.name)
+                    _remove(folder / path.name)
                 os.replace(path, folder / path.name)
         finally:
             shutil.rmtree(stage)
@@ -40,7 +40,7 @@ def staged(folder: Path) -> Iterator[Path]:
         ) from None
 
 
-def remove(path: Path) -> None:
+def _remove(path: Path) -> None:
     """A file, or the folder of parts that Spark wrote in its place."""
     if (path / "_SUCCESS").exists():
         shutil.rmtree(path)

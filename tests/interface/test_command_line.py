@@ -8,8 +8,9 @@ import sys
 import pytest
 from support import cli, synthetic
 
-from lsa_duck.errors import EngineError
+from lsa_duck.errors import EngineError, OptionError
 from lsa_duck.stored import storage
+from lsa_duck.stored.results import Results
 
 FILES = {"cache", "coefficients.csv", "cv_curve.csv", "model.json", "results.json"}
 
@@ -67,14 +68,14 @@ def test_verify_rescores_the_whole_grid_and_trusts_no_stored_verdict(reported, e
     ]
 
 
-def test_a_poisoned_cache_fails_the_report_with_status_1(extract, tmp_path):
+def test_a_damaged_cache_is_noticed_and_fitted_again(extract, tmp_path):
     assert cli("fit", extract, "--out", tmp_path).returncode == 0
     assert {path.name for path in tmp_path.iterdir()} == FILES
     for path in (tmp_path / "cache").iterdir():
         summary = json.loads(path.read_text())
         path.write_text(json.dumps(summary | {"b": [1.001 * b for b in summary["b"]]}))
-    assert cli("report", extract, "--out", tmp_path).returncode == 1
-    assert "FAIL" in (tmp_path / "report.html").read_text()
+    done = cli("report", extract, "--out", tmp_path)
+    assert done.returncode == 0 and done.stderr.count("is damaged, and will be fitted again") == 6
 
 
 def test_flags_override_a_study_file(extract, tmp_path):
@@ -129,3 +130,41 @@ def test_a_full_disk_is_named_and_replaces_nothing(tmp_path):
 def test_help_loads_no_database():
     probe = "import sys, lsa_duck.cli.main; print({'duckdb', 'numpy', 'rich.console'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
+
+
+def test_the_console_gets_no_escape_code_and_survives_ascii(tmp_path, monkeypatch):
+    data = synthetic().rename(columns={"n0": "x\x1b[2J"})
+    data.assign(site=data.pop("f0").map({0: "Béziers", 1: "Nîmes\x1b]0;"})).to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = cli("fit", "a.parquet", cwd=tmp_path)
+    assert done.returncode == 0 and r"x\x1b[2J" in done.stdout and r"site[N\xeemes" in done.stdout
+    refused = cli("fit", "a.parquet", "--formula", "Surv(time, event) ~ \x1b[2J", cwd=tmp_path)
+    assert refused.returncode == 2 and "\x1b" not in done.stdout + done.stderr + refused.stderr
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda results: json.dumps(results)[:500],
+        lambda results: json.dumps(results | {"folds": 3}),
+        lambda results: json.dumps(results | {"blocks": [None]}),
+        lambda results: json.dumps(results | {"blocks": []}),
+        lambda results: json.dumps(results | {"fractions": [[1], [2, 3]]}),
+        lambda results: json.dumps(results | {"fractions": []}),
+        lambda results: json.dumps(results | {"coefficients": None}),
+        lambda results: json.dumps(results | {"settings": {"folds": "many"}}),
+        lambda results: json.dumps({key: value for key, value in results.items() if key != "fraction"}),
+    ],
+)
+def test_damaged_results_are_named(reported, tmp_path, damage):
+    (tmp_path / "results.json").write_text(damage(json.loads((reported[0] / "results.json").read_text())))
+    with pytest.raises(OptionError, match=r"results\.json' is not the file that lsa_duck wrote"):
+        Results.load(tmp_path / "results.json")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_behind_the_console_is_named(extract, tmp_path):
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "lsa_duck", "fit", extract, "--out", tmp_path]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2 and "disk is full" in done.stderr and "Traceback" not in done.stderr

@@ -11,10 +11,11 @@ LUNG = "Surv(time, status == 2) ~ age + sex + ph.ecog + ph.karno + wt.loss"
 
 
 def test_the_lung_example_reaches_the_exact_optimum():
-    fit = ld.CoxNet(0.046941245091417054, 1.0, ties="breslow").fit(LUNG, data=public("lung"))
+    with pytest.warns(UserWarning, match="15 of 228 rows were dropped"):
+        fit = ld.CoxNet(0.046941245091417054, 1.0, ties="breslow").fit(LUNG, data=public("lung"))
     assert_allclose(fit.coef_, [0.00658273, -0.41987096, 0.37612709, 0, -0.00117391], rtol=0, atol=1e-6)
     assert (fit.n_, fit.n_event_, fit.n_dropped_, fit.df_, fit.converged_) == (213, 151, 15, 4, True)
-    assert "15 rows dropped" in repr(fit)
+    assert "15 of 228 rows were dropped" in repr(fit)
 
 
 def test_greenwoods_published_table_is_reproduced_on_its_folds():

@@ -1,0 +1,58 @@
+"""From the arguments of `predict`, which may be arrays, to scores."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import structs
+
+from lsa_duck.api.inputs import _with_arrays as with_columns, to_arrow
+from lsa_duck.api.keywords import merged
+from lsa_duck.errors import OptionError
+from lsa_duck.extract.expressions import column, requests
+from lsa_duck.settings.study import make_study
+from lsa_duck.stored.model import Expression, Model
+
+ScoreType = Literal["lp", "crank", "risk", "survival", "distr"]
+
+
+def predict_with(
+    model: Model,
+    data: Any,
+    kind: ScoreType | None,
+    times: Sequence[float] | None,
+    offset: Any,
+    settings: dict[str, Any],
+) -> np.ndarray:
+    from lsa_duck.predict.scores import predict
+
+    data = with_names(data, [variable.expression for variable in model.inputs.values()])
+    if offset is not None:
+        if model.offset is None:
+            raise OptionError("This model was fitted without an offset. Leave out offset=, or fit it with one.")
+        if not isinstance(offset, str):
+            data, offset = with_columns(data, {"_offset": offset}), "_offset"
+        model = structs.replace(model, offset=column(offset))
+    elif model.offset == column("_offset"):
+        raise OptionError("This model was fitted with an array as its offset. Give these rows' own with offset=.")
+    kind = kind or ("lp" if times is None else "survival")
+    study = make_study(merged(settings))
+    return predict(model, data, type=kind, times=times, source=study.source, engine=study.engine)
+
+
+def with_names(data: Any, inputs: list[Expression]) -> Any:
+    """An array's columns are known by position alone, so it must be just like the one that `inputs` came from."""
+    if not isinstance(data, np.ndarray | list | tuple):
+        return data
+    table = to_arrow(data)
+    read = {request.name for expression in inputs for request in requests(expression, "auto")}
+    if getattr(getattr(data, "dtype", None), "names", None):  # A structured array has names.
+        return table
+    if read != {f"x{j}" for j in range(len(read))}:
+        raise OptionError("The model was fitted to named columns, and an array has none. Pass a frame.")
+    if table.num_columns != len(read):
+        raise OptionError(
+            f"The array has {table.num_columns:,} columns, and the model was fitted to {len(read):,}. "
+            "Pass the same columns in the same order, with a row for each patient."
+        )
+    return table
