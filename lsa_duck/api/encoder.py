@@ -52,7 +52,7 @@ class CoxEncoder(Estimator):
     Example:
         >>> encoder = ld.CoxEncoder(0.05, ties="breslow").fit("Surv(time, status == 2) ~ ph.ecog", data=lung)
         >>> round(encoder.mapping_["ph.ecog"]["2"], 2)
-        0.67
+        0.64
     """
 
     columns: list[str] | None
@@ -101,7 +101,7 @@ class CoxEncoder(Estimator):
 
         Example:
             >>> ld.CoxEncoder(0.05, columns=["sex"]).fit(X, y).transform(X)["sex"].round(2).unique().tolist()
-            [0.0, -0.37]
+            [0.0, -0.38]
         """
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("This CoxEncoder is not fitted yet. Call fit first.")

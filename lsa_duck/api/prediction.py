@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import structs
 
-from lsa_duck.api.inputs import _with_arrays as with_columns, to_arrow
+from lsa_duck.api.inputs import to_arrow
 from lsa_duck.api.keywords import merged
+from lsa_duck.api.rows import with_columns
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.expressions import column, requests
 from lsa_duck.settings.study import make_study
