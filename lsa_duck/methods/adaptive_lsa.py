@@ -38,7 +38,9 @@ class AdaptiveLsa(PathMethod):
 
         def path(index: int) -> SamplePath:
             design, summary = problem.designs[index], self._summaries[index]
-            lsa = Approximation.of(summary.b, summary.V, design.census.patients, design.recipe.sds, problem.standardize)
+            lsa = Approximation.of(
+                summary.b, summary.V, design.census.patients, design.recipe.sds, problem.terms.standardize
+            )
             details = summary_details(problem, design, summary) | {
                 "q": problem.widened(design, lsa.q),
                 "lambda_max": lsa.lambda_max,

@@ -17,7 +17,7 @@ def compare_exact(problem: Problem, stage: Stage, net: NetSettings) -> Compariso
     designs, penalties, grids = problem.designs, [], []
     for design, fit in zip(designs, stage.fits):
         assert fit.q is not None and fit.lambda_max is not None
-        scale = design.recipe.sds if problem.standardize else 1.0
+        scale = design.recipe.sds if problem.terms.standardize else 1.0
         penalties.append(
             Penalty(fit.patients * fit.q[problem.positions(design)] * scale, np.zeros(design.matrix.width))
         )

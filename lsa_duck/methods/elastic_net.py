@@ -26,7 +26,7 @@ def spreads(design: Design) -> np.ndarray:
 
 
 def penalty_of(problem: Problem, design: Design, l1_ratio: float) -> Penalty:
-    scale = spreads(design) if problem.standardize else np.ones(design.matrix.width)
+    scale = spreads(design) if problem.terms.standardize else np.ones(design.matrix.width)
     variables = problem.cohort.variables
     factors = np.array(
         [np.prod([variables[p.variable].settings.penalty_factor for p in c.parts]) for c in design.recipe.columns]

@@ -13,6 +13,7 @@ from lsa_duck.errors import FitError
 from lsa_duck.risk.information import event_informations
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.risk.table import RiskTable
+from lsa_duck.settings.concerns import TermSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.solvers.lockstep import run_together
 from lsa_duck.solvers.newton import Evaluation
@@ -35,8 +36,8 @@ class Problem:
         return [Split(design.folds, self.held_out(design)) for design in self.designs]
 
     @property
-    def standardize(self) -> bool:
-        return self.study.terms.standardize
+    def terms(self) -> TermSettings:
+        return self.study.terms
 
     @property
     def whole(self) -> Design:
