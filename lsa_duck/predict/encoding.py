@@ -1,5 +1,6 @@
 """Applying a fitted factor encoder to rows, which come back in their own order."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from lsa_duck.extract.fields import read_fields
 from lsa_duck.extract.opening import open_extract
 from lsa_duck.extract.source import Source
 from lsa_duck.extract.table import Extract, Wanted
+from lsa_duck.predict.levels import Factor, check_levels
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 from lsa_duck.stored.model import Expression
 from lsa_duck.stored.recipe import Recipe, Rule
@@ -25,7 +27,15 @@ def encoded_values(data: Any, inputs: dict[str, Expression], mapping: dict[str, 
     with connect(EngineSettings()) as engine:
         rows, columns = _factors(open_extract(engine, data, SourceSettings(), Wanted([])), inputs)
         rules = {name: Rule(encoding=dict(levels)) for name, levels in mapping.items()}
-        return {name: values for name, (_, values) in _encode(engine, rows, columns, rules, None).items()}
+        factors = [Factor(name, column, rules[name], seen=[]) for name, column in columns.items()]
+        encoded = _encode(engine, rows, columns, rules, None)
+        n_rows = max(len(values) for _, values in encoded.values())
+        problems, notices = check_levels(engine, rows, [factor for factor in factors if factor.named], n_rows)
+    if problems:
+        raise CohortError(*problems)
+    for notice in notices:
+        warnings.warn(notice, stacklevel=3)
+    return {name: values for name, (_, values) in encoded.items()}
 
 
 def cross_fitted_values(cohort: Cohort, rules: dict[str, Rule]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -40,19 +50,18 @@ def factor_levels(source: Source) -> dict[str, list[str]]:
 
 
 def _factors(extract: Extract, inputs: dict[str, Expression]) -> tuple[Relation, dict[str, str]]:
-    def find(name: str) -> str:
-        if (own := extract.find(name)) is None:
-            raise CohortError(f"The data have no column {name!r} to encode.{did_you_mean(name, extract.names)}")
-        return own
-
-    expressions = [renamed(expression, find) for expression in inputs.values()]
-    fields = read_fields(extract, [request for e in expressions for request in requests(e, "code")], SourceSettings())
+    expressions = [renamed(expression, lambda name: extract.find(name) or name) for expression in inputs.values()]
+    wanted = [request for expression in expressions for request in requests(expression, "code")]
+    if lacking := [name for name, _ in dict.fromkeys(wanted) if name not in extract.names]:
+        raise CohortError(
+            *(f"The data have no column {n!r} to encode.{did_you_mean(n, extract.names)}" for n in lacking)
+        )
+    fields = read_fields(extract, wanted, SourceSettings())
     if fields.problems:
         raise CohortError(*fields.problems)
     columns = {f"v{i}": to_field(extract.engine, e, "code", fields.found).column for i, e in enumerate(expressions)}
-    return extract.engine.store("extract/named", rows=fields.rows, columns=columns, numbered=True), dict(
-        zip(inputs, columns)
-    )
+    rows = extract.engine.store("extract/named", rows=fields.rows, columns=columns, numbered=True)
+    return rows, dict(zip(inputs, columns))
 
 
 def _encode(

@@ -59,7 +59,7 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
             "predict/warehouse_fields", rows=source, forms=list(forms.values()), carried=carried, target=dialect
         )
         variables = variable_rows(engine, fields, needed, found, "patient" if model.id else None, numbered=False)
-        linear = linear_predictors(engine, model, variables, carried)
+        linear = linear_predictors(engine, model, variables, carried or ["row_id"])
         scores = engine.select("predict/scores", rows=linear, columns=carried, hazards=hazards, ordered=False)
         query = sqlglot.parse_one(engine.statement(scores), read="duckdb")
     assert isinstance(query, exp.Select)
@@ -86,7 +86,7 @@ def _form(variable: Needed, request: Request) -> str:
     """How sql/predict/warehouse_fields.sql reads a column, whose type is not known here."""
     if request.reading != "code":
         return "flag" if variable.source.kind == "flag" and variable.expression[0] == "column" else "number"
-    levels = [level for level in variable.levels or [] if not level.startswith("(")]
+    levels = [level for level in variable.rule.levels or variable.rule.encoding or [] if not level.startswith("(")]
     return "numeric_code" if levels and all(map(_CANONICAL_NUMBER.fullmatch, levels)) else "code"
 
 

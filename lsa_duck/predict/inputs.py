@@ -42,9 +42,9 @@ class Needed:
         return "unscored" if self.source.missing == "drop" else "refused"
 
     @property
-    def levels(self) -> list[str] | None:
-        """The levels that the model tells apart from all others."""
-        return list(self.rule.encoding or {}) if self.source.kind == "encoded" else self.rule.levels
+    def is_plain_flag(self) -> bool:
+        """Whether it is a column of 0 and 1, and not a comparison or a function of columns."""
+        return self.source.kind == "flag" and self.expression[0] == "column"
 
 
 def needed_variables(model: Model) -> list[Needed]:
@@ -60,15 +60,15 @@ def variable_rows(
     engine: Engine,
     rows: Relation,
     needed: list[Needed],
-    found: dict[Request, Field],
+    fields: dict[Request, Field],
     patient: str | None,
     *,
     numbered: bool,
 ) -> Relation:
-    """`rows` has the fields in `found`, and the id in the column `patient`."""
+    """`rows` has the `fields`, and the id in the column `patient`."""
     columns = {"patient": patient} if patient else {}
     for variable in needed:
-        sql = to_field(engine, variable.expression, variable.reading, found).column
+        sql = to_field(engine, variable.expression, variable.reading, fields).column
         columns[variable.column] = sql if variable.reading == "code" else engine.expression("cast_to", sql, "double")
     labelled = [v.column for v in needed if v.source.kind == "factor" and v.when_missing == "filled"]
     return engine.select(

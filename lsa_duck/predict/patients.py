@@ -9,10 +9,12 @@ from lsa_duck.cohort.profile import LARGEST
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import CohortError, did_you_mean
 from lsa_duck.extract.expressions import renamed
-from lsa_duck.extract.fields import Field, Request, read_fields
-from lsa_duck.extract.opening import open_extract
-from lsa_duck.extract.table import Extract, Wanted
+from lsa_duck.extract.fields import Fields, Request, read_fields
+from lsa_duck.extract.long_table import FEW_ROWS
+from lsa_duck.extract.table import Extract
 from lsa_duck.predict.inputs import Needed, needed_variables, variable_rows
+from lsa_duck.predict.levels import Factor, check_levels
+from lsa_duck.predict.opening import open_for
 from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.stored.model import Model
 
@@ -29,38 +31,40 @@ class Patients:
 
 def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSettings, *, with_id: bool) -> Patients:
     """Raises CohortError with every problem at once."""
-    needed, id_name = needed_variables(model), settings.id or model.id
-    names = list(dict.fromkeys(request.name for variable in needed for request in variable.requests))
-    header = [id_name, *names] if id_name else names
-    extract = open_extract(engine, data, structs.replace(settings, id=id_name), Wanted(header, header, tuple(header)))
-    problems = [
-        f"The extract has no column {name!r}, which {user} needs.{did_you_mean(name, extract.names)}"
-        for user, wanted in (("the model", names), ("--id", [settings.id] if settings.id and with_id else []))
-        for name in wanted
-        if extract.find(name) is None
-    ]
-    needed = [_respelled(v, extract) for v in needed if all(extract.find(request.name) for request in v.requests)]
-    own_id = extract.find(id_name) if id_name and with_id else None
-    id_request = Request(own_id, "id") if own_id else None
+    needed, id_name = needed_variables(model), (settings.id or model.id) if with_id else None
+    extract, unusable, problems, notices = open_for(engine, model, needed, data, settings)
+    needed = [_respelled(v, extract) for v in needed if not any(request.name in unusable for request in v.requests)]
+    id_request = Request(spelled, "id") if id_name and (spelled := extract.find(id_name)) else None
+    if id_name and not id_request and settings.id:
+        problems.append(
+            f"The extract has no column {id_name!r}, which --id needs.{did_you_mean(id_name, extract.names)}"
+        )
+    elif id_name and not id_request:
+        notices.append(f"The extract has no column {id_name!r}, so rows are numbered instead. Name an id with --id.")
 
     requests = [*([id_request] if id_request else []), *(r for variable in needed for r in variable.requests)]
-    rows, found = extract.rows, dict[Request, Field]()
-    if requests:
-        fields = read_fields(extract, requests, settings)
-        rows, found, problems = fields.rows, fields.found, problems + fields.problems
-    needed = [variable for variable in needed if all(request in found for request in variable.requests)]
-    patient = found.get(id_request) if id_request else None
+    fields = _read(extract, requests, settings, model)
+    needed = [variable for variable in needed if all(request in fields.found for request in variable.requests)]
+    patient = fields.found.get(id_request) if id_request else None
 
     def variables(numbered: bool) -> Relation:
-        return variable_rows(engine, rows, needed, found, patient.column if patient else None, numbered=numbered)
+        return variable_rows(engine, fields.rows, needed, fields.found, patient and patient.column, numbered=numbered)
 
-    # Numbering rows costs the scan its parallelism, so the check does without.
-    counts = engine.fetch_row("predict/census", rows=variables(numbered=False), needed=needed, largest=LARGEST)
-    if problems := problems + _problems(needed, counts):
+    rows = variables(numbered=False)  # Numbering rows costs a scan its parallelism, so the checks do without.
+    counts = engine.fetch_row(
+        "predict/census",
+        rows=rows,
+        columns=[v.column for v in needed],
+        droppable=[v.column for v in needed if v.when_missing == "unscored"],
+        numbers=[v.column for v in needed if v.source.kind == "number"],
+        flags=[v.column for v in needed if v.source.kind == "flag"],
+        largest=LARGEST,
+    )
+    factors = [Factor(v.name, v.column, v.rule, model.seen_levels.get(v.name)) for v in needed if v.reading == "code"]
+    level_problems, level_notices = check_levels(engine, rows, factors, counts["n_rows"])
+    if problems := problems + fields.problems + _problems(needed, counts) + level_problems:
         raise CohortError(*problems)
-    notices = _notices(needed, counts)
-    if with_id and id_name and not patient:
-        notices.append(f"The extract has no column {id_name!r}, so rows are numbered instead. Name an id with --id.")
+    notices += _notices(needed, counts) + level_notices
     is_text = patient is not None and patient.kind == "text"
     return Patients(extract, variables(numbered=True), counts["n_rows"], id_request, is_text, notices)
 
@@ -70,14 +74,32 @@ def _respelled(variable: Needed, extract: Extract) -> Needed:
     return replace(variable, source=structs.replace(variable.source, expression=expression))
 
 
+def _read(extract: Extract, requests: list[Request], settings: SourceSettings, model: Model) -> Fields:
+    """The decimal mark that was declared for the training data holds, unless these values cannot be read with it."""
+    if not requests:
+        return Fields(extract.rows, {}, [])
+    if model.reading.decimal and not settings.decimal:
+        fields = read_fields(extract, requests, structs.replace(settings, decimal=model.reading.decimal))
+        if not fields.problems:
+            return fields
+    return read_fields(extract, requests, settings)
+
+
 def _problems(needed: list[Needed], counts: dict[str, int]) -> list[str]:
     if not (rows := counts["n_rows"]):
         return ["The extract has no rows."]
+    faults = {
+        "infinite": ("is infinite, or outside its function's domain,", "Correct those values or remove those rows."),
+        "miscoded": (
+            "is a flag in the model, but is neither 0 nor 1",
+            "Code it as the training data did or, if it is a count, fit again with it among --numbers.",
+        ),
+    }
     problems = [
-        f"{variable.name!r} is infinite, or outside its function's domain, in {count:,} of {rows:,} rows. "
-        "Correct those values or remove those rows."
+        f"{variable.name!r} {fault} in {count:,} of {rows:,} rows. {remedy}"
         for variable in needed
-        if (count := counts.get(f"{variable.column}_infinite"))
+        for key, (fault, remedy) in faults.items()
+        if (count := counts.get(f"{variable.column}_{key}"))
     ]
     if missing := _missing(needed, counts, "refused"):
         problems.append(
@@ -88,25 +110,20 @@ def _problems(needed: list[Needed], counts: dict[str, int]) -> list[str]:
 
 
 def _notices(needed: list[Needed], counts: dict[str, int]) -> list[str]:
-    notices, rows = [], counts["n_rows"]
+    rows = counts["n_rows"]
+    notices = [
+        f"{variable.name!r} is missing in all {rows:,} rows, so every row is scored by the rule for a missing value."
+        for variable in needed
+        if variable.when_missing == "filled" and counts[f"{variable.column}_missing"] == rows > FEW_ROWS
+    ]
     if counts["unscored"]:
         notices.append(
             f"{counts['unscored']:,} of {rows:,} rows have no score, because the study drops rows with missing "
             f"values: {_missing(needed, counts, 'unscored')}."
         )
-    for variable in needed:
-        if not (count := counts.get(f"{variable.column}_outside")):
-            continue
-        if variable.rule.levels is None:
-            rule = "has no encoding of its own (the reference, a level shrunk to it, or an unseen one). They get 0"
-        elif variable.rule.other:
-            rule = "the model pooled or never saw. They are scored as '(other)'"
-        else:
-            rule = f"the model pooled or never saw. They are scored as the reference, {variable.rule.levels[0]!r}"
-        notices.append(f"In {count:,} of {rows:,} rows, {variable.name!r} has a level that {rule}.")
     return notices
 
 
 def _missing(needed: list[Needed], counts: dict[str, int], fate: str) -> str:
-    found = [(v.name, counts[f"{v.column}_missing"]) for v in needed if v.when_missing == fate]
-    return ", ".join(f"{name!r} ({count:,})" for name, count in found if count)
+    by_name = [(v.name, counts[f"{v.column}_missing"]) for v in needed if v.when_missing == fate]
+    return ", ".join(f"{name!r} ({count:,})" for name, count in by_name if count)

@@ -59,7 +59,9 @@ def linear_predictors(engine: Engine, model: Model, variables: Relation, carried
         rows=rows,
         eta=eta,
         carried=carried,
-        needed=needed,
+        required=[v.column for v in needed if v.when_missing != "filled"],
+        numbers=[v.column for v in needed if v.source.kind == "number"],
+        flags=[v.column for v in needed if v.source.kind == "flag"],
         largest=LARGEST,
         centre=0.0 if model.centred else centre(*fitted),
     )

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.settings.study import Study
-from lsa_duck.stored.model import Baseline, Input, Model
+from lsa_duck.stored.model import Baseline, Input, Model, Reading, level_digest
 from lsa_duck.stored.recipe import Recipe
 
 
@@ -27,9 +27,18 @@ def make_model(
         id=cohort.roles["patient"][1] if "patient" in cohort.roles else None,
         offset=cohort.roles.get("shift"),
         offset_missing=study.terms.missing,
-        inputs={name: Input(v.expression, v.kind, v.settings.missing) for name, v in cohort.variables.items()},
+        inputs={name: _input(variable) for name, variable in cohort.variables.items()},
+        long_columns=dict(cohort.long_columns),
+        reading=Reading(study.source.decimal, study.source.long_columns, study.source.absent),
+        seen_levels={name: sorted(map(level_digest, v.levels)) for name, v in cohort.variables.items() if v.levels},
         preprocessing=recipe,
         baseline=Baseline(*baseline, cohort.last_time),
         centred=study.choice.method != "priority" if centred is None else centred,
         versions=versions,
     )
+
+
+def _input(variable: Variable) -> Input:
+    """A declared number stays one, though no training patient had more than 0 or 1."""
+    declared = variable.kind == "flag" and variable.settings.type == "number" and not variable.logical
+    return Input(variable.expression, "number" if declared else variable.kind, variable.settings.missing)

@@ -1,5 +1,7 @@
 """A fitted model with all that prediction needs, as model.json holds it."""
 
+import hashlib
+import math
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,7 +10,7 @@ from msgspec import Struct
 
 from lsa_duck.settings.concerns import Ties
 from lsa_duck.stored import storage
-from lsa_duck.stored.recipe import Recipe
+from lsa_duck.stored.recipe import Component, Recipe
 
 FORMAT_VERSION = 2
 
@@ -31,6 +33,14 @@ class Baseline(Struct):
     last_time: float  # of follow-up
 
 
+class Reading(Struct, frozen=True, omit_defaults=True):
+    """Those of the training data's source settings that new data are read with too."""
+
+    decimal: Literal[".", ","] | None = None
+    long_columns: list[str] | None = None
+    absent: Literal["zero", "missing"] | None = None
+
+
 class Model(Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     method: str
@@ -41,7 +51,10 @@ class Model(Struct, kw_only=True):
     offset: Expression | None
     offset_missing: str | None = None  # the study's choice for a missing value
     inputs: dict[str, Input]
-    long_columns: list[str] | None = []  # those that came from a long table; None if that is not known
+    # The columns that came from a long table, and what a pair without a row meant. None if that is not known.
+    long_columns: dict[str, str | None] | None
+    reading: Reading = Reading()
+    seen_levels: dict[str, list[int]] = {}  # by factor, each level's `level_digest`: a rare one is not written out
     preprocessing: Recipe
     baseline: Baseline
     centred: bool  # whether the reported lp is centred; the priority lasso's is not
@@ -56,7 +69,64 @@ class Model(Struct, kw_only=True):
     @classmethod
     def load(cls, path: Path) -> "Model":
         with storage.reading(path, [_from_version_1]) as content:
-            return storage.from_builtins(content, cls)
+            model = storage.from_builtins(content, cls)
+            if fault := next((fault for fault, holds in _faults(model).items() if holds), None):
+                raise ValueError(fault)
+            return model
+
+
+def level_digest(level: str) -> int:
+    """What the macro sql.digest gives."""
+    return int(hashlib.md5(level.encode(), usedforsecurity=False).hexdigest()[:15], 16)
+
+
+def _faults(model: Model) -> dict[str, bool]:
+    """The ways in which a file of the right types can still be no model."""
+    recipe, times, hazard = model.preprocessing, model.baseline.times, model.baseline.cumulative_hazard
+    if model.coefficients.shape != (len(set(model.candidates)),) or len(model.candidates) != len(model.coefficients):
+        return {"its candidates and coefficients do not pair up": True}
+    if times.ndim != 1 or times.shape != hazard.shape or not times.size:
+        return {"the baseline's times and hazards do not pair up": True}
+    selected = {name for name, coefficient in zip(model.candidates, model.coefficients) if coefficient}
+    names = set(recipe.names)
+    expressions = [source.expression for source in model.inputs.values()] + [model.offset] * (model.offset is not None)
+    return {
+        "a coefficient or the baseline is not a number": not np.isfinite([*model.coefficients, *times, *hazard]).all(),
+        "the baseline hazard does not rise with time": bool(
+            (np.diff(times) <= 0).any() or (np.diff(hazard, prepend=0) < -1e-9 * abs(hazard)).any()
+        ),
+        "its candidates are not the columns of its preprocessing": len(names) < len(recipe.names)
+        or not selected <= names <= set(model.candidates),
+        "a column of its preprocessing does not fit its inputs": not all(
+            column.parts and all(_fits(part, model) for part in column.parts) for column in recipe.columns
+        ),
+        "an input is not an expression": not all(map(_is_expression, expressions)),
+        "a long table's column has no known meaning": not {*(model.long_columns or {}).values()}
+        <= {"zero", "missing", None},
+        "a level's digest is out of range": any(not 0 <= d < 2**60 for ds in model.seen_levels.values() for d in ds),
+    }
+
+
+def _fits(part: Component, model: Model) -> bool:
+    if part.variable not in model.inputs:
+        return False
+    kind, rule = model.inputs[part.variable].kind, model.preprocessing.rule(part.variable)
+    if part.kind in ("level", "other"):
+        return kind == "factor" and bool(rule.levels) and (part.kind == "other" or part.level in (rule.levels or []))
+    if part.kind == "encoding":
+        return kind == "encoded" and rule.encoding is not None
+    return kind in ("flag", "number") and (rule.low is None) == (rule.high is None) and rule.encoding is None
+
+
+def _is_expression(node: Any) -> bool:
+    match node:
+        case ["column" | "text", str()]:
+            return True
+        case ["number", int() | float() as number]:
+            return math.isfinite(number)
+        case [str(operation), *arguments] if arguments and operation not in ("column", "text", "number"):
+            return all(map(_is_expression, arguments))
+    return False
 
 
 def _from_version_1(content: dict[str, Any]) -> None:

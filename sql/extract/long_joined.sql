@@ -1,7 +1,9 @@
 -- One row per row of the cohort, in its order, with a column for each covariate of a long table.
--- An absent covariate is 0. A NULL travels as NaN, which is read as missing.
+-- A missing value travels as NaN: that of a row without one, and of a pair without a row where that does not mean 0.
 with names as (
-    select unnest([{{ names | map("text") | join(", ") }}]) as name, cast(unnest(range({{ names | length }})) as smallint) as j
+    select
+        unnest([{{ names | map("text") | join(", ") }}]) as name,
+        cast(unnest(range({{ names | length }})) as smallint) as j
 ),
 by_person as (
     select
@@ -14,8 +16,8 @@ by_person as (
 )
 select
     cohort.* exclude (place, patient)
-    {% for name in names %}
-    , coalesce(amounts[list_position(present, {{ loop.index0 }})], 0e0) as c{{ first + loop.index0 }}
+    {% for absent in when_absent %}
+    , coalesce(amounts[list_position(present, {{ loop.index0 }})], {{ absent | double }}) as c{{ first + loop.index0 }}
     {% endfor %}
 from {{ cohort }} as cohort
 left join by_person on cohort.patient = by_person.person

@@ -1,18 +1,13 @@
-{% from "macros/columns.sql" import is_other %}
 {% from "macros/scoring.sql" import is_finite %}
--- One row: for each variable, the rows where it is missing, infinite, or at a level outside the model's own;
--- and the rows that get no score because the study drops them.
+-- One row: the rows in which each variable is missing, each number is infinite, and each flag is neither 0 nor 1;
+-- and the rows that get no score, because they lack a value and the study drops such rows.
 select
     count(*) as n_rows,
-    count(
-        case when false {% for v in needed if v.when_missing == "unscored" %}or {{ v.column }} is null {% endfor %}then 1 end
-    ) as unscored
-    {% for v in needed %}
-    , count(*) - count({{ v.column }}) as {{ v.column }}_missing
-    {% if v.reading == "number" %}
-    , count(case when not {{ is_finite(v.column, largest) }} then 1 end) as {{ v.column }}_infinite
-    {% elif v.levels %}
-    , count(case when {{ is_other(v.column, v.levels) }} = 1 then {{ v.column }} end) as {{ v.column }}_outside
-    {% endif %}
-    {% endfor %}
+    count(case when {{ (droppable or [0]) | join(" is null or ") }} is null then 1 end) as unscored
+    {% for column in columns %}, count(*) - count({{ column }}) as {{ column }}_missing{% endfor %}
+
+    {% for column in numbers %}, count(case when not {{ is_finite(column, largest) }} then 1 end) as {{ column }}_infinite{% endfor %}
+
+    {% for column in flags %}, count(case when {{ column }} <> 0 and {{ column }} <> 1 then 1 end) as {{ column }}_miscoded{% endfor %}
+
 from {{ rows }}

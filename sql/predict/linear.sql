@@ -1,21 +1,24 @@
 {% from "macros/scoring.sql" import bounded_exp, is_finite %}
 -- One row per patient. lp: the linear predictor as it is reported. hazard_ratio: against the training cohort's
--- means, to which the baseline hazard belongs. Both are NULL if a value is infinite, or missing without a rule.
-select
-    {% for column in carried %}{{ column }}, {% endfor %}
-    eta{% if centre %} + {{ centre | double }}{% endif %} as lp,
-    {{ bounded_exp("eta", 300) }} as hazard_ratio
-from (
+-- means, to which the baseline hazard belongs. Both are NULL if a value is missing without a rule, if a number is
+-- infinite, or if a flag is neither 0 nor 1.
+with usable as (
     select
-        {% for column in carried %}{{ column }}, {% endfor %}
-        case when true
-            {% for v in needed %}
-            {% if v.reading == "number" %}
-            and {{ is_finite("coalesce(" ~ v.column ~ ", 0e0)" if v.when_missing == "filled" else v.column, largest) }}
-            {% elif v.when_missing != "filled" %}
-            and {{ v.column }} is not null
-            {% endif %}
-            {% endfor %}
-        then {{ eta }} end as eta
+        {{ carried | join(", ") }},
+        case
+            when true
+                {% for column in required %} and {{ column }} is not null{% endfor %}
+
+                {% for column in numbers %} and coalesce({{ is_finite(column, largest) }}, true){% endfor %}
+
+                {% for column in flags %} and coalesce({{ column }} = 0 or {{ column }} = 1, true){% endfor %}
+
+            then {{ eta }}
+        end as eta
     from {{ rows }}
-) as usable
+)
+select
+    {{ carried | join(", ") }},
+    eta + {{ centre | double }} as lp,
+    {{ bounded_exp("eta", 300) }} as hazard_ratio
+from usable

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from msgspec import structs
 from numpy.testing import assert_allclose, assert_array_equal
-from support import cli, run, synthetic
+from support import cli
 
 from lsa_duck.errors import CohortError, OptionError
 from lsa_duck.predict.scores import predict, write_scores
@@ -54,17 +54,6 @@ def test_curves_have_a_row_for_each_patient_and_event_time(model, cohort, tmp_pa
     assert_array_equal(curves.patient_id, np.repeat(rows.patient_id, len(times)))
     assert_array_equal(curves.time, np.tile(times, 3))
     assert_allclose(curves.survival, predict(model, rows, type="survival").ravel(), rtol=1e-12)
-
-
-def test_a_covariate_that_a_long_table_lacks_is_zero(tmp_path):
-    data = synthetic(300).rename(columns={"patient_id": "member"})
-    model, flags = run(data, id="member", fractions=[0], folds=2).model, ["f0", "f1", "f2", "f3"]
-    data["f3"] = 0
-    data.melt("member", flags).query("value == 1").to_csv(tmp_path / "long.csv", index=False)
-    wide = data.drop(columns=flags)
-    scores, _ = written(model, wide, tmp_path / "scores.parquet", long_table=str(tmp_path / "long.csv"))
-    assert_array_equal(scores.member, data.member)
-    assert_allclose(scores.lp, predict(model, data, type="lp"), rtol=0, atol=1e-14)
 
 
 def test_rows_without_an_id_are_numbered(model, cohort, tmp_path):
