@@ -187,7 +187,7 @@ class CoxEncoder(Estimator):
             factors = self.columns or [name for name in texts if name not in roles]
             if not factors:
                 raise OptionError("The frame has no text or categorical column. Name the factors with columns=.")
-            data, study = resolve(Surv(*self.outcome) if y is None else as_outcome(y), list(factors), table, settings)
+            data, study = resolve(Surv(*self.outcome) if y is None else as_outcome(y), list(factors), X, settings)
 
         with open_source(data, study, encode_all=True) as source:
             self._inputs = {candidate.name: candidate.expression for candidate in source.plan.candidates}

@@ -43,12 +43,10 @@ def predict_with(
 
 def with_names(data: Any, inputs: list[Expression]) -> Any:
     """An array's columns are known by position alone, so it must be just like the one that `inputs` came from."""
-    if not isinstance(data, np.ndarray | list | tuple):
+    if not isinstance(data, np.ndarray | list | tuple) or getattr(getattr(data, "dtype", None), "names", None):
         return data
     table = to_arrow(data)
     read = {request.name for expression in inputs for request in requests(expression, "auto")}
-    if getattr(getattr(data, "dtype", None), "names", None):  # A structured array has names.
-        return table
     if read != {f"x{j}" for j in range(len(read))}:
         raise OptionError("The model was fitted to named columns, and an array has none. Pass a frame.")
     if table.num_columns != len(read):

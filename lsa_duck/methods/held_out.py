@@ -78,7 +78,7 @@ def score_fold(
     training_logliks: list[float] | None = None,
 ) -> tuple[np.ndarray, Census]:
     """The loss of each row of `path`, and a census of the very rows that were scored."""
-    if isinstance(loss, str):  # TRANSITIONAL
+    if not isinstance(loss, Loss):  # TRANSITIONAL
         loss = Loss(loss, problem.study.net.times)
     with problem.table.engine.scope():
         test = problem.table.subset(frozenset({fold}))

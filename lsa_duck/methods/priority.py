@@ -58,7 +58,7 @@ def fit_blocks(cohort: Cohort, study: Study, blocks: list[Block], choices: list[
                 with within(None):
                     rest = _fit_block(without_part(offset, position, part, parts), study, block, penalised, names, only)
                 for i, fit in enumerate(stage.fits):
-                    fit.parts = [*(fit.parts or []), OffsetFit(*combined([rest], i), rest.choice.selected)]
+                    fit.parts = [*(fit.parts or []), _offset_fit(rest, i)]
         stages.append(stage)
     return stages
 
@@ -76,6 +76,14 @@ def _fit_block(
         max_coef = block.max_coef if penalised else None
         stage = cross_validate(problem, method, study.choice.select, max_coef=max_coef, only=only)
     return structs.replace(stage, block=block.name)
+
+
+def _offset_fit(stage: Stage, index: int) -> OffsetFit:
+    part, fit = OffsetFit(*combined([stage], index), stage.choice.selected), stage.fits[index]
+    if fit.b is not None and fit.V is not None:
+        kept = fit.positions(stage.candidates)
+        part.b, part.V = fit.b[kept], fit.V[np.ix_(kept, kept)]
+    return part
 
 
 def _penalty_factor(cohort: Cohort, study: Study) -> float:

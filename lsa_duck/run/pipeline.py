@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from lsa_duck import __version__
+from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.engine.base import Engine
 from lsa_duck.engine.connect import connect
 from lsa_duck.extract.opening import open_extract
@@ -38,6 +39,7 @@ class Progress:  # TRANSITIONAL
 class Run:
     results: Results
     model: Model
+    cohort: Cohort | None = None  # as it was fitted, for as long as its source is open
 
 
 @contextmanager
@@ -54,13 +56,10 @@ def run_study(source: Source, study: Study, say: Any = None, *, earlier: Earlier
     earlier = earlier or Earlier()
     if study.lsa.full_fit and not earlier.full_fit:
         earlier = replace(earlier, full_fit=read_own_fit(Path(study.lsa.full_fit)))
-    with engine.scope():
-        cohort = screened_cohort(source, study)
-        census = cohort.census()
-        progress.step(
-            f"Preparing {census.patients:,} patients with {census.events:,} events in {len(cohort.folds)} folds"
-        )
-        selection = select(cohort, study, earlier)
+    cohort = screened_cohort(source, study)
+    census = cohort.census()
+    progress.step(f"Preparing {census.patients:,} patients with {census.events:,} events in {len(cohort.folds)} folds")
+    selection = select(cohort, study, earlier)
     provenance = Provenance(
         source.extract.description, cohort.checksum, versions(engine), progress.seconds(), engine.queries
     )
@@ -80,7 +79,7 @@ def run_study(source: Source, study: Study, say: Any = None, *, earlier: Earlier
     model = make_model(
         cohort, study, recipe, coefficients, selection.baseline, provenance.versions, method=method, centred=centred
     )
-    return Run(results, model)
+    return Run(results, model, cohort)
 
 
 def versions(engine: Engine) -> dict[str, str]:

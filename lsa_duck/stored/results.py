@@ -31,6 +31,9 @@ class OffsetFit(Struct):
     preprocessing: Recipe
     beta: np.ndarray
     penalty: float
+    # For an LSA or unpenalised block, over the same columns as beta
+    b: np.ndarray | None = None
+    V: np.ndarray | None = None
 
 
 class Fit(Struct, kw_only=True, omit_defaults=True):
@@ -101,7 +104,9 @@ class Stage(Struct, kw_only=True, omit_defaults=True):
     def is_whole(self) -> bool:
         """Whether its arrays have the shapes of one grid and one list of candidates."""
         steps, width = self.grid.size, len(self.candidates)
-        shapes = [(array, (steps,)) for array in (self.grid, self.mean_loss, self.loss_se)]
+        shapes: list[tuple[Any, tuple[int, ...]]] = [
+            (array, (steps,)) for array in (self.grid, self.mean_loss, self.loss_se)
+        ]
         shapes += [(self.coefficients, (width,)), (self.fold_weights, (len(self.folds),))]
         for fit in self.fits:
             shapes += [(fit.path, (steps, width)), (fit.loss, (steps,))]
