@@ -27,8 +27,11 @@ def learn_drafts(cohort: Cohort, study: Study, samples: list[Sample]) -> list[Re
             draft.set_aside += [] if columns else [":".join(names)]
         if len(draft.columns) > MAX_COEFFICIENTS:
             raise CohortError(too_wide(len(draft.columns)))
-        if repeated := [name for name, count in Counter(draft.names).items() if count > 1]:
-            raise CohortError(f"Two model columns would both be called {quoted(repeated)}. Rename a column or level.")
+        counts = Counter(draft.names)
+        if clashing := {p.variable: None for c in draft.columns if counts[c.name] > 1 for p in c.parts}:
+            raise CohortError(
+                f"{quoted(list(clashing))} give two model columns the same name. Rename a column or level."
+            )
     return drafts
 
 

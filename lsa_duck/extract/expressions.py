@@ -12,12 +12,40 @@ from lsa_duck.errors import OptionError
 from lsa_duck.extract.fields import Field, Reading, Request
 from lsa_duck.stored.model import Expression
 
+MAX_DEPTH = 50
+MAX_SIZE = 2_000
+TOO_DEEP = f"A formula may nest {MAX_DEPTH} calls, brackets or operations. Compute that variable in the extract."
+
 _WHOLE = ("integer", "logical")
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "is")
+_PARTIAL = ("log", "sqrt", "/", "power")  # they give NaN outside their domain
 
 
 def column(name: str) -> Expression:
     return ["column", name]
+
+
+def check_size(expression: Expression) -> Expression:
+    """The expression, unless its SQL would be too long: a test of an argument writes that argument once more."""
+    if _size(expression) > MAX_SIZE:
+        raise OptionError(
+            f"An expression in a formula may have {MAX_SIZE:,} parts, and each log, sqrt, division or factor "
+            "multiplies those inside it. Compute that variable in the extract."
+        )
+    return expression
+
+
+def _size(expression: Expression) -> int:
+    operation, *arguments = expression
+    if operation in ("column", "number", "text"):
+        return 1
+    sizes = [_size(argument) for argument in arguments]
+    again = {"log": sizes[0], "sqrt": sizes[0], "/": sizes[-1], "factor": 4 * sizes[0]}
+    return 1 + sum(sizes) * (2 if operation in _COMPARISONS else 1) + again.get(operation, 0)
+
+
+def _is_partial(expression: Expression) -> bool:
+    return expression[0] in _PARTIAL or any(isinstance(part, list) and _is_partial(part) for part in expression)
 
 
 def requests(expression: Expression, reading: Reading) -> Iterator[Request]:
@@ -37,16 +65,17 @@ def renamed(expression: Expression, rename: Callable[[str], str]) -> Expression:
     return expression if operation in ("number", "text") else [operation, *(renamed(a, rename) for a in arguments)]
 
 
-def to_field(engine: Engine, expression: Expression, reading: Reading, found: dict[Request, Field]) -> Field:
+def to_field(engine: Engine, expression: Expression, reading: Reading, fields: dict[Request, Field]) -> Field:
     """An expression's SQL and kind, given the fields that `requests` asked for."""
     operation, *arguments = expression
     if operation == "column":
-        return found[Request(arguments[0], reading)]
+        return fields[Request(arguments[0], reading)]
     if operation == "number":
         return Field(double(arguments[0]), "double")
     if operation == "text":
         return Field(engine.expression("text_literal", arguments[0]), "text")
-    operands = [to_field(engine, argument, _reading(expression), found) for argument in arguments]
+    check_size(expression)
+    operands = [to_field(engine, argument, _reading(expression), fields) for argument in arguments]
     if operation == "factor":
         sql, kind = operands[0]
         return Field(sql if kind == "text" else engine.expression("number_label", sql), "text")
@@ -54,6 +83,10 @@ def to_field(engine: Engine, expression: Expression, reading: Reading, found: di
     values = [engine.expression("cast_to", sql, "double") if kind in _WHOLE else sql for sql, kind in operands]
     if not (sql := engine.expression("operation", operation, values[0], values[-1])):
         raise OptionError(f"{operation!r} is not an operation that a model can hold.")
+    if operation in _COMPARISONS:
+        for argument, operand in zip(arguments, operands):
+            if operand.kind == "double" and _is_partial(argument):
+                sql = engine.expression("unless_undefined", sql, operand.column)
     return Field(sql, "logical" if operation in _COMPARISONS else "double")
 
 

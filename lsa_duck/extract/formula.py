@@ -4,13 +4,20 @@ import ast
 import math
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 
 from lsa_duck.errors import OptionError
-from lsa_duck.extract.expressions import column, requests
+from lsa_duck.extract.expressions import MAX_DEPTH, TOO_DEEP, check_size, column, requests
 from lsa_duck.stored.model import Expression
 
-# Text in quotes, a name in backticks, a number, or a bare name, which may hold dots as in R.
-_TOKEN = re.compile(r"""("[^"]*"|'[^']*')|`([^`]+)`|(\d[\w.]*|\.\d\w*)|((?:[^\W\d]|\.)[\w.]*)(\s*\(|\s*=(?!=))?""")
+MAX_LENGTH = 100_000
+
+# Text in quotes, a name in backticks, %in%, a number, or a bare name, which may hold dots as in R.
+_TOKEN = re.compile(
+    r"""("[^"]*"|'[^']*')|`([^`]+)`|%in%|(\.?\d(?:[\w.]|(?<=[\d.][eE])[-+])*)|((?:[^\W\d]|\.)[\w.]*)(\s*\(|\s*=(?!=))?"""
+)
+_NUMBER = re.compile(r"(?:0[xX]([0-9a-fA-F]{1,16})|((?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?))L?", re.ASCII)
+_WORDS = {".": "_dot_", "TRUE": "1", "FALSE": "0", "True": "1", "False": "0"}
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "power"}
 _COMPARISONS = {ast.Eq: "=", ast.NotEq: "<>", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _FUNCTIONS = "log, log1p, log2, log10, sqrt, exp, abs, I, factor (or C) and offset"
@@ -25,81 +32,120 @@ class Terms:
 
 
 class Formula:
-    """A formula whose names are replaced by placeholders, so that any column name parses."""
+    """A formula whose names and texts are replaced by placeholders, so that any column name parses."""
 
     def __init__(self, text: str) -> None:
-        self._names: list[str] = []
-        left, tilde, self._right = _TOKEN.sub(self._placeholder, text).replace("^", "**").partition("~")
-        call = self._parse(left) if tilde else None
-        arguments = [*call.args, *(k.value for k in call.keywords)] if isinstance(call, ast.Call) else []
-        if not left.strip().startswith("Surv") or len(arguments) not in (2, 3):
+        if len(text) > MAX_LENGTH:
+            raise OptionError(f"A formula may have {MAX_LENGTH:,} characters. Use . or --covariates for a long list.")
+        self._placeholders: dict[tuple[str, str], str] = {}
+        self._spellings: dict[str, str] = {}
+        plain = " ".join(_TOKEN.sub(self._placeholder, text).replace("^", "**").split())
+        if stray := re.search(r"""[^\w .+\-*/:()<>=!,~%]""", plain):
+            raise OptionError(f"A formula cannot hold {stray[0]!r}. Put an unusual name in backticks.")
+        left, tilde, self._right = plain.partition("~")
+        call = self._parse(left) if tilde and re.match(r"Surv\(", left) else None
+        if not isinstance(call, ast.Call) or len(call.args) + len(call.keywords) not in (2, 3):
             raise OptionError("A formula starts with Surv(time, event) ~ or Surv(start, stop, event) ~.")
-        assert isinstance(call, ast.Call)
         order = {"time": 0, "start": 0, "time2": 1, "stop": 1, "event": 2}
-        named = sorted(call.keywords, key=lambda keyword: order.get(keyword.arg or "", 3))
-        if any(keyword.arg not in order for keyword in named):
+        if any(keyword.arg not in order for keyword in call.keywords):
             raise OptionError("Surv() takes the arguments time, time2 and event only.")
-        arguments = [*call.args, *(keyword.value for keyword in named)]
-        self.outcome = dict(zip(("entry", "stop", "event")[-len(arguments) :], map(self._expression, arguments)))
+        arguments = list(call.args)
+        for keyword in sorted(call.keywords, key=lambda keyword: order[str(keyword.arg)]):
+            arguments.insert(order[str(keyword.arg)], keyword.value)
+        self.outcome = dict(zip(("entry", "stop", "event")[-len(arguments) :], map(self._checked, arguments)))
 
     def outcome_names(self) -> list[str]:
         return [request.name for role in self.outcome.values() for request in requests(role, "number")]
 
     def terms(self, others: list[str]) -> Terms:
         """The right-hand side, with `.` standing for the columns `others`."""
-        from formulaic import Formula as Parsed
         from formulaic.errors import FormulaicError
 
-        named = {name for name in others if name.casefold() in map(str.casefold, self._names)}
-        everything = "(" + (" + ".join(self._name(name) for name in others) or "1") + ")"
+        from lsa_duck.extract.expansion import Expansion
+
+        dot = {self._stand_in("n", name): name for name in others}
         try:
-            parsed = Parsed(self._right.replace("_dot_", everything))
-            products = [[factor.expr for factor in term.factors if factor.expr != "1"] for term in parsed]
-        except (FormulaicError, SyntaxError, AttributeError):
-            raise OptionError(f"The right-hand side {self._label(self._right)!r} is not a formula.") from None
-        variables, terms, offset = dict[str, Expression](), [], None
-        for product in filter(None, products):
-            expressions = {self._label(text): self._expression(self._parse(text)) for text in product}
-            first = next(iter(expressions.values()))
-            if first[0] == "offset" and len(product) == 1:
-                offset = first[1] if offset is None else ["+", offset, first[1]]
-            else:
-                variables |= expressions
-                terms.append(tuple(expressions))
-        return Terms(variables, terms, offset, frozenset(variables) & set(others) - named)
+            expansion = Expansion(self._right, list(dot), self._spelling)
+        except (FormulaicError, SyntaxError):
+            raise OptionError(
+                f"The right-hand side {self._label(self._right)!r} is not a formula. It joins variables by "
+                "+, -, :, *, /, ^ and %in%; arithmetic and comparisons go inside I()."
+            ) from None
+        texts = dict.fromkeys(text for term in expansion.terms for text in term)
+        expressions = {text: self._checked(self._parse(text)) for text in texts}
+        labels = {text: dot.get(text) or self._label(text) for text in texts}
+        if len(set(labels.values())) < len(labels):
+            raise OptionError("A column has the same name as an expression in the formula. Rename the column.")
+        if any(expression[0] == "text" for expression in expressions.values()):
+            raise OptionError("A formula's variable cannot be a text in quotes. Put a column's name in backticks.")
+        offsets = {text: expression[1] for text, expression in expressions.items() if expression[0] == "offset"}
+        if any(len(term) > 1 and offsets.keys() & term for term in expansion.terms):
+            raise OptionError("An offset cannot be part of an interaction. Multiply inside offset().")
+        offset = None
+        for expression in offsets.values():
+            offset = check_size(["+", offset, expression]) if offset else expression
+        return Terms(
+            {labels[text]: expression for text, expression in expressions.items() if text not in offsets},
+            [tuple(labels[text] for text in term) for term in expansion.terms if term[0] not in offsets],
+            offset,
+            frozenset(labels[text] for text in texts.keys() - expansion.named),
+        )
 
     def _placeholder(self, token: re.Match[str]) -> str:
         text, ticked, number, name, call = token.groups()
         if text:
-            return f"text({self._name(text[1:-1], exact=True)})"
-        if number or call:
-            return token[0]
-        return {".": "_dot_", "TRUE": "1", "FALSE": "0", "True": "1", "False": "0"}.get(name) or self._name(
-            ticked or name
-        )
+            return f" {self._stand_in('t', text[1:-1])} "
+        if number:
+            return _number(number)
+        if call or not (ticked or name):
+            return "".join(token[0].split())
+        return f" {_WORDS.get(name) or self._stand_in('n', ticked or name)} "
 
-    def _name(self, name: str, exact: bool = False) -> str:
-        same = [] if exact else [i for i, known in enumerate(self._names) if known.casefold() == name.casefold()]
-        if not same:
-            self._names.append(name)
-        return f"_n{same[0] if same else len(self._names) - 1}_"
+    def _stand_in(self, sort: str, word: str) -> str:
+        """_n0_, _n1_, ... for names, whose case does not count, and _t2_ for a text."""
+        key = (sort, word.casefold() if sort == "n" else word)
+        placeholder = self._placeholders.setdefault(key, f"_{sort}{len(self._placeholders)}_")
+        self._spellings.setdefault(placeholder, word)
+        return placeholder
+
+    def _spelling(self, call: str) -> str:
+        """The same for calls that differ only in spacing. I(x) is x."""
+        return re.sub(r"^(?:I\()+(_n\d+_)\)+$", r"\1", ast.unparse(self._parse(call)))
 
     def _label(self, text: str) -> str:
-        quoted = re.sub(r"text\((_n\d+_)\)", r'"\1"', text.strip())
-        return re.sub(r"_n(\d+)_", lambda found: self._names[int(found[1])], quoted).replace("_dot_", ".")
+        def spelled(match: re.Match[str]) -> str:
+            word = self._spellings.get(match[0], "." if match[0] == "_dot_" else match[0])
+            return f'"{word}"' if match[1] == "t" else word
+
+        return re.sub(r"_([nt])\d+_|_dot_", spelled, " ".join(text.split()))
 
     def _parse(self, text: str) -> ast.expr:
+        """Arithmetic and comparisons bind in Python as they do in R."""
         try:
-            return ast.parse(text.strip(), mode="eval").body
-        except (SyntaxError, RecursionError):
-            raise OptionError(f"The formula has a syntax error in {self._label(text)!r}.") from None
+            tree = ast.parse(text.strip(), mode="eval").body
+        except (RecursionError, MemoryError):
+            raise OptionError(TOO_DEEP) from None
+        except SyntaxError as error:
+            problem = f"The formula has a syntax error in {self._label(text)!r}."
+            raise OptionError(TOO_DEEP if "nested" in error.msg else problem) from None
+        level: list[ast.AST] = [tree]
+        for _ in range(MAX_DEPTH + 1):
+            level = [child for node in level for child in ast.iter_child_nodes(node) if child._fields]
+        if level:
+            raise OptionError(TOO_DEEP)
+        return tree
+
+    def _checked(self, node: ast.expr) -> Expression:
+        return check_size(self._expression(node))
 
     def _expression(self, node: ast.expr) -> Expression:
         match node:
-            case ast.Name(id=name) if name.startswith("_n"):
-                return column(self._label(name))
+            case ast.Name(id=name) if name in self._spellings:
+                return column(self._spellings[name]) if name.startswith("_n") else ["text", self._spellings[name]]
             case ast.Constant(value=int() | float() as number):
                 return ["number", float(number)]
+            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                return ["+", ["number", 0.0], self._expression(operand)]
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return ["-", ["number", 0.0], self._expression(operand)]
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
@@ -115,10 +161,17 @@ class Formula:
         )
 
 
+def _number(text: str) -> str:
+    """One of R's numbers, such as 010, 2L, .5, 1e-3 or 0x1F, in plain digits."""
+    if not (match := _NUMBER.fullmatch(text)) or not math.isfinite(value := float(match[2] or int(match[1], 16))):
+        raise OptionError(f"{text!r} in the formula is not a number. If it is a column's name, put it in backticks.")
+    whole, _, fraction = f"{Decimal(repr(value)):f}".partition(".")
+    return whole if match[1] or match[2].isdigit() else f"{whole}.{fraction or 0}"
+
+
 def _call(name: str, argument: Expression) -> Expression | None:
     forms: dict[str, Expression] = {
         "I": argument,
-        "text": ["text", argument[1]],
         "C": ["factor", argument],
         "log1p": ["log", ["+", ["number", 1.0], argument]],
         "log2": ["/", ["log", argument], ["number", math.log(2)]],

@@ -42,6 +42,10 @@ class Column(Struct):
     mean: float = 0.0
     sd: float = 1.0
 
+    @classmethod
+    def of(cls, *parts: Component) -> "Column":
+        return cls(":".join(part.name for part in parts), list(parts))
+
 
 class Recipe(Struct):
     learned_from: list[int]  # folds

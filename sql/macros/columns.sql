@@ -15,6 +15,8 @@ case when {{ filled }} < {{ rule.low | double }} then {{ rule.low | double }} wh
 {%- endif %}
 {% endmacro %}
 
+{% macro complement(value) %}(1e0 - {{ value }}){% endmacro %}
+
 {% macro is_missing(column) %}case when {{ column }} is null then 1e0 else 0e0 end{% endmacro %}
 
 {% macro is_level(column, level) %}case when {{ column }} = {{ level | text }} then 1e0 else 0e0 end{% endmacro %}
@@ -54,9 +56,9 @@ leave after it, and those censored at its own time. Tied events share a key, whi
 {% if nullable %}coalesce(cast({{ column }} as smallint), 2){% else %}cast({{ column }} as smallint){% endif %}
 {% endmacro %}
 
-{# A formula's functions. A value outside a function's domain becomes infinite, which is refused, not missing. #}
+{# A formula's functions. A value outside a function's domain becomes NaN, which is refused, not missing. #}
 {% macro operation(name, a, b) %}
-{% set invalid = "cast('Infinity' as double)" %}
+{% set invalid = "cast('NaN' as double)" %}
 {% if name in ["+", "-", "*"] %}({{ a }} {{ name }} {{ b }})
 {%- elif name == "/" %}(case when {{ b }} = 0 then {{ invalid }} else {{ a }} / {{ b }} end)
 {%- elif name in ["=", "<>", "<", "<=", ">", ">="] %}cast(cast({{ a }} {{ name }} {{ b }} as integer) as double)
@@ -68,6 +70,9 @@ leave after it, and those censored at its own time. Tied events share a key, whi
 {%- elif name == "days" %}cast({{ sql.days_between(a, b) }} as double)
 {%- endif %}
 {% endmacro %}
+
+{# A comparison would turn an operand's NaN into 0 or 1. This passes it on. #}
+{% macro unless_undefined(comparison, operand) %}({{ comparison }} + 0e0 * {{ operand }}){% endmacro %}
 
 {% macro cast_to(column, type) %}cast({{ column }} as {{ type }}){% endmacro %}
 

@@ -45,9 +45,9 @@ class Factor(Packable):
 
     @staticmethod
     def sql(engine: Engine, part: Component, rule: Rule, source: str) -> str:
-        if part.kind == "level":
+        if (outside := _all_but(part, rule)) is None:
             return engine.expression("is_level", source, part.level)
-        return engine.expression("is_other", source, rule.levels)
+        return engine.expression("is_other", source, outside) if outside else "1e0"
 
     @property
     def possible(self) -> np.ndarray:
@@ -58,6 +58,14 @@ class Factor(Packable):
         return name, [Lookup(self.variable.column, {"level": self.possible, name: positions})]
 
     def values(self, part: Component, rule: Rule) -> np.ndarray:
-        if part.kind == "level":
+        if (outside := _all_but(part, rule)) is None:
             return self.possible == part.level
-        return ~np.isin(self.possible, np.array(rule.levels, dtype=object))
+        return ~np.isin(self.possible, np.array(outside, dtype=object))
+
+
+def _all_but(part: Component, rule: Rule) -> list[str] | None:
+    """For the part that takes pooled and unseen levels, the levels that it does not take."""
+    levels = rule.levels or []
+    if rule.other:
+        return levels if part.kind == "other" else None
+    return levels[1:] if part.level == levels[0] else None

@@ -10,7 +10,17 @@ from lsa_duck.stored.recipe import Component, Rule
 
 
 class Flag(Number, Packable):
+    gives = ("complement",)  # beside those of any number
     tail = 0.0
+
+    def parts(self, rule: Rule, contrasts: bool) -> list[Component]:
+        """To R, a logical is a factor whose reference is FALSE."""
+        reference = [Component(self.variable.name, "complement")] if self.variable.logical and not contrasts else []
+        return reference + super().parts(rule, contrasts)
+
+    @staticmethod
+    def sql(engine: Engine, part: Component, rule: Rule, source: str) -> str:
+        return engine.expression("complement", engine.expression("value", source, rule))
 
     def is_flag(self, part: Component) -> bool:
         return True

@@ -1,10 +1,17 @@
-"""A formula's term: a column for each way to take one part from each of its variables."""
+"""A formula's term: a column for each way to take one part from each of its variables, as in R's model.matrix."""
 
+import math
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
+
 from lsa_duck.design.terms.term import Term
-from lsa_duck.stored.recipe import Column, Recipe
+from lsa_duck.errors import CohortError
+from lsa_duck.extract.plan import too_wide
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS
+from lsa_duck.solvers.linear import dependencies
+from lsa_duck.stored.recipe import Column, Component, Recipe
 
 
 class Product(NamedTuple):
@@ -16,23 +23,62 @@ class Product(NamedTuple):
 
     @classmethod
     def of(cls, column: Column, terms: dict[str, Term], recipe: Recipe) -> "Product":
-        parts = [(terms[part.variable], part) for part in column.parts]
+        parts = [(terms[part.variable], part, recipe.rule(part.variable)) for part in column.parts]
         return cls(
-            all(term.is_flag(part) for term, part in parts),
-            all(term.is_binary(part, recipe.rule(part.variable)) for term, part in parts),
-            max(term.fewest_events for term, _ in parts),
+            all(term.is_flag(part) for term, part, _ in parts),
+            all(term.is_binary(part, rule) for term, part, rule in parts),
+            max(term.fewest_events for term, _, _ in parts),
         )
 
 
 def product_columns(products: list[tuple[str, ...]], terms: dict[str, Term], recipe: Recipe) -> list[list[Column]]:
-    """Each product's columns under the recipe's rules."""
-    present = {frozenset(names) for names in products} | {frozenset[str]()}
-    columns = []
-    for names in products:
-        # As in R, a factor keeps its reference level in an interaction whose other margin is not in the model.
-        choices = [terms[name].parts(recipe.rule(name), frozenset(names) - {name} in present) for name in names]
-        crossed = [list(parts[::-1]) for parts in product(*choices[::-1])]
-        if len(names) == 1:
-            crossed += [[part] for part in terms[names[0]].indicators(recipe.rule(names[0]))]
-        columns.append([Column(":".join(part.name for part in parts), parts) for parts in crossed])
-    return columns
+    """Each product's columns under the recipe's rules. They are counted before they are made."""
+    choices = [
+        [terms[name].parts(recipe.rule(name), name in contrasted) for name in names]
+        for names, contrasted in zip(products, _contrasted(products))
+    ]
+    if (count := sum(math.prod(map(len, listed)) for listed in choices)) > 2 * MAX_COEFFICIENTS:
+        raise CohortError(too_wide(count))
+    crossed = [[parts[::-1] for parts in product(*listed[::-1])] for listed in choices]
+    aliased = _aliased([parts for listed in crossed for parts in listed], terms, recipe)
+    for names, listed in zip(products, crossed):
+        listed += [(part,) for part in terms[names[0]].indicators(recipe.rule(names[0])) if len(names) == 1]
+    return [[Column.of(*parts) for parts in listed if parts not in aliased] for listed in crossed]
+
+
+def _contrasted(products: list[tuple[str, ...]]) -> list[set[str]]:
+    """For each product, the variables that lose their reference: those whose partners lie within an earlier one."""
+    holders: dict[str, set[int]] = {}
+    contrasted = []
+    for i, names in enumerate(products):
+        partners = {name: [holders.get(other, set()) for other in names if other != name] for name in names}
+        contrasted.append({name for name, sets in partners.items() if not sets or set.intersection(*sets)})
+        for name in names:
+            holders.setdefault(name, set()).add(i)
+    return contrasted
+
+
+def _aliased(
+    columns: list[tuple[Component, ...]], terms: dict[str, Term], recipe: Recipe
+) -> set[tuple[Component, ...]]:
+    """The columns that a constant and earlier columns add up to in any data, for which R's coxph gives NA.
+
+    A reference is 1 less its variable's other parts, and products of those other parts are independent.
+    """
+    references: dict[Component, list[tuple[Component | None, int]]] = {}
+    for name, term in terms.items():
+        others = term.parts(recipe.rule(name), True)
+        for part in set(term.parts(recipe.rule(name), False)) - set(others):
+            references[part] = [(None, 1), *((other, -1) for other in others)]
+    if not any(part in references for parts in columns for part in parts):
+        return set()
+    basis: dict[frozenset[Component], int] = {}
+    entries = [
+        (j, basis.setdefault(frozenset(p for p, _ in picked if p), len(basis)), math.prod(s for _, s in picked))
+        for j, parts in enumerate([(), *columns])
+        for picked in product(*(references.get(part, [(part, 1)]) for part in parts))
+    ]
+    rows, places, signs = np.array(entries).T
+    expanded = np.zeros((len(columns) + 1, len(basis)))
+    expanded[rows, places] = signs
+    return {columns[j - 1] for j in dependencies(expanded @ expanded.T)}
