@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from lsa_duck.predict.scores import refuse_overwriting, write_scores
+from lsa_duck.predict.files import check_query_target
+from lsa_duck.predict.scores import write_scores
 from lsa_duck.settings.study import make_study
 from lsa_duck.stored import storage
 from lsa_duck.stored.model import Model
@@ -27,8 +28,8 @@ def export_query(model: Path, dialect: str, table: str, horizons: list[str], out
 
     query = export_sql(Model.load(model), dialect, table, horizons)
     if out is None:
-        sys.stdout.write(query)
+        sys.stdout.buffer.write(query.encode())  # A console's escape for an accent would be another level.
         return
-    refuse_overwriting(out, [model])
+    check_query_target(out)
     storage.write_files(out.parent, {out.name: query.encode()})
     print(f"Wrote {out}.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
+from lsa_duck.predict.files import check_scores_target
 from lsa_duck.predict.patients import read_patients
 from lsa_duck.predict.queries import curves, horizon_hazards, linear_predictors, score_columns, whole_curve, with_id
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
@@ -70,16 +71,18 @@ def write_scores(
 ) -> tuple[int, list[str]]:
     """Write a .csv or .parquet file, whole or not at all. Returns the extract's rows, and notices for the user."""
     source, engine = (study.source, study.engine) if study else (source, engine)
-    if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
+    if out.suffix.lower() not in (".csv", ".parquet"):
         raise OptionError(f"{str(out)!r} is not a .csv or .parquet file. Name one with --out.")
     if isinstance(data, str | Path) and out.resolve().is_relative_to(Path(data).resolve()):
         raise OptionError(f"{str(out)!r} would replace the extract, or become a part of it. Choose another --out.")
+    check_scores_target(out)
     if as_curves and horizons:
         raise OptionError("Give --horizons or --curves, not both.")
     names, hazards = (["time", "survival"], []) if as_curves else score_columns(model, horizons)
     with connect(engine, data) as database, storage.staged(out.parent) as stage:
         patients = read_patients(database, model, data, source, with_id=True)
-        refuse_overwriting(out, patients.extract.files)
+        if out.exists() and any(path.exists() and out.samefile(path) for path in patients.extract.files):
+            raise OptionError(f"The output would replace {str(out)!r}, which it is made from. Choose another --out.")
         notices, names = list(patients.notices), with_id(patients.id.name if patients.id else "row", names)
         rows = linear_predictors(database, model, patients.rows, ["row_id", *(["patient"] if patients.id else [])])
         in_csv = out.suffix.lower() == ".csv"
@@ -102,9 +105,6 @@ def write_scores(
         else:
             scores = database.select("predict/scores", rows=rows, columns=["patient"], hazards=hazards, ordered=True)
         database.write(scores, stage / out.name, names)
+        if out.is_dir():  # Spark's parts, which a file cannot replace
+            storage.remove(out)
     return patients.count, notices
-
-
-def refuse_overwriting(out: Path, inputs: list[Path]) -> None:
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise OptionError(f"The output would replace {str(out)!r}, which it is made from. Choose another --out.")

@@ -127,5 +127,6 @@ def test_the_command_prints_or_writes_the_query(model, tmp_path):
     arguments = ["export-sql", "model.json", "--dialect", "postgres", "--horizons", "30"]
     assert cli(*arguments, cwd=tmp_path).stdout == export_sql(model, "postgres", "cohort", [30])
     assert cli(*arguments, "--out", "model.json", cwd=tmp_path).returncode == 2
+    (tmp_path / "score.sql").write_text(export_sql(model, "duckdb", "earlier", []), encoding="utf-8")
     assert cli(*arguments, "--out", "score.sql", cwd=tmp_path).returncode == 0
     assert (tmp_path / "score.sql").read_text(encoding="utf-8") == export_sql(model, "postgres", "cohort", [30])

@@ -74,10 +74,39 @@ def test_an_id_cannot_run_in_a_spreadsheet(model, cohort, tmp_path):
     assert_array_equal(written(model, rows, tmp_path / "scores.parquet")[0].patient_id, rows.patient_id)
 
 
+@pytest.mark.parametrize("name", ["scores.csv", "scores.parquet"])
+def test_earlier_scores_are_replaced(model, cohort, tmp_path, name):
+    (out := tmp_path / name).touch()
+    for rows, options in [(2, {"as_curves": True}), (3, {"horizons": [0.5, 30]}), (4, {}), (5, {})]:
+        scores, _ = written(model, cohort.tail(rows), out, **options)
+        assert scores.patient_id.nunique() == rows
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        {"notes": ["mine"]},
+        {"patient_id": [1], "lp": [0.0], "risk": [1.0], "reviewed": ["yes"]},
+        {"patient_id": [1], "lp": [0.3], "risk": [0.12]},
+        {"patient_id": [1], "lp": ["a"], "risk": ["b"]},
+        {"patient_id": [1, 2], "time": [5, 9], "survival": [1, 0]},
+    ],
+)
+def test_a_file_of_the_users_is_not_replaced(model, cohort, tmp_path, theirs):
+    pd.DataFrame(theirs).to_csv(tmp_path / "a.csv", index=False)
+    pd.DataFrame(theirs).to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "b.parquet").write_bytes(b"\xff not Parquet")
+    (tmp_path / "folder.csv").mkdir()
+    for out in list(tmp_path.iterdir()):
+        with pytest.raises(OptionError, match="not an earlier output"):
+            written(model, cohort, out)
+    assert pd.read_csv(tmp_path / "a.csv").to_dict("list") == theirs
+
+
 def test_a_refusal_leaves_the_extract_and_earlier_scores_whole(model, cohort, tmp_path):
     extract, out = tmp_path / "new.parquet", tmp_path / "scores.csv"
     cohort.to_parquet(extract)
-    out.write_text("earlier")
+    written(model, cohort, out)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(OptionError, match="would replace"):
         written(model, str(extract), tmp_path / ".." / tmp_path.name / "new.parquet")

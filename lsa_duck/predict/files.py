@@ -1,0 +1,75 @@
+"""Telling an earlier file of scores, which may be replaced, from a file of the user's."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from lsa_duck.errors import OptionError
+
+QUERY_MARK = "-- Scores from a Cox model, written by lsa_duck."
+_SPARK_PART = re.compile(r"\.?(part-.*|_SUCCESS(\.crc)?)")
+
+
+def check_scores_target(out: Path) -> None:
+    _check(out, not out.exists() or _is_empty(out) or _holds_scores(out))
+
+
+def check_query_target(out: Path) -> None:
+    _check(out, not out.exists() or _is_empty(out) or (out.is_file() and _holds_query(out)))
+
+
+def _check(out: Path, replaceable: bool) -> None:
+    if not replaceable:
+        raise OptionError(
+            f"The output would replace {str(out)!r}, which is not an earlier output of this command. "
+            "Move it away, or choose another --out."
+        )
+
+
+def _is_empty(path: Path) -> bool:
+    return path.is_file() and not path.stat().st_size
+
+
+def _holds_query(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(QUERY_MARK)) == QUERY_MARK.encode()
+    except OSError:
+        return False
+
+
+def _holds_scores(path: Path) -> bool:
+    """A CSV file has no place for a mark, so its columns and first rows must be what `predict` writes."""
+    import pyarrow as pa
+    from pyarrow import csv, dataset
+
+    if path.is_dir() and not all(_SPARK_PART.fullmatch(part.name) for part in path.iterdir()):
+        return False
+    text = dataset.CsvFileFormat(csv.ParseOptions(newlines_in_values=True))
+    try:
+        table = dataset.dataset(path, format=text if path.suffix.lower() == ".csv" else "parquet")
+        head = table.head(2, columns=table.schema.names[1:], use_threads=False).to_pydict()
+        return _are_scores(head) or _are_curves(head)
+    except (OSError, pa.ArrowException, TypeError, UnicodeError):
+        return False
+
+
+def _are_scores(head: dict[str, list[Any]]) -> bool:
+    return (
+        list(head)[:2] == ["lp", "risk"]
+        and all(re.fullmatch(r"survival_[\d.]+", name) for name in list(head)[2:])
+        and all(
+            risk is None if lp is None else math.isclose(risk, math.exp(min(max(lp, -700), 700)), rel_tol=1e-12)
+            for lp, risk in zip(head["lp"], head["risk"])
+        )
+    )
+
+
+def _are_curves(head: dict[str, list[Any]]) -> bool:
+    """An outcome could have these names too, but its survival would be 0 or 1, or a time."""
+    if list(head) != ["time", "survival"]:
+        return False
+    times, curve = head["time"], [value for value in head["survival"] if value is not None]
+    falls = curve == sorted(curve, reverse=True) and all(isinstance(v, float) and 0 <= v <= 1 for v in curve)
+    return bool(times) and times == sorted(times) and falls
