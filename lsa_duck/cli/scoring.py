@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from lsa_duck.errors import OptionError, printable
 from lsa_duck.predict.files import check_query_target
 from lsa_duck.predict.scores import write_scores
 from lsa_duck.settings.study import make_study
@@ -19,7 +20,7 @@ def predict_file(
         Model.load(model), extract, out, horizons, as_curves=curves, source=study.source, engine=study.engine
     )
     for notice in notices:
-        print(notice, file=sys.stderr)
+        print(printable(notice), file=sys.stderr)
     print(f"Wrote {'curves' if curves else 'scores'} for {rows:,} rows to {out}.")
 
 
@@ -28,6 +29,8 @@ def export_query(model: Path, dialect: str, table: str, horizons: list[str], out
 
     query = export_sql(Model.load(model), dialect, table, horizons)
     if out is None:
+        if sys.stdout.isatty() and printable(query) != query:
+            raise OptionError("A name or a level holds a control character, which a terminal would obey. Use --out.")
         sys.stdout.buffer.write(query.encode())  # A console's escape for an accent would be another level.
         return
     check_query_target(out)

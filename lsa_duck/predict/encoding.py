@@ -25,7 +25,7 @@ from lsa_duck.stored.recipe import Recipe, Rule
 
 def encoded_values(data: Any, inputs: dict[str, Expression], mapping: dict[str, Any]) -> dict[str, np.ndarray]:
     with connect(EngineSettings()) as engine:
-        rows, columns = _factors(open_extract(engine, data, SourceSettings(), Wanted([])), inputs)
+        rows, columns = _factors(open_extract(engine, data, SourceSettings(), Wanted([])), inputs, mapping)
         rules = {name: Rule(encoding=dict(levels)) for name, levels in mapping.items()}
         factors = [Factor(name, column, rules[name], seen=[]) for name, column in columns.items()]
         encoded = _encode(engine, rows, columns, rules, None)
@@ -45,18 +45,26 @@ def cross_fitted_values(cohort: Cohort, rules: dict[str, Rule]) -> dict[str, tup
 
 
 def factor_levels(source: Source) -> dict[str, list[str]]:
-    rows, columns = _factors(source.extract, {c.name: c.expression for c in source.plan.candidates})
+    rows, columns = _factors(source.extract, {c.name: c.expression for c in source.plan.candidates}, {})
     return dict(zip(columns, fetch_levels(source.extract.engine, rows, list(columns.values()), MAX_LEVELS["encoded"])))
 
 
-def _factors(extract: Extract, inputs: dict[str, Expression]) -> tuple[Relation, dict[str, str]]:
+def _factors(
+    extract: Extract, inputs: dict[str, Expression], mapping: dict[str, Any]
+) -> tuple[Relation, dict[str, str]]:
     expressions = [renamed(expression, lambda name: extract.find(name) or name) for expression in inputs.values()]
     wanted = [request for expression in expressions for request in requests(expression, "code")]
     if lacking := [name for name, _ in dict.fromkeys(wanted) if name not in extract.names]:
         raise CohortError(
             *(f"The data have no column {n!r} to encode.{did_you_mean(n, extract.names)}" for n in lacking)
         )
-    fields = read_fields(extract, wanted, SourceSettings())
+    levels = {
+        request.name: mapping[name]
+        for name, expression in zip(inputs, expressions)
+        for request in requests(expression, "code")
+        if name in mapping
+    }
+    fields = read_fields(extract, wanted, SourceSettings(), levels)
     if fields.problems:
         raise CohortError(*fields.problems)
     columns = {f"v{i}": to_field(extract.engine, e, "code", fields.found).column for i, e in enumerate(expressions)}

@@ -7,26 +7,27 @@ from contextlib import closing
 
 import numpy as np
 import sqlglot
-from sqlglot import exp
+from sqlglot import Generator, exp
 
 from lsa_duck.engine.base import Relation
 from lsa_duck.engine.duckdb import DuckDB
 from lsa_duck.errors import OptionError, did_you_mean, quoted
+from lsa_duck.extract.codes import respelling
 from lsa_duck.extract.fields import Field, Request
-from lsa_duck.predict.inputs import Needed, needed_variables, variable_rows
+from lsa_duck.predict.files import QUERY_MARK
+from lsa_duck.predict.inputs import OFFSET, Needed, levels_by_column, needed_variables, variable_rows
 from lsa_duck.predict.queries import linear_predictors, score_columns, with_id
 from lsa_duck.settings.concerns import EngineSettings
 from lsa_duck.stored.model import Model
 
 DIALECTS = ("duckdb", "spark", "postgres", "snowflake", "bigquery")
-HEADER = """\
--- Scores from a Cox model, written by lsa_duck. One row per row of the table, in no particular order.
--- A row with an infinite value, or with a missing one that the model has no rule for, gets NULL scores.
+HEADER = f"""\
+{QUERY_MARK} One row per row of the table, in no particular order.
+-- A row gets NULL scores if a number is infinite, a flag is not 0 or 1, or a missing value has no rule in the model.
 """
 
 # What no quoting keeps as it is in a name. Spark substitutes ${...} before it parses.
 _UNQUOTABLE = {"bigquery": r"[\x00-\x1f`\\]", "spark": r"\x00|\$\{"}
-_CANONICAL_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*[1-9])?")
 
 
 class _Script(DuckDB):
@@ -46,27 +47,27 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
     if dialect == "bigquery":
         names = [name.replace(".", "_") for name in names]
     needed, carried = needed_variables(model), ["patient"] if model.id else []
-    forms = {request: _form(variable, request) for variable in needed for request in variable.requests}
-    found = {r: Field(f"f{i}", "text" if r.reading == "code" else "double") for i, r in enumerate(forms)}
-    sources = {f"c{i}": request.name for i, request in enumerate(forms)} | ({"patient": model.id} if model.id else {})
+    columns = {request: f"c{i}" for i, request in enumerate(dict.fromkeys(r for v in needed for r in v.requests))}
+    fields = {r: Field(f"{c}_field", "text" if r.reading == "code" else "double") for r, c in columns.items()}
+    sources = {column: request.name for request, column in columns.items()} | (
+        {"patient": model.id} if model.id else {}
+    )
     parts = _table_parts(table)
     if unsafe := [name for name in [*sources.values(), *parts] if re.search(_UNQUOTABLE.get(dialect, r"\x00"), name)]:
         raise OptionError(f"{quoted(unsafe)} cannot be written as a name in {dialect}. Rename it and fit again.")
 
     with closing(_Script(EngineSettings())) as engine:
         source = Relation("lsa_duck_source")
-        fields = engine.select(
-            "predict/warehouse_fields", rows=source, forms=list(forms.values()), carried=carried, target=dialect
-        )
-        variables = variable_rows(engine, fields, needed, found, "patient" if model.id else None, numbered=False)
+        rows = _fields(engine, source, needed, columns, carried, dialect)
+        variables = variable_rows(engine, rows, needed, fields, "patient" if model.id else None, numbered=False)
         linear = linear_predictors(engine, model, variables, carried or ["row_id"])
         scores = engine.select("predict/scores", rows=linear, columns=carried, hazards=hazards, ordered=False)
         query = sqlglot.parse_one(engine.statement(scores), read="duckdb")
     assert isinstance(query, exp.Select)
 
     # Users' names enter the syntax tree, never the text.
-    own = [exp.column(name, quoted=True).as_(alias) for alias, name in sources.items()] or [exp.convert(1).as_("one")]
-    read = exp.select(*own).from_(exp.Table(**dict(zip(("this", "db", "catalog"), map(_quoted, parts[::-1])))))
+    taken = [exp.column(_quoted(name)).as_(alias) for alias, name in sources.items()] or [exp.convert(1).as_("one")]
+    read = exp.select(*taken).from_(exp.Table(**dict(zip(("this", "db", "catalog"), map(_quoted, parts[::-1])))))
     steps = query.args["with_"]
     steps.set(
         "expressions",
@@ -82,12 +83,32 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
     return f"{HEADER}{text}\n"
 
 
-def _form(variable: Needed, request: Request) -> str:
-    """How sql/predict/warehouse_fields.sql reads a column, whose type is not known here."""
-    if request.reading != "code":
-        return "flag" if variable.source.kind == "flag" and variable.expression[0] == "column" else "number"
-    levels = [level for level in variable.rule.levels or variable.rule.encoding or [] if not level.startswith("(")]
-    return "numeric_code" if levels and all(map(_CANONICAL_NUMBER.fullmatch, levels)) else "code"
+def _fields(
+    engine: DuckDB, rows: Relation, needed: list[Needed], columns: dict[Request, str], carried: list[str], dialect: str
+) -> Relation:
+    """See sql/predict/warehouse_fields.sql."""
+    levels = levels_by_column(needed)
+    plain = {v.requests[0] for v in needed if v.source.kind == "number" and v.expression[0] == "column"}
+    plain -= {Request(name, "number") for v in needed if v.column == OFFSET for name, _ in v.requests}
+    codes, zeros = {}, {}
+    for request, column in columns.items():
+        if request.reading == "code":
+            known = levels.get(request.name, [])
+            as_number = respelling(known, "decimal")
+            # The codes are text if they are only compared with text, or if the model tells 250.1 from 250.10.
+            is_text = not known or len(as_number.by_plain) < len(as_number.exact)
+            codes[column] = respelling(known, "text") if is_text else as_number
+            zeros[column] = "[.]0$" if is_text else "[.]?0+$"
+    rows = engine.select("predict/warehouse_texts", rows=rows, columns=columns.values())
+    return engine.select(
+        "predict/warehouse_fields",
+        rows=engine.select("predict/warehouse_plain", rows=rows, codes=zeros, target=dialect),
+        carried=carried,
+        numbers=[column for request, column in columns.items() if request in plain],
+        operands=[column for request, column in columns.items() if request not in plain and column not in codes],
+        codes=codes,
+        target=dialect,
+    )
 
 
 def _table_parts(table: str) -> list[str]:
@@ -104,7 +125,8 @@ def _table_parts(table: str) -> list[str]:
 
 
 def _quoted(name: str) -> exp.Identifier:
-    return exp.Identifier(this=name, quoted=True)
+    """sqlglot would indent what follows a line break. It puts the line break back in place of its own mark."""
+    return exp.Identifier(this=name.replace("\n", Generator.SENTINEL_LINE_BREAK), quoted=True)
 
 
 def _portable(node: exp.Expression, dialect: str) -> exp.Expression:

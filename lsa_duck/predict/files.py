@@ -49,9 +49,10 @@ def _holds_scores(path: Path) -> bool:
     text = dataset.CsvFileFormat(csv.ParseOptions(newlines_in_values=True))
     try:
         table = dataset.dataset(path, format=text if path.suffix.lower() == ".csv" else "parquet")
-        head = table.head(2, columns=table.schema.names[1:], use_threads=False).to_pydict()
-        return _are_scores(head) or _are_curves(head)
-    except (OSError, pa.ArrowException, TypeError, UnicodeError):
+        head = table.head(2, use_threads=False).to_pydict()
+        ids = head.pop(table.schema.names[0])
+        return _are_scores(head) or (_are_curves(head) and len(set(ids)) == 1)
+    except (OSError, pa.ArrowException, TypeError, ValueError, LookupError):
         return False
 
 
@@ -67,7 +68,7 @@ def _are_scores(head: dict[str, list[Any]]) -> bool:
 
 
 def _are_curves(head: dict[str, list[Any]]) -> bool:
-    """An outcome could have these names too, but its survival would be 0 or 1, or a time."""
+    """A table of outcomes could have these names too, but would not start with one patient's falling curve."""
     if list(head) != ["time", "survival"]:
         return False
     times, curve = head["time"], [value for value in head["survival"] if value is not None]

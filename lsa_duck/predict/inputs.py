@@ -50,10 +50,26 @@ class Needed:
 def needed_variables(model: Model) -> list[Needed]:
     recipe, _ = selected(model.preprocessing, model.beta)
     needed = [Needed(name, f"v{i}", model.inputs[name], rule) for i, (name, rule) in enumerate(recipe.rules.items())]
+    # A flag without a coefficient of its own is still held to 0 and 1 where an expression reads it.
+    read = {request for variable in needed for request in variable.requests}
+    for name, source in model.inputs.items():
+        flag = Needed(name, f"v{len(needed)}", source, model.preprocessing.rule(name))
+        if name not in recipe.rules and flag.is_plain_flag and flag.requests[0] in read:
+            needed.append(flag)
     if model.offset:
         name = " + ".join(request.name for request in requests(model.offset, "number"))
         needed.append(Needed(name, OFFSET, Input(model.offset, "number", model.offset_missing), Rule()))
     return needed
+
+
+def levels_by_column(needed: list[Needed]) -> dict[str, list[str]]:
+    """The levels that the model tells apart, for each column that it reads as a factor."""
+    levels: dict[str, list[str]] = {}
+    for variable in needed:
+        for request in variable.requests:
+            if variable.reading == request.reading == "code":
+                levels.setdefault(request.name, []).extend(variable.rule.levels or variable.rule.encoding or [])
+    return levels
 
 
 def variable_rows(

@@ -38,7 +38,7 @@ def open_for(engine: Engine, model: Model, needed: list[Needed], data: Any, sett
         long_columns=settings.long_columns or trained.long_columns,
     )
     wide = [name for name in names if not (settings.long_table and name in recorded)]
-    wanted = Wanted([settings.id, *wide] if settings.id else wide, names, meanings)
+    wanted = Wanted([settings.id, *wide] if settings.id else wide, names, meanings, ordered=True)
     try:
         extract = open_extract(engine, data, settings, wanted)
     except CohortError as error:

@@ -12,7 +12,7 @@ from lsa_duck.extract.expressions import renamed
 from lsa_duck.extract.fields import Fields, Request, read_fields
 from lsa_duck.extract.long_table import FEW_ROWS
 from lsa_duck.extract.table import Extract
-from lsa_duck.predict.inputs import Needed, needed_variables, variable_rows
+from lsa_duck.predict.inputs import Needed, levels_by_column, needed_variables, variable_rows
 from lsa_duck.predict.levels import Factor, check_levels
 from lsa_duck.predict.opening import open_for
 from lsa_duck.settings.concerns import SourceSettings
@@ -43,7 +43,7 @@ def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSetti
         notices.append(f"The extract has no column {id_name!r}, so rows are numbered instead. Name an id with --id.")
 
     requests = [*([id_request] if id_request else []), *(r for variable in needed for r in variable.requests)]
-    fields = _read(extract, requests, settings, model)
+    fields = _read(extract, requests, settings, model.reading.decimal, levels_by_column(needed))
     needed = [variable for variable in needed if all(request in fields.found for request in variable.requests)]
     patient = fields.found.get(id_request) if id_request else None
 
@@ -74,15 +74,21 @@ def _respelled(variable: Needed, extract: Extract) -> Needed:
     return replace(variable, source=structs.replace(variable.source, expression=expression))
 
 
-def _read(extract: Extract, requests: list[Request], settings: SourceSettings, model: Model) -> Fields:
+def _read(
+    extract: Extract,
+    requests: list[Request],
+    settings: SourceSettings,
+    decimal: str | None,
+    levels: dict[str, list[str]],
+) -> Fields:
     """The decimal mark that was declared for the training data holds, unless these values cannot be read with it."""
     if not requests:
         return Fields(extract.rows, {}, [])
-    if model.reading.decimal and not settings.decimal:
-        fields = read_fields(extract, requests, structs.replace(settings, decimal=model.reading.decimal))
+    if decimal and not settings.decimal:
+        fields = read_fields(extract, requests, structs.replace(settings, decimal=decimal), levels)
         if not fields.problems:
             return fields
-    return read_fields(extract, requests, settings)
+    return read_fields(extract, requests, settings, levels)
 
 
 def _problems(needed: list[Needed], counts: dict[str, int]) -> list[str]:

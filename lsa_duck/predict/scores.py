@@ -13,7 +13,6 @@ from lsa_duck.predict.files import check_scores_target
 from lsa_duck.predict.patients import read_patients
 from lsa_duck.predict.queries import curves, horizon_hazards, linear_predictors, score_columns, whole_curve, with_id
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
-from lsa_duck.settings.study import Study
 from lsa_duck.stored import storage
 from lsa_duck.stored.model import Model
 
@@ -29,14 +28,12 @@ def predict(
     times: Sequence[float] | np.ndarray | float | None = None,
     source: SourceSettings = _SOURCE,
     engine: EngineSettings = _ENGINE,
-    study: Study | None = None,
 ) -> np.ndarray:
     """Scores in the data's row order: (rows,), or (rows, times) for "survival" and its synonym "distr".
 
     Without `times`, survival is given at `model.baseline.times`. A row that the study would have dropped
     gets NaN.
     """
-    source, engine = (study.source, study.engine) if study else (source, engine)
     if type not in get_args(ScoreType):
         raise OptionError(f"{type!r} is not a type of prediction. Choose from {', '.join(get_args(ScoreType))}.")
     over_time = type in ("survival", "distr")
@@ -67,10 +64,8 @@ def write_scores(
     as_curves: bool,
     source: SourceSettings = _SOURCE,
     engine: EngineSettings = _ENGINE,
-    study: Study | None = None,
 ) -> tuple[int, list[str]]:
     """Write a .csv or .parquet file, whole or not at all. Returns the extract's rows, and notices for the user."""
-    source, engine = (study.source, study.engine) if study else (source, engine)
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise OptionError(f"{str(out)!r} is not a .csv or .parquet file. Name one with --out.")
     if isinstance(data, str | Path) and out.resolve().is_relative_to(Path(data).resolve()):

@@ -16,11 +16,11 @@ def make_model(
     baseline: tuple[np.ndarray, np.ndarray],
     versions: dict[str, str],
     *,
-    method: str | None = None,
-    centred: bool | None = None,
+    method: str,
+    centred: bool,
 ) -> Model:
     return Model(
-        method=method or study.choice.method,
+        method=method,
         ties=study.outcome.ties,
         candidates=list(coefficients),
         coefficients=np.array(list(coefficients.values())),
@@ -33,7 +33,7 @@ def make_model(
         seen_levels={name: sorted(map(level_digest, v.levels)) for name, v in cohort.variables.items() if v.levels},
         preprocessing=recipe,
         baseline=Baseline(*baseline, cohort.last_time),
-        centred=study.choice.method != "priority" if centred is None else centred,
+        centred=centred,
         versions=versions,
     )
 

@@ -1,10 +1,13 @@
 """The exported query, run on real databases against `predict`, and parsed back for the other dialects."""
 
+import json
 import os
+from decimal import Decimal
 
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sqlglot
 from msgspec import structs
@@ -16,6 +19,7 @@ from lsa_duck.errors import OptionError
 from lsa_duck.predict.export import DIALECTS, export_sql
 from lsa_duck.predict.scores import predict
 from lsa_duck.stored import storage
+from lsa_duck.stored.model import Model
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .* has a level")
 TABLE = "new patients; drop table x --"
@@ -33,7 +37,9 @@ def on_postgres(query, data):
     from psycopg.sql import SQL, Identifier
 
     types = {"b": "boolean", "i": "integer", "f": "double precision", "O": "text"}
-    columns = SQL(", ").join(Identifier(name) + SQL(" " + types[data[name].dtype.kind]) for name in data)
+    types = {name: "real" if data[name].dtype == "float32" else types[data[name].dtype.kind] for name in data}
+    types |= {name: "numeric(12, 2)" for name in data if isinstance(data[name].iloc[0], Decimal)}
+    columns = SQL(", ").join(Identifier(name) + SQL(" " + types[name]) for name in data)
     with psycopg.connect(os.environ["LSA_DUCK_TEST_POSTGRES"]) as connection, connection.cursor() as cursor:
         cursor.execute(SQL("create temporary table {} ({})").format(Identifier(TABLE), columns))
         with cursor.copy(SQL("copy {} from stdin").format(Identifier(TABLE))) as copy:
@@ -44,7 +50,15 @@ def on_postgres(query, data):
         return pd.DataFrame(cursor.fetchall(), columns=[column.name for column in cursor.description])
 
 
-@pytest.fixture(params=["duckdb", "postgres"])
+def on_spark(session, query, data):
+    session.createDataFrame(pa.Table.from_pandas(data, preserve_index=False)).createTempView(f"`{TABLE}`")
+    try:
+        return session.sql(query).toPandas()
+    finally:
+        session.sql(f"drop view `{TABLE}`")
+
+
+@pytest.fixture(params=["duckdb", "postgres", pytest.param("spark", marks=pytest.mark.spark)])
 def exported(request):
     """Runs a model's exported query on a frame, and gives the scores in the frame's order."""
     if request.param == "postgres" and not os.environ.get("LSA_DUCK_TEST_POSTGRES"):
@@ -52,10 +66,13 @@ def exported(request):
 
     def scores(model, data):
         query = export_sql(model, request.param, TABLE, HORIZONS)
-        found = {"duckdb": on_duckdb, "postgres": on_postgres}[request.param](query, data)
-        assert list(found) == ["patient_id", "lp", "risk", "survival_0", "survival_30", "survival_100.5"]
-        assert len(found) == len(data)
-        return found.set_index("patient_id").loc[data.patient_id].to_numpy(dtype=float)
+        if request.param == "spark":
+            rows = on_spark(request.getfixturevalue("spark"), query, data)
+        else:
+            rows = {"duckdb": on_duckdb, "postgres": on_postgres}[request.param](query, data)
+        assert list(rows) == ["patient_id", "lp", "risk", "survival_0", "survival_30", "survival_100.5"]
+        assert len(rows) == len(data)
+        return rows.set_index("patient_id").loc[data.patient_id].to_numpy(dtype=float)
 
     return scores
 
@@ -92,6 +109,63 @@ def test_extreme_rows_do_not_underflow_and_unusable_rows_get_null(exported):
 def test_a_null_model_gives_the_baseline(model, cohort, exported):
     null = structs.replace(model, coefficients=0 * model.coefficients)
     assert_allclose(exported(null, cohort[["patient_id"]]), predicted(null, cohort), rtol=0, atol=1e-15)
+
+
+def fitted_to(data, terms, **settings):
+    return run(data, formula=f"Surv(time, event) ~ {terms}", fractions=[0], folds=2, **settings).model
+
+
+def test_a_line_break_stays_in_a_name_and_in_a_level(exported):
+    data = synthetic(200).rename(columns={"n0": "Age\n (years)\r\n"}).assign(site=["a\nb", "a\n  b", "a b", "c"] * 50)
+    model = run(data, fractions=[0], folds=2).model
+    assert len(model.preprocessing.rule("site").levels) == 4
+    assert_allclose(exported(model, data), predicted(model, data), rtol=0, atol=1e-12)
+
+
+def test_booleans_work_inside_expressions_interactions_factors_and_offsets(exported):
+    data = synthetic(300).astype({"f0": bool, "f1": bool, "f2": bool, "f3": bool, "n1": "float32"})
+    model = fitted_to(data, "I(f0 * n1) + n0:f1 + factor(f2) + offset(f3)")
+    assert "complement" in {part.kind for column in model.preprocessing.columns for part in column.parts}
+    expected = predicted(model, data)
+    assert_allclose(exported(model, data), expected, rtol=0, atol=1e-12)
+    as_text = data.assign(f0=np.where(data.f0, "yes", "no"), f1=1.0 * data.f1, f2=np.where(data.f2, "True", "False"))
+    assert_allclose(exported(model, as_text), expected, rtol=0, atol=1e-12)
+
+
+def test_a_flag_that_is_not_0_or_1_gets_null(exported):
+    model = fitted_to(synthetic(300), "n0 + n0:f0 + f1", missing="median")
+    data = synthetic(6).assign(f0=[0, 1, np.nan, 2, 0.5, 0], f1=["Y", "N", "NA", "Y", "Y", "unknown"])
+    scores = exported(model, data)
+    assert_allclose(scores[:3], predicted(model, data[:3]), rtol=0, atol=1e-12)
+    assert np.isnan(scores[3:]).all()
+
+
+@pytest.mark.parametrize("trained", [str, float, Decimal])
+def test_a_code_finds_its_level_as_text_as_a_double_and_as_a_decimal(exported, trained):
+    codes, data = ["250.10", "401.00", "401.90", "100.00", "40000000.00"] * 60, synthetic(300)
+    model = fitted_to(data.assign(dx=list(map(trained, codes))), "factor(dx)")
+    expected = predicted(model, data.assign(dx=list(map(trained, codes))))
+    assert len(set(expected[:, 0])) == 5
+    for scored in (float, Decimal, trained):
+        new = data.assign(dx=list(map(scored, codes)))
+        assert_allclose(predicted(model, new), expected, rtol=0, atol=1e-12)
+        assert_allclose(exported(model, new), expected, rtol=0, atol=1e-12)
+
+
+def test_levels_as_format_version_1_spelled_them_still_match(exported):
+    data = synthetic(300).assign(severe=["no!", "yes!"] * 150, grade=["1x", "2x", "3x"] * 100)
+    model = fitted_to(data, "severe + grade")
+    stored = storage.to_json(structs.replace(model, seen_levels={}))
+    for old, new in {b"no!": b"False", b"yes!": b"True", b"1x": b"1.0", b"2x": b"2.0", b"3x": b"3.0"}.items():
+        stored = stored.replace(old, new)
+    released = storage.from_builtins(json.loads(stored), Model)
+    for new in (
+        {"severe": [False, True], "grade": [1, 2, 3]},
+        {"severe": ["False", "True"], "grade": ["1.0", "2.0", "3.0"]},
+    ):
+        rows = data.assign(severe=new["severe"] * 150, grade=new["grade"] * 100)
+        assert_allclose(predicted(released, rows), predicted(model, data), rtol=0, atol=1e-12)
+        assert_allclose(exported(released, rows), predicted(model, data), rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

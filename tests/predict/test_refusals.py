@@ -93,6 +93,13 @@ def test_a_code_may_resemble_another_where_training_told_such_codes_apart():
     assert "In 1 of 2 rows, 'dx'" in scored(model, data[:2].assign(dx=["9", "250"]))[1]
 
 
+def test_a_flag_is_held_to_0_and_1_inside_an_expression():
+    model = run(DATA, formula="Surv(time, event) ~ f0 + I(f0 * n0)", fractions=[0], folds=2).model
+    model.coefficients[0] = 0
+    with pytest.raises(CohortError, match="'f0' is a flag"):
+        scored(model, DATA.assign(f0=DATA.f0 + 1))
+
+
 def test_a_declared_number_may_exceed_one():
     model = run(DATA, covariates=["f0"], numbers=["f0"], fractions=[0], folds=2).model
     assert_allclose(np.diff(scored(model, DATA[:2].assign(f0=[0, 3]))[0]), 3 * model.coefficients)
