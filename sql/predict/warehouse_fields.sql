@@ -9,6 +9,7 @@ select
     {% endfor %}
     {% for column in operands %}
     , case
+        when {{ column }}_text is null then null
         when {{ among("lower(" ~ column ~ "_text)", FLAGS.truth[0] + FLAGS.yes[0]) }} then 1e0
         when {{ among("lower(" ~ column ~ "_text)", FLAGS.truth[1] + FLAGS.yes[1]) }} then 0e0
         when regexp_replace({{ column }}_text, '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$', '') <> ''
