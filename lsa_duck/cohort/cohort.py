@@ -53,7 +53,8 @@ class Cohort:
     flow: Flow
     checksum: str
     last_time: float
-    long_columns: list[str]  # the extract's columns that came from a long table
+    long_columns: dict[str, str | None]  # those that came from a long table, and what it means to have no row
+    blocks: dict[str, list[tuple[str, ...]]]  # the terms of each of the priority lasso's
 
     def training(self, fold: int) -> frozenset[int]:
         return frozenset(self.folds) - {fold}

@@ -1,5 +1,6 @@
 """Dealing patients or clusters into folds, or taking the user's own."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 from lsa_duck.cohort.cohort import Cohort
@@ -25,6 +26,7 @@ _DIVISIONS = {
 @dataclass(frozen=True)
 class Folds:
     rows: Relation
+    patients: Relation  # see sql/cohort/folds.sql
     counts: dict[int, Census]
     problems: list[str]
 
@@ -38,15 +40,17 @@ def assign_folds(
         (labels,) = fetch_levels(engine, rows, ["label"], MAX_FOLDS + 1)
         if len(labels) == 1 or len(labels) > MAX_FOLDS:
             seen = f"more than {MAX_FOLDS} values" if len(labels) > 1 else "one value"
-            return Folds(rows, {}, [f"The fold column {plan.describe('label')} has {seen}; it needs 2 to {MAX_FOLDS}."])
-    patients = _patients(engine, rows, kinds, settings)
+            return Folds(
+                rows, rows, {}, [f"The fold column {plan.describe('label')} has {seen}; it needs 2 to {MAX_FOLDS}."]
+            )
     if settings:
+        patients = _patients(engine, rows, kinds, settings)
         folds = engine.store(
             "cohort/folds", patients=_dealt(engine, rows, patients, plan, labels, settings), fold="fold"
         )
-        placed = engine.select("cohort/rows", rows=rows, folds=folds, key="patient" if "patient" in kinds else "row_id")
+        placed = engine.select("cohort/rows", rows=rows, folds=folds, key=patient_key(kinds))
     else:
-        folds = engine.select("cohort/folds", patients=patients, fold=1)
+        folds = tagged_patients(engine, rows, kinds, None)
         placed = engine.select("cohort/one_fold", rows=rows)
     counts, repeated = _count(engine, folds)
     problems = []
@@ -62,20 +66,28 @@ def assign_folds(
         if checked[unit] and checked[group] and (divided := _divided(engine, rows, unit, group))
     ]
     problems += _too_few_events(engine, rows, plan, counts, len(labels) or settings.folds if settings else 1)
-    return Folds(placed, counts, problems)
+    return Folds(placed, folds, counts, problems)
+
+
+def patient_key(columns: Container[str]) -> str:
+    """The column that tells patients apart."""
+    return "patient" if "patient" in columns else "row_id"
+
+
+def tagged_patients(engine: Engine, rows: Relation, kinds: dict[str, str], settings: FoldSettings | None) -> Relation:
+    """The patients of any rows, all in one fold."""
+    return engine.select("cohort/folds", patients=_patients(engine, rows, kinds, settings), fold=1)
 
 
 def recounted(cohort: Cohort) -> Cohort:
     """The cohort with its folds counted from its own rows."""
-    key = "patient" if "patient" in cohort.roles else "row_id"
-    membership = cohort.engine.select("cohort/membership", rows=cohort.rows, key=key)
+    membership = cohort.engine.select("cohort/membership", rows=cohort.rows, key=patient_key(cohort.roles))
     return replace(cohort, folds=_count(cohort.engine, membership)[0])
 
 
 def recount(cohort: Cohort) -> tuple[Cohort, int]:
     """The same, and how many patients are in a second fold."""
-    key = "patient" if "patient" in cohort.roles else "row_id"
-    return recounted(cohort), _divided(cohort.engine, cohort.rows, key, "fold")
+    return recounted(cohort), _divided(cohort.engine, cohort.rows, patient_key(cohort.roles), "fold")
 
 
 def _patients(engine: Engine, rows: Relation, kinds: dict[str, str], settings: FoldSettings | None) -> Relation:

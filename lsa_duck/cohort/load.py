@@ -1,129 +1,117 @@
 """From an extract to a cohort: read, check, drop what the study drops, and deal the folds."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass
 
-from lsa_duck.cohort.cohort import Cohort, Variable
-from lsa_duck.cohort.folds import assign_folds
-from lsa_duck.cohort.levels import fetch_levels
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.faults import candidate_problems, interval_problems, outcome_problems
+from lsa_duck.cohort.folds import assign_folds, patient_key, tagged_patients
+from lsa_duck.cohort.missing import dropping_candidates, excess_problems, lacking_roles, undecided_problems
 from lsa_duck.cohort.profile import Profile
+from lsa_duck.cohort.variables import MAX_LEVELS as MAX_LEVELS
+from lsa_duck.cohort.variables import make_variable, with_levels
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.errors import CohortError, NoEventsError, did_you_mean
-from lsa_duck.extract.plan import Plan
-from lsa_duck.extract.source import Source, named_rows
-from lsa_duck.extract.table import Extract
+from lsa_duck.errors import NoEventsError
+from lsa_duck.extract.source import Source, readable_rows
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.counts import Flow
 from lsa_duck.stored.recipe import MISSING_LEVEL
 
-MAX_LEVELS = {"factor": 2_000, "encoded": 100_000}
+
+@dataclass(frozen=True)
+class Draft:
+    """A cohort of the candidates that have no fault, which can be screened though the study has other problems."""
+
+    cohort: Cohort
+    profile: Profile
+    rows: Relation  # all that have an outcome, even those that a candidate's missing value drops
+    patients: Relation  # of those rows: see sql/cohort/folds.sql
+
+
+@dataclass(frozen=True)
+class Examination:
+    problems: list[str]  # beyond the source's own
+    last_time: float  # infinite if follow-up could not be read
+    draft: Draft | None = None  # None without a sound outcome
+    eventless: bool = False
 
 
 def load_cohort(source: Source, study: Study, *, with_folds: bool = True, numbered: bool = False) -> Cohort:
-    """Raises CohortError with every problem that shows before a model is fitted.
+    """Raises with every problem that keeps a model from being fitted.
 
     The rows have a row_id if they have no id, or if `numbered`.
     """
-    engine, plan = source.extract.engine, source.plan
-    numbered = numbered or "patient" not in plan.roles
-    rows, kinds = named_rows(source, numbered)
-    candidates = {f"v{i}": candidate for i, candidate in enumerate(plan.candidates) if f"v{i}" in kinds}
-    profile = Profile(engine, rows, kinds, candidates)
-    problems = source.fields.problems + profile.problems(plan, study)
-    # Folds need the whole outcome and, without an id, finite values to stand in for it.
-    if not (plan.roles.keys() <= kinds.keys() and profile.rows) or ("patient" not in kinds and _too_large(profile)):
-        raise CohortError(*problems)
+    examined = examine(source, study, with_folds=with_folds, numbered=numbered)
+    if examined.eventless and len(source.problems + examined.problems) == 1:
+        raise NoEventsError(*examined.problems)
+    if source.problems or examined.problems or not examined.draft:
+        raise source.refusal(*examined.problems)
+    return examined.draft.cohort
 
-    dropping = [role for role in plan.roles if study.terms.missing == "drop" or problems]
-    dropping += [column for column, candidate in candidates.items() if candidate.settings.missing == "drop"]
-    dropping = [column for column in dropping if profile.missing(column)]
-    variables = [
-        replace(
-            _variable(column, profile, column not in dropping),
-            logical=kinds[column] == "logical",
-            implied=candidate.implied,
-        )
-        for column, candidate in candidates.items()
-    ]
-    rows = engine.select(
-        "cohort/complete",
-        rows=rows,
-        columns=[*kinds, *["row_id"] * numbered],
-        required=dropping,
-        labelled=[variable.column for variable in variables if variable.kind == "factor" and variable.has_missing],
-        missing_level=MISSING_LEVEL,
-    )
+
+def examine(source: Source, study: Study, *, with_folds: bool = True, numbered: bool = False) -> Examination:
+    """Go as far towards a cohort as the extract allows, and gather the problems on the way."""
+    engine, plan = source.extract.engine, source.plan
+    numbered = numbered or not source.identified
+    named, kinds = readable_rows(source, numbered)
+    profile = Profile(engine, named, kinds, {f"v{i}": c for i, c in enumerate(plan.candidates) if f"v{i}" in kinds})
+    if not profile.rows:
+        return Examination(["The extract has no rows."], math.inf)
+    unsound, unusable = outcome_problems(plan, profile), candidate_problems(plan, profile)
+    problems = unsound + list(unusable.values()) + undecided_problems(plan, profile, study)
+    lacking, dropping = lacking_roles(plan, profile), dropping_candidates(profile)
+    variables = [make_variable(c, profile, keeps_missing=c not in dropping) for c in profile.candidates]
+    variables = [variable for variable in variables if variable.column not in unusable]
+    last_time = profile.range("stop")[1] if "stop" in kinds else math.inf
+    # Folds need the whole outcome and, without an id, finite values to stand in for it.
+    if not plan.roles.keys() <= kinds.keys() or ("patient" not in kinds and any(map(profile.infinite, kinds))):
+        return Examination(problems + with_levels(source.extract, named, variables, patient_key(kinds))[1], last_time)
+
+    labelled = [variable.column for variable in variables if variable.kind == "factor" and variable.has_missing]
+    rows = _complete(engine, named, profile, numbered, lacking + dropping, labelled)
     folds = assign_folds(engine, rows, plan, kinds, study.folds if with_folds else None)
-    problems += folds.problems + _interval_problems(engine, rows, plan, profile, with_folds)
-    if not problems:  # An id among the candidates must not be fetched as levels.
-        variables, problems = _with_levels(source.extract, rows, variables)
-    if problems:
-        raise (CohortError if profile.range("event")[1] or len(problems) > 1 else NoEventsError)(*problems)
+    problems += folds.problems + interval_problems(engine, rows, plan, profile, with_folds)
+    variables, level_problems = with_levels(source.extract, rows, variables, patient_key(kinds))
+    problems += level_problems
+    if not folds.counts:
+        return Examination(problems, last_time)
+    if dropped := profile.rows - sum(fold.rows for fold in folds.counts.values()):
+        problems += excess_problems(plan, profile, dropped, study.terms.max_dropped)
+        last_time = engine.fetch_row("cohort/last_time", rows=rows)["last_time"]
+    if unsound:
+        return Examination(problems, last_time)
 
     names = {role: plan.describe(role).replace("'", "") for role in plan.roles} | {v.column: v.name for v in variables}
     missing = {name: profile.missing(column) for column, name in names.items() if profile.missing(column)}
-    dropped = profile.rows - sum(fold.rows for fold in folds.counts.values())
-    return Cohort(
+    cohort = Cohort(
         engine,
         folds.rows,
         plan.roles,
         {variable.name: variable for variable in variables},
         plan.terms,
         folds.counts,
-        Flow(profile.rows, dropped, missing, profile.found["at_zero"], source.extract.unmatched_rows),
-        f"{engine.dialect}-{engine.version}:{int(profile.found['checksum']) % 2**128:x}",
-        _last_time(engine, rows, profile) if dropped else profile.range("stop")[1],
+        Flow(profile.rows, dropped, missing, profile.figures["at_zero"], source.extract.unmatched_rows),
+        f"{engine.dialect}-{engine.version}:{int(profile.figures['checksum']) % 2**128:x}",
+        last_time,
         source.extract.long_columns,
+        plan.blocks,
     )
+    with_outcome = _complete(engine, named, profile, numbered, lacking, [])
+    patients = tagged_patients(engine, with_outcome, kinds, study.folds) if dropping else folds.patients
+    return Examination(problems, last_time, Draft(cohort, profile, with_outcome, patients), not cohort.census().events)
 
 
-def _too_large(profile: Profile) -> bool:
-    return any(key.endswith("_infinite") for key in profile.found)
-
-
-def _last_time(engine: Engine, rows: Relation, profile: Profile) -> float:
-    return Profile(engine, rows, {"stop": profile.kinds["stop"]}, {}).range("stop")[1]
-
-
-def _variable(column: str, profile: Profile, keeps_missing: bool) -> Variable:
-    candidate = profile.candidates[column]
-    common = (candidate.name, candidate.expression, candidate.settings, column)
-    has_missing = keeps_missing and profile.missing(column) > 0
-    if profile.kinds[column] == "text":
-        return Variable(*common, "encoded" if candidate.settings.type == "encoded" else "factor", has_missing, "string")
-    flag, size = profile.is_flag(column), max(map(abs, profile.range(column)))
-    fits = [name for name, bits in (("tinyint", 7), ("smallint", 15), ("integer", 31)) if size < 2**bits]
-    storage = fits[0] if fits and (flag or profile.kinds[column] == "integer") else "double"
-    return Variable(*common, "flag" if flag else "number", has_missing, storage, profile.found[f"{column}_mean"])
-
-
-def _with_levels(extract: Extract, rows: Relation, variables: list[Variable]) -> tuple[list[Variable], list[str]]:
-    coded = [variable for variable in variables if variable.kind in MAX_LEVELS]
-    found = fetch_levels(extract.engine, rows, [variable.column for variable in coded], MAX_LEVELS["encoded"] + 1)
-    levelled, problems = {}, []
-    for variable, levels in zip(coded, found):
-        stated = {level: i for i, level in enumerate(extract.level_orders.get(variable.name, []))}
-        levels.sort(key=lambda level: stated.get(level, len(stated)))
-        reference = variable.settings.reference
-        if len(levels) > MAX_LEVELS[variable.kind]:
-            problems.append(
-                f"{variable.name!r} has more than {MAX_LEVELS[variable.kind]:,} levels. "
-                + ("Give it to --encode, or --exclude it." if variable.kind == "factor" else "Group them first.")
-            )
-        elif reference is not None and reference not in levels:
-            problems.append(f"{variable.name!r} has no level {reference!r}.{did_you_mean(str(reference), levels)}")
-        levelled[variable.name] = replace(variable, levels=tuple(sorted(levels, key=lambda level: level != reference)))
-    return [levelled.get(variable.name, variable) for variable in variables], problems
-
-
-def _interval_problems(engine: Engine, rows: Relation, plan: Plan, profile: Profile, with_folds: bool) -> list[str]:
-    if "entry" in plan.roles and "patient" in plan.roles:
-        if count := engine.fetch_row("cohort/overlaps", rows=rows)["overlapping"]:
-            return [f"{plan.describe('entry')} starts before the same patient's previous row ends in {count:,} rows."]
-    elif "entry" in plan.roles and with_folds and not {"label", "cluster"} & plan.roles.keys():
-        found = engine.fetch_row("cohort/continuations", rows=rows, earliest=profile.range("entry")[0])
-        if found["continuing"] > 0.5 * found["late"]:
-            return [
-                f"{found['continuing']:,} rows start, by {plan.describe('entry')}, just as a censored row ends. "
-                "Name the patient's id with --id, so that one patient's rows stay in one fold."
-            ]
-    return []
+def _complete(
+    engine: Engine, rows: Relation, profile: Profile, numbered: bool, required: list[str], labelled: list[str]
+) -> Relation:
+    empty = [column for column in profile.candidates if profile.missing(column) == profile.rows]
+    changed = {"event", *labelled, *empty}
+    return engine.select(
+        "cohort/complete",
+        rows=rows,
+        unchanged=[column for column in profile.kinds if column not in changed] + ["row_id"] * numbered,
+        labelled=labelled,
+        empty=empty,
+        required=required,
+        missing_level=MISSING_LEVEL,
+    )

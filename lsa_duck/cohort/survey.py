@@ -113,9 +113,9 @@ def _profile(extract: Extract, fields: Fields, roles: dict[str, str]) -> tuple[i
 
 def _column(profile: Profile, column: str) -> Column:
     missing, text = profile.missing(column), profile.kinds[column] == "text"
-    known, different = profile.rows - missing, profile.found.get(f"{column}_distinct", 0)
+    known, different = profile.rows - missing, profile.distinct(column)
     kind = "factor" if text else "flag" if known and profile.is_flag(column) else "number"
-    faults = {"is empty": not known, "has infinite values": profile.found.get(f"{column}_infinite")}
+    faults = {"is empty": not known, "has infinite values": profile.infinite(column)}
     if column in profile.candidates and known:
         faults |= {
             "is constant": different == 1 if text else len(set(profile.range(column))) == 1,

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from lsa_duck.errors import OptionError, did_you_mean, quoted
+from lsa_duck.extract.blocks import Term, block_terms
 from lsa_duck.extract.expressions import column, renamed, requests
 from lsa_duck.extract.fields import Reading
 from lsa_duck.extract.formula import Formula, Terms
 from lsa_duck.extract.table import Extract, Wanted
-from lsa_duck.settings.concerns import DEFAULT_ID, MAX_COEFFICIENTS, ColumnSettings
+from lsa_duck.settings.concerns import DEFAULT_ID, MAX_COEFFICIENTS, ColumnSettings, TermSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.model import Expression
 
@@ -41,13 +42,16 @@ class Candidate:
     reading: Reading
     settings: ColumnSettings  # with the study's defaults filled in
     implied: bool = False  # a candidate as one of all the other columns, and not by name
+    vouched: bool = False
 
 
 @dataclass(frozen=True)
 class Plan:
     roles: dict[str, Expression]
     candidates: list[Candidate]
-    terms: list[tuple[str, ...]]
+    terms: list[Term]
+    blocks: dict[str, list[Term]]  # of the priority lasso
+    problems: list[str]
 
     def describe(self, role: str) -> str:
         """The columns behind a role, for a message."""
@@ -66,64 +70,66 @@ def wanted_by(study: Study) -> Wanted:
     return Wanted(formula.outcome_names(), None if _EVERY_OTHER in names else names)
 
 
+class _Names:
+    """Spells names as the extract does, and remembers those that it lacks."""
+
+    def __init__(self, extract: Extract) -> None:
+        self._extract = extract
+        self.unknown: list[str] = []
+
+    def __call__(self, name: str) -> str:
+        if (spelled := self._extract.find(name)) is None and name not in self.unknown:
+            self.unknown.append(name)
+        return spelled or name
+
+
 def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Plan:
-    unknown: dict[str, None] = {}
-
-    def find(name: str) -> str:
-        if (own := extract.find(name)) is None:
-            unknown[name] = None
-        return own or name
-
-    formula = Formula(study.terms.formula) if study.terms.formula else None
+    """The plan keeps its faults, to be listed with those of the data. Only one that is too wide is refused here."""
+    find, settings = _Names(extract), study.terms
+    formula = Formula(settings.formula) if settings.formula else None
     roles = {role: renamed(expression, find) for role, expression in _roles(extract, study, formula).items()}
-    reserved = {request.name for expression in roles.values() for request in requests(expression, "number")}
-    excluded = {find(name) for name in study.terms.exclude}
-    others = [name for name in extract.names if name not in reserved | excluded]
-    if formula:
-        right = formula.terms(others)
-    else:
-        in_blocks = {find(name) for block in study.priority.blocks for name in block.columns}
-        chosen = [name for name in extract.names if name in in_blocks] if in_blocks else others
-        chosen = [name for name in map(find, study.terms.covariates or chosen) if name not in excluded]
-        implied = frozenset(() if study.terms.covariates or in_blocks else chosen)
-        right = Terms(
-            {name: column(name) for name in chosen}, [(name,) for name in dict.fromkeys(chosen)], None, implied
-        )
+    excluded = {extract.find(name) or name for name in settings.exclude}
+    right = _right_side(extract, study, formula, _read_by(*roles.values()) | excluded, find)
     if right.offset:
         offset = renamed(right.offset, find)
         roles["shift"] = ["+", roles["shift"], offset] if "shift" in roles else offset
+    if len(right.terms) > MAX_COEFFICIENTS:
+        raise OptionError(too_wide(len(right.terms)))
 
     def name_of(label: str) -> str:
         return label if label in right.variables and right.variables[label][0] != "column" else find(label)
 
-    declared = {name_of(name): settings for name, settings in study.terms.columns.items()}
-    types = {name_of(name): "number" for name in study.terms.numbers} | {
-        name_of(name): "factor" for name in study.terms.factors
-    }
-    types |= {name_of(name): "encoded" for name in (right.variables if encode_all else study.terms.encode)}
+    variables = {name_of(label): renamed(expression, find) for label, expression in right.variables.items()}
+    left_out = set(map(name_of, settings.exclude)) | right.implied & _read_by(*roles.values())
+    if not right.implied:  # Beside a dot, `cost` may be excluded in favour of log(cost).
+        left_out |= {name for name, expression in variables.items() if _read_by(expression) & excluded}
+    terms = [term for labels in right.terms if not left_out.intersection(term := tuple(map(name_of, labels)))]
+    used = {name for term in terms for name in term}
+
+    declared = {name_of(name): column_settings for name, column_settings in settings.columns.items()}
+    encoded = list(right.variables) if encode_all else settings.encode
+    typed = {"number": settings.numbers, "factor": settings.factors, "encoded": encoded}
+    types = {name_of(name): type_ for type_, names in typed.items() for name in names}
+    vouched = {extract.find(name) or name for name in settings.vouch}
     candidates = [
-        _candidate(name, renamed(expression, find), declared.get(name, ColumnSettings()), types.get(name), study)
-        for label, expression in right.variables.items()
-        for name in [name_of(label)]
+        replace(
+            _candidate(name, expression, declared.get(name, ColumnSettings()), types.get(name), settings),
+            implied=name in right.implied,
+            vouched=name in vouched or _read_by(expression) <= vouched,
+        )
+        for name, expression in variables.items()
+        if name in used
     ]
-    candidates = [replace(c, implied=c.name in right.implied) for c in candidates]
+    blocks, block_problems = block_terms(study.priority.blocks, terms, variables, left_out | set(find.unknown))
     problems = [
         f"The extract has no column {name!r}." + (did_you_mean(name, extract.names) or _options(name, study, extract))
-        for name in unknown
+        for name in find.unknown
     ]
-    outcome = {
-        r.name for role in ("patient", "cluster", "stop", "event") if role in roles for r in requests(roles[role], "id")
-    }
-    outcome -= {study.outcome.index_date and find(study.outcome.index_date)}
-    if used := [r.name for c in candidates for r in requests(c.expression, "number") if r.name in outcome]:
-        problems.append(f"{quoted(used)}: the id and the outcome cannot be candidates too. Remove them from the list.")
-    if not candidates:
-        problems.append("There are no candidates. Name some, or add columns to the extract.")
-    if len(right.terms) > MAX_COEFFICIENTS:
-        problems.append(too_wide(len(right.terms)))
-    if problems:
-        raise OptionError(*problems)
-    return Plan(roles, candidates, [tuple(map(name_of, term)) for term in right.terms])
+    problems += [
+        f"--vouch names {name!r}, which is not a candidate.{did_you_mean(name, [*extract.names, *variables])}"
+        for name in sorted(vouched - {*extract.names, *variables})
+    ]
+    return Plan(roles, candidates, terms, blocks, problems + _role_problems(roles, candidates) + block_problems)
 
 
 def too_wide(count: int) -> str:
@@ -131,6 +137,37 @@ def too_wide(count: int) -> str:
         f"The model would have {count:,} coefficients; the limit is {MAX_COEFFICIENTS:,}. Narrow the candidates "
         "with --covariates or --exclude, pool levels with --pool-below, or give a large factor to --encode."
     )
+
+
+def _read_by(*expressions: Expression) -> set[str]:
+    return {request.name for expression in expressions for request in requests(expression, "number")}
+
+
+def _right_side(extract: Extract, study: Study, formula: Formula | None, taken: set[str], find: _Names) -> Terms:
+    others = [name for name in extract.names if name not in taken]
+    if formula:
+        return formula.terms(others)
+    in_blocks = {find(name) for block in study.priority.blocks for name in block.columns}
+    named = [*map(find, study.terms.covariates or [])] or [name for name in extract.names if name in in_blocks]
+    variables = {name: column(name) for name in named or others}
+    return Terms(variables, [(name,) for name in variables], None, frozenset(() if named else others))
+
+
+def _role_problems(roles: dict[str, Expression], candidates: list[Candidate]) -> list[str]:
+    if not candidates:
+        return ["There are no candidates. Name some, or add columns to the extract."]
+    # An entry time and an index date are known from the start, so a user may name them.
+    barred = [
+        expression[-1] if expression[0] == "days" else expression
+        for role, expression in roles.items()
+        if role != "entry"
+    ]
+    if clashing := sorted(_read_by(*barred) & _read_by(*(candidate.expression for candidate in candidates))):
+        return [
+            f"{quoted(clashing)}: the id and the outcome cannot be candidates too, nor can the weights, offset, "
+            "folds or clusters. Remove them from the candidates."
+        ]
+    return []
 
 
 def _roles(extract: Extract, study: Study, formula: Formula | None) -> dict[str, Expression]:
@@ -147,16 +184,18 @@ def _roles(extract: Extract, study: Study, formula: Formula | None) -> dict[str,
     return roles
 
 
-def _candidate(name: str, expression: Expression, own: ColumnSettings, declared: str | None, study: Study) -> Candidate:
-    type_ = own.type or declared or ("factor" if own.reference is not None else None)
+def _candidate(
+    name: str, expression: Expression, given: ColumnSettings, declared: str | None, defaults: TermSettings
+) -> Candidate:
+    type_ = given.type or declared or ("factor" if given.reference is not None else None)
     settings = ColumnSettings(
         type=type_,  # type: ignore[arg-type]
-        reference=None if own.reference is None else str(own.reference),
-        missing=None if type_ == "encoded" else own.missing or study.terms.missing,
-        missing_indicator=study.terms.missing_indicators if own.missing_indicator is None else own.missing_indicator,
-        winsorize=study.terms.winsorize if own.winsorize is None else own.winsorize,
-        pool_below=study.terms.pool_below if own.pool_below is None else own.pool_below,
-        penalty_factor=own.penalty_factor,
+        reference=None if given.reference is None else str(given.reference),
+        missing=None if type_ == "encoded" else given.missing or defaults.missing,
+        missing_indicator=defaults.missing_indicators if given.missing_indicator is None else given.missing_indicator,
+        winsorize=defaults.winsorize if given.winsorize is None else given.winsorize,
+        pool_below=defaults.pool_below if given.pool_below is None else given.pool_below,
+        penalty_factor=given.penalty_factor,
     )
     if type_ in ("factor", "encoded") and expression[0] != "factor":
         expression = ["factor", expression]

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from lsa_duck.engine.base import Relation
-from lsa_duck.errors import CohortError
+from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 from lsa_duck.extract.expressions import requests, to_field
-from lsa_duck.extract.fields import Fields, read_fields
+from lsa_duck.extract.fields import Fields, Reading, Request, read_fields
 from lsa_duck.extract.plan import ROLES, Plan, make_plan
 from lsa_duck.extract.table import Extract
 from lsa_duck.settings.study import Study
+from lsa_duck.stored.model import Expression
 
 
 @dataclass(frozen=True)
@@ -19,26 +20,44 @@ class Source:
     plan: Plan
     fields: Fields
 
+    def refusal(self, *problems: str) -> LsaDuckError:
+        """The error that lists the source's own problems, and then these."""
+        kind = OptionError if self.plan.problems else CohortError
+        return kind(*self.problems, *problems)
+
+    @property
+    def identified(self) -> bool:
+        """Whether the study has an id that could be read."""
+        return "patient" in self.plan.roles and Request(self.plan.roles["patient"][1], "id") in self.fields.found
+
+    @property
+    def problems(self) -> list[str]:
+        return self.plan.problems + self.fields.problems
+
 
 def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> Source:
-    plan = make_plan(extract, study, encode_all=encode_all)
-    wanted = [r for role, expression in plan.roles.items() for r in requests(expression, ROLES[role].reading)]
-    wanted += [request for c in plan.candidates for request in requests(c.expression, c.reading)]
+    plan, names = make_plan(extract, study, encode_all=encode_all), set(extract.names)
+    wanted = [request for column in _columns(plan).values() for request in requests(*column) if request.name in names]
     return Source(extract, plan, read_fields(extract, wanted, study.source))
 
 
 def named_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]]:
-    """The roles and candidates whose columns could be read, and the kind of each."""
-    engine, plan, found = source.extract.engine, source.plan, source.fields.found
-    wanted = {role: (expression, ROLES[role].reading) for role, expression in plan.roles.items()}
-    wanted |= {f"v{i}": (candidate.expression, candidate.reading) for i, candidate in enumerate(plan.candidates)}
+    """The roles and the candidates v0, v1, ..., and the kind of each. Refuses a source that has problems."""
+    if source.problems:
+        raise source.refusal()
+    return readable_rows(source, numbered)
+
+
+def readable_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]]:
+    """The same for those whose columns could be read."""
+    engine, readable = source.extract.engine, source.fields.found
     fields = {
-        name: to_field(engine, expression, reading, found)
-        for name, (expression, reading) in wanted.items()
-        if all(request in found for request in requests(expression, reading))
+        name: to_field(engine, expression, reading, readable)
+        for name, (expression, reading) in _columns(source.plan).items()
+        if all(request in readable for request in requests(expression, reading))
     }
     if not fields:
-        raise CohortError(*source.fields.problems)
+        raise source.refusal()
     columns = {name: field.column for name, field in fields.items()}
     for time in {"entry", "stop"} & fields.keys():
         if fields[time].kind == "double":
@@ -48,3 +67,8 @@ def named_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]
     rows = engine.select("extract/named", rows=source.fields.rows, columns=columns, numbered=numbered)
     # Row numbers hold still only once they are stored.
     return engine.store(rows) if numbered else rows, {name: field.kind for name, field in fields.items()}
+
+
+def _columns(plan: Plan) -> dict[str, tuple[Expression, Reading]]:
+    columns = {role: (expression, ROLES[role].reading) for role, expression in plan.roles.items()}
+    return columns | {f"v{i}": (candidate.expression, candidate.reading) for i, candidate in enumerate(plan.candidates)}

@@ -1,0 +1,42 @@
+"""Which terms belong to which block of the priority lasso."""
+
+from lsa_duck.errors import did_you_mean, quoted
+from lsa_duck.extract.expressions import requests
+from lsa_duck.settings.concerns import Block
+from lsa_duck.stored.model import Expression
+
+Term = tuple[str, ...]  # a product of variables
+
+
+def block_terms(
+    blocks: list[Block], terms: list[Term], variables: dict[str, Expression], passed_over: set[str]
+) -> tuple[dict[str, list[Term]], list[str]]:
+    """Each block's terms, and the blocks' faults.
+
+    A block names a term as the formula does, or names the one column that it reads. It may also name those in
+    `passed_over`, to no effect.
+    """
+    if not blocks:
+        return {}, []
+    owners: dict[str, list[str]] = {}
+    for block in blocks:
+        for name in block.columns:
+            owners.setdefault(name.casefold(), []).append(block.name)
+    by_block: dict[str, list[Term]] = {block.name: [] for block in blocks}
+    used, loose = {name.casefold() for name in passed_over}, list[Term]()
+    for term in terms:
+        read = {request.name.casefold() for name in term for request in requests(variables[name], "auto")}
+        key = label if (label := ":".join(term).casefold()) in owners or len(read) != 1 else read.pop()
+        used.add(key)
+        (by_block[owners[key][0]] if key in owners else loose).append(term)
+    problems = [f"{name!r} is in more than one block." for name, names in owners.items() if len(names) > 1]
+    problems += [
+        f"A block names {name!r}, which is not a candidate.{did_you_mean(name, variables)}"
+        for name in owners
+        if name not in used
+    ]
+    if loose:
+        problems.append(f"{quoted([':'.join(term) for term in loose])}: in no block. Add each to one, or leave it out.")
+    if len(by_block) < len(blocks):
+        problems.append("Two blocks have the same name.")
+    return {name: members for name, members in by_block.items() if members}, problems
