@@ -23,7 +23,8 @@ def block_terms(
         for name in block.columns:
             owners.setdefault(name.casefold(), []).append(block.name)
     by_block: dict[str, list[Term]] = {block.name: [] for block in blocks}
-    used, loose = {name.casefold() for name in passed_over}, list[Term]()
+    ignored = {name.casefold() for name in passed_over}
+    used, loose = set(ignored), list[Term]()
     for term in terms:
         read = {request.name.casefold() for name in term for request in requests(variables[name], "auto")}
         key = label if (label := ":".join(term).casefold()) in owners or len(read) != 1 else read.pop()
@@ -39,4 +40,9 @@ def block_terms(
         problems.append(f"{quoted([':'.join(term) for term in loose])}: in no block. Add each to one, or leave it out.")
     if len(by_block) < len(blocks):
         problems.append("Two blocks have the same name.")
-    return {name: members for name, members in by_block.items() if members}, problems
+    problems += [
+        f"The block {block.name!r} has no candidate left. Remove it."
+        for block in blocks
+        if not by_block[block.name] and {name.casefold() for name in block.columns} <= ignored
+    ]
+    return by_block, problems

@@ -6,6 +6,7 @@ from lsa_duck.engine.base import Relation
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 from lsa_duck.extract.expressions import requests, to_field
 from lsa_duck.extract.fields import Fields, Reading, Request, read_fields
+from lsa_duck.extract.long_table import absent_problems
 from lsa_duck.extract.plan import ROLES, Plan, make_plan
 from lsa_duck.extract.table import Extract
 from lsa_duck.settings.study import Study
@@ -19,6 +20,7 @@ class Source:
     extract: Extract
     plan: Plan
     fields: Fields
+    absent_problems: list[str]
 
     def refusal(self, *problems: str) -> LsaDuckError:
         """The error that lists the source's own problems, and then these."""
@@ -32,13 +34,14 @@ class Source:
 
     @property
     def problems(self) -> list[str]:
-        return self.plan.problems + self.fields.problems
+        return self.plan.problems + self.fields.problems + self.absent_problems
 
 
 def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> Source:
     plan, names = make_plan(extract, study, encode_all=encode_all), set(extract.names)
     wanted = [request for column in _columns(plan).values() for request in requests(*column) if request.name in names]
-    return Source(extract, plan, read_fields(extract, wanted, study.source))
+    undecided = absent_problems(extract, [request.name for request in wanted])
+    return Source(extract, plan, read_fields(extract, wanted, study.source), undecided)
 
 
 def named_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]]:

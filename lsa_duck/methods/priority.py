@@ -8,7 +8,6 @@ from msgspec import structs
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import FitError
 from lsa_duck.methods.adaptive_lsa import AdaptiveLsa
-from lsa_duck.methods.blocks import block_terms
 from lsa_duck.methods.coxnet import ElasticNet, Unpenalised
 from lsa_duck.methods.cross_validation import PathMethod, cross_validate
 from lsa_duck.methods.held_out import Loss
@@ -33,16 +32,18 @@ def order_blocks(
     if not study.priority.adaptive_order or len(blocks) == 1:
         return blocks, None
     step("Ordering the blocks by ridge fits")
-    factors = {
-        name: _penalty_factor(cohort.with_terms(terms), study) for name, terms in block_terms(cohort, blocks).items()
-    }
+    factors = {name: _penalty_factor(cohort.with_terms(terms), study) for name, terms in cohort.blocks.items()}
     ordered = sorted(blocks, key=lambda block: factors[block.name])
     return ordered, {name: factor if np.isfinite(factor) else None for name, factor in factors.items()}
 
 
+def block_terms(cohort: Cohort, study: Study) -> dict[str, list[tuple[str, ...]]]:
+    return cohort.blocks  # TRANSITIONAL
+
+
 def fit_blocks(cohort: Cohort, study: Study, blocks: list[Block], choices: list[Stage] | None) -> list[Stage]:
     """`choices` fixes the penalties."""
-    priority, terms, stages = study.priority, block_terms(cohort, blocks), list[Stage]()
+    priority, terms, stages = study.priority, cohort.blocks, list[Stage]()
     if study.choice.select == "1se" and any(block.max_coef is not None for block in blocks):
         warnings.warn("A block with max_coef takes its best penalty, not the one-standard-error one.", stacklevel=2)
     for position, block in enumerate(blocks):

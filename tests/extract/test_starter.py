@@ -43,7 +43,7 @@ def test_a_long_table_is_found_from_the_files_own_folder(tmp_path, monkeypatch):
     wide = synthetic()
     wide.iloc[:, :3].to_parquet("cohort.parquet")
     wide.melt("patient_id", ["n0", "f0"]).to_parquet("long.parquet")
-    write_starter("cohort.parquet", tmp_path / "studies" / "a.toml", {"long_table": "long.parquet"})
+    write_starter("cohort.parquet", tmp_path / "studies" / "a.toml", {"long_table": "long.parquet", "absent": "zero"})
     assert run("cohort.parquet", **read_settings(tmp_path / "studies" / "a.toml")).results.candidates == ["f0", "n0"]
 
 
