@@ -56,22 +56,31 @@ def as_outcome(outcome: Any) -> Surv:
 
 def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> tuple[Any, Study]:
     """`settings` are a caller's keywords: see api/keywords.py."""
-    settings = merged(settings)
-    if isinstance(surv, str):
-        settings["formula"] = surv
+    given, settings = {key for key, value in settings.items() if value is not None}, merged(settings)
+    # The arguments replace what a study file says of the same things.
+    left, _, right = settings.pop("formula", "").partition("~")
+    if surv is not None and not isinstance(surv, str):
+        if given & {"index_date", "end_date"}:
+            raise OptionError("Give a Surv, or index_date and end_date, not both.")
+        settings = {key: settings[key] for key in settings.keys() - ({"index_date", "end_date", "entry"} - given)}
+        left, settings = "", settings | as_outcome(surv).columns
     elif surv is not None:
-        settings |= as_outcome(surv).columns
+        left, _, terms = surv.partition("~")
+        if terms.strip() and covariates is not None:
+            raise OptionError("The formula names the candidates. Pass the frame as data=, and not as covariates.")
+        right = terms.strip() or right
+    if covariates is not None or (isinstance(surv, str) and right and "covariates" not in given):
+        settings.pop("covariates", None)
     arrays = {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}
     settings |= {role: f"_{role}" for role in arrays}
 
     frame = None
-    if isinstance(covariates, str):
-        left = surv if isinstance(surv, str) else _left_side(settings)
-        settings["formula"] = f"{left.rstrip('~ ')} ~ {covariates.lstrip('~ ')}"
-    elif _are_names(covariates):
-        settings |= _naming(list(covariates), surv)
-    elif covariates is not None:
+    if _are_names(covariates):
+        settings |= _naming(list(covariates), left)
+    elif covariates is not None and not isinstance(covariates, str):
         frame = covariates if is_pandas(covariates) else to_arrow(covariates)
+    elif (right := covariates or right) or left:
+        settings["formula"] = f"{left.strip() or _left_side(settings)} ~ {right.lstrip('~ ')}".removesuffix(" ~ ")
     if data is None and frame is None and not arrays:
         if not settings.get("table"):
             raise OptionError("Pass data=: a path, a frame or an Ibis table.")
@@ -88,8 +97,8 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
     if sources:
         logger.info("Not candidates, since they were also passed as the outcome or beside it: %s", quoted([*sources]))
     settings["exclude"] = [*settings.get("exclude", []), *_unnamed(sources, make_study(settings))]
-    if frame is not None and (data is not None or isinstance(surv, str)):
-        settings |= _naming(_candidates(frame, surv, settings), surv)
+    if frame is not None and (data is not None or left):
+        settings |= _naming(_candidates(frame, left, settings), left)
     return table, make_study(settings)
 
 
@@ -99,10 +108,10 @@ def _are_names(covariates: Any) -> bool:
     return listed and all(isinstance(name, str) for name in covariates)
 
 
-def _naming(names: list[str], surv: Any) -> dict[str, Any]:
-    """The setting that makes these columns the candidates."""
-    if isinstance(surv, str):
-        return {"formula": f"{surv.rstrip('~ ')} ~ " + " + ".join(f"`{name}`" for name in names)}
+def _naming(names: list[str], left: str) -> dict[str, Any]:
+    """The setting that makes these columns the candidates, given a formula's left side or none."""
+    if left:
+        return {"formula": f"{left.strip()} ~ " + " + ".join(f"`{name}`" for name in names)}
     return {"covariates": names}
 
 
@@ -137,11 +146,11 @@ def _unnamed(sources: dict[str, str], study: Study) -> list[str]:
     return [name for name in sources if name.casefold() not in named]
 
 
-def _candidates(frame: Any, surv: Any, settings: dict[str, Any]) -> list[str]:
+def _candidates(frame: Any, left: str, settings: dict[str, Any]) -> list[str]:
     """The columns of a frame of covariates that play no other part."""
-    parts = {"time": "time", "event": "event"} if not isinstance(surv, str) else {}
+    parts = {} if left else {"time": "time", "event": "event"}
     parts |= {"id": DEFAULT_ID} | {k: settings[k] for k in (*_PER_ROW, "index_date", "end_date") if k in settings}
     taken = [*parts.values(), *settings["exclude"]]
-    taken += Formula(f"{surv.rstrip('~ ')} ~ .").outcome_names() if isinstance(surv, str) else []
+    taken += Formula(f"{left} ~ .").outcome_names() if left else []
     names = to_arrow(frame[:0]).column_names
     return [name for name in names if name.casefold() not in map(str.casefold, taken)]

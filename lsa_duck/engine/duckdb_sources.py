@@ -77,7 +77,9 @@ def attach_file(engine: Engine, path: Path) -> str:
         catalog += "_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
     literal = engine.expression("text_literal", str(path.resolve()))
     try:
-        _connection(engine).execute(f"attach if not exists {literal} as {_quoted(catalog)} (type duckdb, read_only)")
+        _connection(engine).execute(
+            f"attach if not exists {literal} as {quoted_name(catalog)} (type duckdb, read_only)"
+        )
     except duckdb.Error as error:
         if re.search(r"\block\b|already (attached|open)|handle conflict|another process", str(error)):
             raise CohortError(
@@ -92,9 +94,9 @@ def attach_file(engine: Engine, path: Path) -> str:
 
 def attach_table(engine: Engine, catalog: str, schema: str, table: str) -> Attached:
     """A table or view of an attached file, scanned where it is."""
-    source = ".".join(map(_quoted, (catalog, schema, table)))
+    source = ".".join(map(quoted_name, (catalog, schema, table)))
     # The names in a view are looked up in the file, while new tables still go to the private database.
-    searched = f"memory.main,{_quoted(catalog)}.main"
+    searched = f"memory.main,{quoted_name(catalog)}.main"
     _connection(engine).execute(f"set search_path = {engine.expression('text_literal', searched)}")
     with _users_sql("The view"):
         names = _connection(engine).sql(f"from {source}").columns
@@ -107,7 +109,7 @@ def store_query(engine: Engine, catalog: str, query: str) -> Attached:
     with _users_sql("--query"):
         if [statement.type for statement in connection.extract_statements(query)] != [duckdb.StatementType.SELECT]:
             raise OptionError("--query takes one select statement: the extract is only read.")
-        connection.execute(f"use {_quoted(catalog)}.main")
+        connection.execute(f"use {quoted_name(catalog)}.main")
         names = connection.sql(query).columns
         connection.execute(f"create table memory.main.{name} as from query(?)", [query])
         connection.execute("use memory")
@@ -149,7 +151,7 @@ def _users_sql(what: str) -> Iterator[None]:
         raise OptionError(f"{what} cannot be run. {error}") from None
 
 
-def _quoted(name: str) -> str:
+def quoted_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from lsa_duck.engine.duckdb_sources import relation_batches
+from lsa_duck.engine.duckdb_sources import STATED_TYPE, relation_batches
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 
 BATCH_ROWS = 20_000
@@ -20,8 +20,8 @@ def connected_table(url: str, name: str) -> Iterator[Any]:
     try:
         *schema, table = name.split(".")
         with _withheld(f"Cannot open the table {name!r}", "Check its name, its schema and the user's rights."):
-            found = backend.table(table, database=".".join(schema) or None)
-        yield found
+            opened = backend.table(table, database=".".join(schema) or None)
+        yield opened
     finally:
         backend.disconnect()
 
@@ -29,34 +29,28 @@ def connected_table(url: str, name: str) -> Iterator[Any]:
 def table_batches(table: Any) -> Iterator[Any]:
     """The rows of an Ibis table as Arrow batches, after an empty table that has their schema."""
     with _withheld("The database stopped sending the table", "Check the connection, and the user's rights."):
-        casts = {name: to for name, type_ in table.schema().items() if (to := _portable(type_))}
-        table = table.cast(casts) if casts else table
-        if (backend := table.get_backend()).name == "duckdb":  # Ibis 12 streams by a call that DuckDB 2 has removed.
+        backend, types = table.get_backend(), table.schema()
+        if backend.name == "duckdb":  # Ibis 12 streams by a call that DuckDB 2 has removed.
             table.limit(0).to_pyarrow()  # registers any tables that are held in memory
             yield from relation_batches(backend.con.sql(backend.compile(table)))
-        elif backend.name == "sqlite":  # Ibis would fetch all its rows at once.
-            yield from _sqlite_batches(backend, table)
+        elif backend.name == "sqlite":  # Ibis would force each value into its column's declared type.
+            from lsa_duck.engine.sqlite_sources import query_batches
+
+            backend._run_pre_execute_hooks(table)
+            yield from query_batches(backend.con, backend.compile(table), {n: t.is_boolean() for n, t in types.items()})
         else:
-            reader = table.to_pyarrow_batches(chunk_size=BATCH_ROWS)
-            yield reader.schema.empty_table()
+            # Only as text does a decimal of any length keep all its digits.
+            decimals = [name for name, type_ in types.items() if type_.is_decimal()]
+            texts = {name: table[name].cast("string").nullif("NaN") for name in decimals}
+            texts |= {
+                n: table[n].cast("string") for n, t in types.items() if t.is_uuid() or t.is_unknown() or t.is_json()
+            }
+            reader = (table.mutate(texts) if texts else table).to_pyarrow_batches(chunk_size=BATCH_ROWS)
+            schema = reader.schema
+            for place in map(schema.get_field_index, decimals):
+                schema = schema.set(place, schema.field(place).with_metadata({STATED_TYPE: "decimal"}))
+            yield schema.empty_table()
             yield from reader
-
-
-def _sqlite_batches(backend: Any, table: Any) -> Iterator[Any]:
-    import pyarrow as pa
-
-    yield (empty := table.limit(0).to_pyarrow())
-    cursor = backend.raw_sql(backend.compile(table))
-    while rows := cursor.fetchmany(BATCH_ROWS):
-        frame = backend._fetch_from_cursor(rows, table.schema())
-        yield pa.Table.from_pandas(frame, empty.schema, preserve_index=False)
-
-
-def _portable(type_: Any) -> str | None:
-    """A type that reaches Arrow whole, for those that would not."""
-    if type_.is_decimal() and type_.scale != 0:
-        return "float64"
-    return "string" if type_.is_uuid() or type_.is_unknown() or type_.is_json() else None
 
 
 @contextmanager

@@ -10,24 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from lsa_duck.engine.base import Columns, Engine, Relation
-from lsa_duck.engine.spark_session import open_session, session_of, tune
-from lsa_duck.errors import CohortError, EngineError, OptionError
-from lsa_duck.settings.concerns import EngineSettings, SourceSettings
-from lsa_duck.settings.study import bare_address
-
-_TYPES = dict.fromkeys(("byte", "short", "integer", "long", "void"), "integer")
-_TYPES |= (
-    dict.fromkeys(
-        (
-            "float",
-            "double",
-        ),
-        "double",
-    )
-    | {"decimal": "decimal"}
-    | dict.fromkeys(("string", "char", "varchar"), "text")
-)
-_TYPES |= dict.fromkeys(("date", "timestamp", "timestamp_ntz"), "date") | {"boolean": "boolean"}
+from lsa_duck.engine.spark_session import TUNING, open_session
+from lsa_duck.errors import CohortError, EngineError
+from lsa_duck.settings.concerns import EngineSettings
 
 
 class Spark(Engine):
@@ -44,43 +29,23 @@ class Spark(Engine):
         self.version = self.session.version
         self.prefix = f"lsa_{uuid.uuid4().hex[:8]}_"  # The session's other views may be the user's.
         self._kept: dict[str, Any] = {}  # the frame behind each stored view
-        self._restore = tune(self.session)
+        self._earlier: dict[str, str] = {}  # the session's own settings
+        self.configure(TUNING)
 
-    def open_source(self, data: Any, settings: SourceSettings) -> tuple[Relation, list[str], list[str], str]:
-        """A Parquet path, a catalog table or a frame: its rows as c0, c1, ..., its names, types and description."""
-        if settings.query:
-            raise OptionError("--query is for a DuckDB file. On Spark, make a view of it and name that with --table.")
-        with plain_errors("read the source"):
-            if data is None:
-                frame, description = self.session.table(settings.table), f"the Spark table {settings.table}"
-            elif isinstance(data, str | Path):
-                frame, description = (
-                    self.session.read.option("mergeSchema", True).parquet(str(data)),
-                    bare_address(str(data)),
-                )
-            elif session_of(data) is None:
-                raise OptionError("This Ibis table is not on Spark. Use engine='duckdb', which streams it.")
-            else:
-                frame = data if hasattr(data, "sparkSession") else self.session.sql(_compiled(data))
-                description = "a table on Spark"
-            fields, name = frame.schema.fields, self.name("source")
-            frame.toDF(*(f"c{i}" for i in range(len(fields)))).createTempView(name)
-        types = [_TYPES.get(field.dataType.typeName(), "other") for field in fields]
-        return self.own(name), [field.name for field in fields], types, description
-
-    def hand_over(self, table: pa.Table) -> Relation:
-        """Rows from this machine. Spark has no unsigned integers."""
-        fields = [f.with_type(pa.int64()) if pa.types.is_unsigned_integer(f.type) else f for f in table.schema]
-        name = self.name("source")
-        with plain_errors("take the rows"):
-            self.session.createDataFrame(table.cast(pa.schema(fields))).createTempView(name)
-        return self.own(name)
+    def configure(self, settings: dict[str, str]) -> None:
+        """Change the session's settings until the engine closes."""
+        for key, value in settings.items():
+            with suppress(Exception):  # A managed service may lock them.
+                before = self.session.conf.get(key)
+                self.session.conf.set(key, value)
+                self._earlier.setdefault(key, before)
 
     def close(self) -> None:
         with suppress(Exception):  # The session may be what failed.
+            for key, value in self._earlier.items():
+                self.session.conf.set(key, value)
             for name in self._undropped:
                 self._drop(name)
-            self._restore()
         if self._started:
             self.session.stop()
         super().close()
@@ -139,12 +104,6 @@ class Spark(Engine):
             frame._jdf.queryExecution().logical().rdd().unpersist(False)
 
 
-def _compiled(table: Any) -> str:
-    backend = table.get_backend()
-    backend._run_pre_execute_hooks(table)  # registers any in-memory tables that it reads
-    return str(backend.compile(table))
-
-
 @contextmanager
 def plain_errors(doing: str) -> Iterator[None]:
     """Reword Spark's errors, which can quote a patient's values."""
@@ -156,7 +115,10 @@ def plain_errors(doing: str) -> Iterator[None]:
     except AnalysisException as error:
         if doing != "read the source":
             raise  # It quotes the query, not the data.
-        raise CohortError(f"Spark could not {doing} ({error.getCondition()}). Check its path or name.") from None
+        raise CohortError(
+            f"Spark could not {doing} ({error.getCondition()}). Check its path or name, "
+            "and that it has no timestamps in nanoseconds."
+        ) from None
     except (PySparkException, Py4JError) as error:
         condition = error.getCondition() if isinstance(error, PySparkException) else None
         raise EngineError(

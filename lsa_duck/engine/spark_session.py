@@ -1,8 +1,6 @@
 """Finding the user's Spark session, or starting one."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -17,11 +15,13 @@ SETTINGS = {
     "spark.log.level": "OFF",  # a failed task's log can quote a row
     "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
     "spark.executor.extraJavaOptions": "-XX:+UseParallelGC",
-    "spark.sql.session.timeZone": "UTC",
     "spark.locality.wait": "0",
 }
-# For any session, while a job runs. They change no result.
+# For any session, while a job runs.
 TUNING = {
+    # A source is read as DuckDB reads it: dates in UTC, and a folder such as site=007 as text.
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
     # The JVM does not compile a longer method, and wide queries then run ten times slower.
     "spark.sql.codegen.hugeMethodLimit": "8000",
     "spark.sql.codegen.maxFields": "400",
@@ -30,22 +30,6 @@ TUNING = {
     "spark.sql.ui.explainMode": "simple",
     "spark.sql.maxPlanStringLength": "2000",
 }
-
-
-def tune(session: Any) -> Callable[[], None]:
-    """Apply TUNING where the session allows it. Returns what undoes that."""
-    earlier = {}
-    for key, value in TUNING.items():
-        with suppress(Exception):  # A managed service may lock its settings.
-            own = session.conf.get(key)
-            session.conf.set(key, value)
-            earlier[key] = own
-
-    def restore() -> None:
-        for key, value in earlier.items():
-            session.conf.set(key, value)
-
-    return restore
 
 
 def require_spark() -> None:
@@ -83,7 +67,10 @@ def open_session(settings: EngineSettings, data: Any, scratch: Path) -> tuple[An
 
 def _configuration(settings: EngineSettings, scratch: Path, *, catalog: bool) -> dict[str, Any]:
     config: dict[str, Any] = dict(SETTINGS)
-    # Under spark-submit, the master and the catalog are already set.
+    if catalog:  # Without this, a new session's catalog is empty.
+        config["spark.sql.catalogImplementation"] = "hive"
+        config["spark.driver.extraJavaOptions"] += f' "-Dderby.stream.error.file={(scratch / "derby.log").as_posix()}"'
+    # Under spark-submit, the master is already set.
     if settings.spark_master or "PYSPARK_GATEWAY_PORT" not in os.environ:
         config["spark.master"] = master = settings.spark_master or f"local[{settings.threads or '*'}]"
         memory = (settings.memory_limit or "4g").lower().replace("i", "").replace(" ", "")

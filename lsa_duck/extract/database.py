@@ -1,13 +1,14 @@
-"""Tables in databases: a DuckDB file, an Ibis table or a connection URL."""
+"""Tables in databases: a DuckDB or SQLite file, an Ibis table or a connection URL."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lsa_duck.engine import duckdb_sources, ibis_sources
 from lsa_duck.engine.base import Engine
-from lsa_duck.errors import OptionError, did_you_mean, quoted
+from lsa_duck.errors import OptionError
 from lsa_duck.extract.attached import as_extract
-from lsa_duck.extract.table import Extract
+from lsa_duck.extract.table import Extract, chosen_table
 from lsa_duck.settings.concerns import SourceSettings
 
 
@@ -21,15 +22,19 @@ def open_duckdb_file(engine: Engine, path: Path, settings: SourceSettings) -> Ex
         table if schema == "main" else f"{schema}.{table}": (schema, table)
         for schema, table in zip(*engine.fetch("extract/tables", catalog=catalog).values())
     }
-    wanted = (settings.table or "").casefold()
-    matches = [name for name in tables if wanted in ("", name.casefold(), f"main.{name}".casefold())]
-    if len(matches) != 1:
-        fault = (
-            f"has no table {settings.table!r}.{did_you_mean(wanted, tables)}" if wanted else "needs --table or --query."
-        )
-        raise OptionError(f"{str(path)!r} {fault} Its tables are {quoted(list(tables)) or 'none'}.")
-    source = duckdb_sources.attach_table(engine, catalog, *tables[matches[0]])
-    return as_extract(engine, source, f"table {matches[0]} of {path}", [path])
+    name = chosen_table(path, list(tables), settings.table)
+    return as_extract(
+        engine, duckdb_sources.attach_table(engine, catalog, *tables[name]), f"table {name} of {path}", [path]
+    )
+
+
+def open_sqlite_file(engine: Engine, path: Path, table: str | None) -> Extract:
+    from lsa_duck.engine import sqlite_sources
+    from lsa_duck.extract.frames import open_batches
+
+    with sqlite_sources.opened(path) as connection:
+        name = chosen_table(path, sqlite_sources.table_names(connection), table)
+        return open_batches(engine, sqlite_sources.table_batches(connection, name), f"table {name} of {path}", [path])
 
 
 def open_url(engine: Engine, url: str, settings: SourceSettings) -> Extract:
@@ -41,10 +46,13 @@ def open_url(engine: Engine, url: str, settings: SourceSettings) -> Extract:
         )
     if scheme == "duckdb":  # Ibis would open it for writing.
         raise OptionError("Name a DuckDB file by its path, not by a URL.")
-    if scheme == "sqlite" and not Path(rest).is_file():  # Ibis would create it.
-        raise OptionError("The sqlite:// URL names no file.")
+    description = f"table {settings.table} of a {url.partition(':')[0]} database"
+    if scheme == "sqlite":
+        if not Path(rest).is_file():
+            raise OptionError("The sqlite:// URL names no file.")
+        return replace(open_sqlite_file(engine, Path(rest), settings.table), description=description)
     with ibis_sources.connected_table(url, settings.table) as table:
-        return open_ibis(engine, table, f"table {settings.table} of a {url.partition(':')[0]} database")
+        return open_ibis(engine, table, description)
 
 
 def open_ibis(engine: Engine, table: Any, description: str) -> Extract:

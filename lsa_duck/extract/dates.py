@@ -14,11 +14,11 @@ def choose_date_order(engine: Engine, rows: Relation, count: int, format_: str |
     if format_:
         _check_format(format_)
     values = engine.select("extract/values", rows=rows, columns=[f"f{i}" for i in range(count)], limit=0)
-    found = engine.fetch("extract/date_orders", values=values, format=format_)
-    order = min(_ORDERS, key=lambda order: found[order].sum())
-    undecided = found["day_first"].sum() == found["month_first"].sum()
+    counts = engine.fetch("extract/date_orders", values=values, format=format_)
+    order = min(_ORDERS, key=lambda order: counts[order].sum())
+    undecided = counts["day_first"].sum() == counts["month_first"].sum()
     chosen: list[Conversion | Refusal] = [order] * count
-    for place, unread, ambiguous in zip(found["place"].tolist(), found[order].tolist(), found["ambiguous"].tolist()):
+    for place, unread, ambiguous in zip(counts["place"].tolist(), counts[order].tolist(), counts["ambiguous"].tolist()):
         if unread:
             chosen[place] = Refusal(
                 f"is not a date in {unread:,} rows",

@@ -4,8 +4,8 @@ import codecs
 import csv
 import gzip
 import itertools
+import mmap
 import re
-import shutil
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from lsa_duck.engine.base import Engine
-from lsa_duck.errors import CohortError, OptionError, quoted
+from lsa_duck.errors import CohortError, quoted
 from lsa_duck.extract.files import literal_path
 from lsa_duck.extract.table import Extract
 from lsa_duck.settings.concerns import SourceSettings
@@ -22,6 +22,7 @@ from lsa_duck.settings.concerns import SourceSettings
 SEPARATORS = ",;\t|"
 HEAD_LINES = 100
 _UTF8 = ("utf-8", "utf-8-sig")
+_BLANK = " \t\n\x1a"  # The last is DOS's end of file.
 _A_VALUE = re.compile(r"[-+]?[\d.,/: -]*\d")
 
 
@@ -35,26 +36,39 @@ def open_delimited(engine: Engine, path: Path, gzipped: bool, settings: SourceSe
     readable = path
     with _text(path, gzipped, settings.encoding) as text:
         lines = list(itertools.islice(text, HEAD_LINES))
-        found = _find_header(lines, header, path)
-        # DuckDB is given UTF-8, and no quote above the header: there it could take several lines for one.
-        if codecs.lookup(settings.encoding).name not in _UTF8 or '"' in "".join(lines[: found.line]):
-            readable, gzipped = engine.scratch / engine.name("utf8"), False
+        separator, skip, cells = _find_header(lines, header, path)
+        # DuckDB checks no gzip checksum, and takes a quote above the header for the start of a value.
+        if (
+            gzipped
+            or codecs.lookup(settings.encoding).name not in _UTF8
+            or '"' in "".join(lines[:skip])
+            or _is_untidy(path)
+        ):
+            readable = engine.scratch / engine.name("utf8")
             with readable.open("w", encoding="utf-8") as copy:
-                copy.writelines(["\n" * found.line, *lines[found.line :]])
-                shutil.copyfileobj(text, copy)
+                copy.write("\n" * skip)
+                copy.writelines(line if line.strip(_BLANK) else "\n" for line in itertools.chain(lines[skip:], text))
     # A column without a name is a row number from R or pandas, or what a spreadsheet left at the edge.
-    kept = [place for place, name in enumerate(found.cells) if name]
+    places = itertools.count()
+    columns = [f"c{next(places)}" if name else f"unnamed{place}" for place, name in enumerate(cells)]
+    names = {column: name for column, name in zip(columns, cells) if name}
     rows = engine.select(
         "extract/delimited",
         path=literal_path(readable),
-        gzipped=gzipped,
-        separator=found.separator,
-        skip=found.line,
-        width=len(found.cells),
-        kept=kept,
+        separator=separator,
+        skip=skip,
+        columns=columns,
+        kept=list(names),
+        header=dict(list(names.items())[1:4]) or names,  # The first name may follow a byte-order mark.
     )
-    names = [found.cells[place] for place in kept]
-    return Extract(engine, rows, names, ["raw"] * len(names), str(path), [path], separator=found.separator)
+    return Extract(engine, rows, list(names.values()), ["raw"] * len(names), str(path), [path], separator=separator)
+
+
+def _is_untidy(path: Path) -> bool:
+    """Whether the file has a line of spaces or two kinds of line ending, which DuckDB does not read in place."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        odd_ending = rb"(?<!\r\n)|" if content.find(b"\r") >= 0 else b""
+        return bool(re.search(rb"\n(?:" + odd_ending + rb"[ \t\x1a]+(?:[\r\n]|\Z))", content))
 
 
 @contextmanager
@@ -63,8 +77,6 @@ def _text(path: Path, gzipped: bool, encoding: str) -> Iterator[IO[str]]:
         codec = "utf-8-sig" if codecs.lookup(encoding).name in _UTF8 else encoding
         with gzip.open(path, "rt", encoding=codec) if gzipped else path.open(encoding=codec) as text:
             yield text
-    except LookupError:
-        raise OptionError(f"--encoding {encoding!r} is not an encoding. Try cp1252, latin-1 or utf-16.") from None
     except UnicodeError:
         raise CohortError(
             f"{str(path)!r} is not text in {encoding}. Name its encoding with --encoding, such as cp1252 or utf-16."

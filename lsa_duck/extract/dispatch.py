@@ -6,7 +6,7 @@ from typing import Any
 
 from lsa_duck.engine.base import Engine
 from lsa_duck.errors import CohortError, OptionError
-from lsa_duck.extract.database import open_duckdb_file, open_ibis, open_url
+from lsa_duck.extract.database import open_duckdb_file, open_ibis, open_sqlite_file, open_url
 from lsa_duck.extract.delimited import open_delimited
 from lsa_duck.extract.files import file_format, find_files
 from lsa_duck.extract.parquet import open_parquet
@@ -28,7 +28,7 @@ def open_table(engine: Engine, data: Any, settings: SourceSettings, header: list
             return open_ibis(engine, data, "an Ibis table")
         from lsa_duck.extract.frames import open_frame
 
-        return open_frame(engine, data, _named(settings, header))
+        return open_frame(engine, data, named_columns(settings, header))
     root, files = find_files(data)
     formats = {file_format(file) for file in files}
     if len(files) > 1 and formats != {"parquet"}:
@@ -38,9 +38,12 @@ def open_table(engine: Engine, data: Any, settings: SourceSettings, header: list
         )
     if formats == {"duckdb"}:
         return open_duckdb_file(engine, files[0], settings)
-    _refuse_table_options(settings)
+    _refuse_table_options(settings, has_tables=formats <= {"sqlite", "xpt"})
+    if formats == {"sqlite"}:
+        return open_sqlite_file(engine, files[0], settings.table)
     if formats == {"parquet"}:
-        return open_parquet(engine, root, files, str(data))
+        return open_parquet(engine, root, files, str(data), named_columns(settings, header))
+    _check_encoding(settings.encoding)
     if formats <= {"sas7bdat", "xpt"}:
         from lsa_duck.extract.sas import open_sas
 
@@ -57,14 +60,24 @@ def on_spark(data: Any, settings: SourceSettings) -> bool:
     return {file_format(file) for file in find_files(data)[1]} == {"parquet"}
 
 
-def _named(settings: SourceSettings, header: list[str]) -> set[str]:
+def named_columns(settings: SourceSettings, header: list[str]) -> set[str]:
+    """The names, in lower case, that are looked for in a pandas index too."""
     return {name.casefold() for name in (settings.id or DEFAULT_ID, *header)}
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise OptionError(f"--encoding {encoding!r} is not an encoding. Try cp1252, latin-1 or utf-16.") from None
 
 
 def _package(data: Any) -> str:
     return type(data).__module__.partition(".")[0]
 
 
-def _refuse_table_options(settings: SourceSettings) -> None:
-    if settings.table or settings.query:
+def _refuse_table_options(settings: SourceSettings, has_tables: bool = False) -> None:
+    if has_tables and settings.query:
+        raise OptionError("--query is for a DuckDB file. Choose one of this file's tables or views with --table.")
+    if not has_tables and (settings.table or settings.query):
         raise OptionError("--table and --query choose from a database, and this extract is a single table. Drop them.")

@@ -8,12 +8,11 @@ from typing import Literal
 
 from lsa_duck.errors import CohortError, did_you_mean
 
-Format = Literal["parquet", "duckdb", "sas7bdat", "xpt", "gzip", "text"]
+Format = Literal["parquet", "duckdb", "sqlite", "sas7bdat", "xpt", "gzip", "text"]
 
 _UNREAD = {
     b"PK\x03\x04": "an Excel workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"SQLite format": "an SQLite database",
     b"ARROW1": "an Arrow file",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
     b"\xfd7zXZ": "compressed with xz",
@@ -27,14 +26,14 @@ def find_files(data: str | Path) -> tuple[Path, list[Path]]:
         return path.parent, [path]
     root = path if path.is_dir() else Path(*itertools.takewhile(lambda part: not glob.has_magic(part), path.parts))
     named = [path] if path.is_dir() else [Path(match) for match in glob.glob(str(path), recursive=True)]
-    found = {file for match in named for file in (match.rglob("*") if match.is_dir() else [match]) if file.is_file()}
-    for folder in {folder for file in found for folder in file.absolute().parents}:
+    below = {file for match in named for file in (match.rglob("*") if match.is_dir() else [match]) if file.is_file()}
+    for folder in {folder for file in below for folder in file.absolute().parents}:
         if (folder / "_delta_log").is_dir():
             raise CohortError(
                 f"{str(folder)!r} is a Delta table, whose folder keeps superseded rows. Export it as plain Parquet, "
                 "or read it as a catalog table with --engine spark."
             )
-    files = sorted(file for file in found if not any(map(_is_marker, file.relative_to(root).parts)))
+    files = sorted(file for file in below if not any(map(_is_marker, file.relative_to(root).parts)))
     if files:
         return root, files
     if re.search(r":.*@|(password|pwd)\s*=", str(data), re.IGNORECASE):  # a mistyped URL may hold a password
@@ -60,6 +59,8 @@ def file_format(path: Path) -> Format:
         return "parquet"
     if (start[8:12] == b"DUCK" and b"\0" in start) or suffix == ".duckdb":
         return "duckdb"
+    if start.startswith(b"SQLite format"):
+        return "sqlite"
     if suffix == ".sas7bdat":
         return "sas7bdat"
     if suffix == ".xpt" or start.startswith(b"HEADER RECORD*******"):

@@ -28,20 +28,31 @@ def store_once(
         style = decimal_style((sample[c] for c in raw if c in numeric), settings.decimal, extract.separator)
         guesses = {}
         for column in raw:
-            options = {_guess(sample[column], reading, style, settings) for own, reading in readings if own == column}
+            options = {_guess(sample[column], reading, style, settings) for read, reading in readings if read == column}
             if len(options) == 1 and (guess := options.pop()):
                 guesses[column] = guess
 
-        def store() -> Relation:
-            return engine.store("extract/guessed", rows=extract.rows, guesses=dict.fromkeys(columns) | guesses)
-
-        rows = store()
-        wrong = engine.fetch_row("extract/contradicted", rows=rows, guesses=guesses) if guesses else {}
+        rows = _store(extract, columns, guesses)
+        doubles = [column for column, guess in guesses.items() if _TYPES.get(guess) == "double"]
+        others = [column for column in guesses if column not in doubles]
+        wrong = engine.fetch_row("extract/contradicted", rows=rows, doubles=doubles, others=others) if guesses else {}
         if any(wrong.values()):
             guesses = {column: guess for column, guess in guesses.items() if not wrong[column]}
-            rows = store()
+            rows = _store(extract, columns, guesses)
     types = {column: _TYPES.get(guess, "integer") for column, guess in guesses.items()}
     return rows, types, {column: sample[column] for column in guesses}
+
+
+def _store(extract: Extract, columns: list[str], guesses: dict[str, str]) -> Relation:
+    return extract.engine.store(
+        "extract/guessed",
+        rows=extract.rows,
+        digits=[column for column, guess in guesses.items() if guess == "digits"],
+        flags=[(column, guess) for column, guess in guesses.items() if guess in ("yes", "truth")],
+        whole=[column for column, guess in guesses.items() if guess == "whole"],
+        numbers=[(column, guess) for column, guess in guesses.items() if guess in ("point", "comma")],
+        texts=[column for column in columns if column not in guesses],
+    )
 
 
 def _guess(sample: Spellings, reading: Reading, style: Style | None, settings: SourceSettings) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lsa_duck.engine.base import Engine
+from lsa_duck.engine.base import Columns, Engine
 from lsa_duck.engine.duckdb_sources import describe
 from lsa_duck.errors import CohortError, quoted
 from lsa_duck.extract.attached import as_extract, column_type
@@ -16,41 +16,51 @@ from lsa_duck.extract.table import Extract, check_names
 
 Schema = list[tuple[str, str]]  # each column's name and DuckDB type
 
-_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
-
 
 class SameSchema(NamedTuple):
     """Consecutive files with one schema."""
 
     paths: list[str]
-    places: dict[str, int]  # by column name, in lower case
+    stored: list[str]  # t0, t1, ... for the columns as the files have them
+    columns: list[str]  # each of the extract's columns, from those
 
 
-def open_parquet(engine: Engine, root: Path, files: list[Path], description: str) -> Extract:
+def open_parquet(engine: Engine, root: Path, files: list[Path], description: str, named: set[str]) -> Extract:
     paths = [literal_path(file) for file in files]
-    parts, names, types = [], dict[str, str](), dict[str, set[str]]()
-    for schema, run in itertools.groupby(zip(_schemas(engine, paths), paths, strict=True), key=lambda pair: pair[0]):
+    footers = engine.fetch("extract/parquet_columns", paths=paths)
+    by_schema = itertools.groupby(zip(_schemas(footers), paths, strict=True), key=lambda pair: pair[0])
+    runs = [(schema, [path for _, path in run]) for schema, run in by_schema]
+    names, types = dict[str, str](), dict[str, set[str]]()
+    for schema, _ in runs:
         check_names([name for name, _ in schema])
-        parts.append(SameSchema([path for _, path in run], {name.casefold(): i for i, (name, _) in enumerate(schema)}))
         for name, type_ in schema:
-            if not _PANDAS_INDEX.fullmatch(name):
-                names.setdefault(name.casefold(), name)
-                types.setdefault(name.casefold(), set()).add(type_)
+            names.setdefault(name.casefold(), name)
+            types.setdefault(name.casefold(), set()).add(type_)
+    casts = _common_types(names, types)
     keys = [key for key in _partition_keys(root, files) if key.casefold() not in names]
     rows = engine.select(
         "extract/parquet",
-        parts=parts,
-        columns=_common_types(names, types),
-        keys=[rf".*[/\\]{re.escape(key)}=([^/\\]*)[/\\]" for key in keys],
+        parts=[_same_schema(*run, casts) for run in runs],
+        keys={f"c{i}": rf".*[/\\]{re.escape(key)}=([^/\\]*)[/\\]" for i, key in enumerate(keys, len(names))},
     )
     extract = as_extract(engine, describe(engine, rows, [*names.values(), *keys]), description, files)
-    return replace(extract, types=[type_ if i < len(names) else "raw" for i, type_ in enumerate(extract.types)])
+    extract = replace(extract, types=[type_ if i < len(names) else "raw" for i, type_ in enumerate(extract.types)])
+    if not footers["may_state_more"].any():
+        return extract
+    from lsa_duck.extract.footers import as_written
+
+    return as_written(extract, named)
 
 
-def _schemas(engine: Engine, paths: list[str]) -> Iterator[Schema]:
+def _same_schema(schema: Schema, paths: list[str], casts: dict[str, str | None]) -> SameSchema:
+    stored = {name.casefold(): f"t{place}" for place, (name, _) in enumerate(schema)}
+    values = [(stored.get(name, "null"), type_) for name, type_ in casts.items()]
+    return SameSchema(paths, [*stored.values()], [f"{value}::{type_}" if type_ else value for value, type_ in values])
+
+
+def _schemas(footers: Columns) -> Iterator[Schema]:
     """Each file's top-level columns. The footers list a tree, depth first, starting with its root."""
-    found = engine.fetch("extract/parquet_columns", paths=paths)
-    nodes = zip(found["name"], found["type"], found["children"])
+    nodes = zip(footers["name"], footers["type"], footers["children"])
 
     def children(count: int) -> Schema:
         schema = []
@@ -67,8 +77,8 @@ def _common_types(names: dict[str, str], types: dict[str, set[str]]) -> dict[str
     """The type to cast each column to, where a union of the parts could round it."""
     casts: dict[str, str | None] = {}
     mixed = []
-    for name, own in types.items():
-        known = {type_ for type_ in own if "NULL" not in type_}
+    for name, stored in types.items():
+        known = {type_ for type_ in stored if "NULL" not in type_}
         kinds = {column_type(type_) for type_ in known}
         if len(kinds) > 1 and not kinds <= {"boolean", "integer", "double", "decimal"}:
             mixed.append(names[name])

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from lsa_duck.engine.base import Engine, Relation
 
 
@@ -29,7 +31,9 @@ def count_spellings(engine: Engine, rows: Relation, columns: list[str], limit: i
     counted = dict.fromkeys(columns, Spellings())
     if columns:
         values = engine.select("extract/values", rows=rows, columns=columns, limit=limit)
-        found = engine.fetch("extract/spellings", values=values)
-        for place, *counts in zip(*(found[name].tolist() for name in ("place", *Spellings._fields))):
+        fetched = engine.fetch("extract/spellings", values=values)
+        for place, *counts in zip(
+            *(np.nan_to_num(fetched[name]).astype(int).tolist() for name in ("place", *Spellings._fields))
+        ):
             counted[columns[place]] = Spellings(*counts)
     return counted

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.errors import CohortError, quoted
+from lsa_duck.errors import CohortError, OptionError, did_you_mean, quoted
 
 # "text" was typed as text by its source; "raw" is text from a source without types, such as a CSV file; and "mixed"
 # is text that stands for a column of numbers and words. A "decimal" is a number that keeps its digits as a code.
@@ -61,6 +61,16 @@ class Extract:
 def plain_truth(level: str) -> str:
     """Python's and R's truth values in SQL's spelling, as the macro `code` in sql/macros/text.sql has them."""
     return level.lower() if level in ("True", "TRUE", "False", "FALSE") else level
+
+
+def chosen_table(path: Path, tables: list[str], wanted: str | None) -> str:
+    """The table that --table names, in any letter case. A file with one table needs no choice."""
+    name = (wanted or "").casefold()
+    matches = [table for table in tables if name in ("", table.casefold(), f"main.{table}".casefold())]
+    if len(matches) != 1:
+        fault = f"has no table {wanted!r}.{did_you_mean(name, tables)}" if wanted else "needs --table."
+        raise OptionError(f"{str(path)!r} {fault} Its tables are {quoted(tables) or 'none'}.")
+    return matches[0]
 
 
 def check_names(names: list[str]) -> None:

@@ -1,7 +1,5 @@
-{% from "macros/text.sql" import MARKS %}
--- One row: whether each column of guessed.sql holds its marker.
+-- One row: whether each column of guessed.sql holds its marker, which is infinite in a double and else negative.
 select
-    {% for column, guess in guesses.items() %}
-    {{ "bool_or(isinf(" ~ column ~ "))" if guess in MARKS else "min(" ~ column ~ ") < 0" }} is true as {{ column }}{{ "," if not loop.last }}
-    {% endfor %}
+    {% for column in doubles %}bool_or(isinf({{ column }})) is true as {{ column }}, {% endfor +%}
+    {% for column in others %}min({{ column }}) < 0 is true as {{ column }}, {% endfor +%}
 from {{ rows }}

@@ -3,15 +3,14 @@
 -- conclude that isnan is always false.
 {% for part in parts %}
 select
-    {% for name, type in columns.items() %}
-    {% set value = "t" ~ part.places[name] if name in part.places else "null" %}
-    {{ "cast(" ~ value ~ " as " ~ type ~ ")" if type else value }} as c{{ loop.index0 }},
-    {% endfor %}
-    {% for key in keys %}
-    nullif(url_decode(regexp_extract(lsa_duck_file, {{ key | text }}, 1)), '__HIVE_DEFAULT_PARTITION__') as c{{ (columns | length) + loop.index0 }},
+    {% for value in part.columns %}{{ value }} as c{{ loop.index0 }}, {% endfor +%}
+    {% for column, pattern in keys.items() %}
+    nullif(url_decode(regexp_extract(lsa_duck_file, {{ pattern | text }}, 1)), '__HIVE_DEFAULT_PARTITION__') as {{ column }},
     {% endfor %}
 from read_parquet(
-    [{{ part.paths | map("text") | join(", ") }}], hive_partitioning = false, can_have_nan = true{{ ", filename = 'lsa_duck_file'" if keys }}
-) as part({% for place in range(part.places | length) %}t{{ place }}{{ ", " if not loop.last }}{% endfor %})
-{{ "union all" if not loop.last }}
-{% endfor %}
+    [{{ part.paths | map("text") | join(", ") }}],
+    hive_partitioning = false,
+    can_have_nan = true
+    {{ ", filename = 'lsa_duck_file'" if keys }}
+) as part({{ part.stored | join(", ") }})
+{{ "union all" if not loop.last }}{% endfor %}

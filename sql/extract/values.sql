@@ -1,16 +1,20 @@
 {% from "macros/text.sql" import cleaned %}
 -- One row per column and distinct value, with its count. Missing values are left out.
-{% set texts = [] %}
-{% for column in columns %}{% do texts.append("cast(" ~ column ~ " as string)") %}{% endfor %}
-select place, {{ cleaned("written") }} as value, sum(n) as n
-from (
+with written as (
+    select {% for column in columns %}cast({{ column }} as string) as {{ column }}{{ ", " if not loop.last }}{% endfor +%}
+    from {{ rows }}
+    {{ "limit " ~ limit if limit }}
+),
+cells as (
+    select {{ sql.unpivot({"place": range(columns | length) | map("string") | list, "written": columns}) }}
+    from written
+),
+counted as (
     select place, written, count(*) as n
-    from (
-        select {{ sql.unpivot({"place": range(columns | length) | map("string") | list, "written": texts}) }}
-        from {% if limit %}(select {{ columns | join(", ") }} from {{ rows }} limit {{ limit }}) as head{% else %}{{ rows }}{% endif %}
-
-    ) as cells
+    from cells
     group by place, written
-) as counted
+)
+select place, {{ cleaned("written") }} as value, sum(n) as n
+from counted
 where {{ cleaned("written") }} is not null
 group by 1, 2

@@ -8,6 +8,7 @@
 } %}
 {# Each decimal mark, and what may then separate the thousands. #}
 {% set MARKS = {"point": (".", "[, '\u00a0\u202f]"), "comma": (",", "[. '\u00a0\u202f]")} %}
+{% set AMOUNT = "-?[$€£] ?-?[0-9][0-9., ]*|-?[0-9][0-9., ]*[%$€£]|[(][$€£]?[0-9][0-9.,]*[)]" %}
 {% set CLOCK = "(?:[ T:]+[0-9]{1,2}:[0-9]{2}.*)?" %}
 {% set SLASHED = "([0-9]{1,2})[/-]([0-9]{1,2})[/-]([0-9]{4})" %}
 {# Each way to write a date, and which of its groups are the year, the month and the day. #}

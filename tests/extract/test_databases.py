@@ -32,7 +32,7 @@ def test_a_table_a_view_and_a_query_leave_the_file_alone(read, warehouse):
     assert read(warehouse, table='mart.my "view') == {"x": [0.5, 1.5]}
     assert read(warehouse, query="select 2 * x as y from cohort where x > 1; -- doubled") == {"y": [3]}
     assert read(warehouse, query='from mart."my ""view"') == {"x": [0.5, 1.5]}
-    assert read(warehouse, query="from cohort", long_table="features")["1002"] == [0, 3]
+    assert read(warehouse, query="from cohort", long_table="features", absent="zero")["1002"] == [0, 3]
     assert warehouse.read_bytes() == before
     assert os.listdir(warehouse.parent) == [warehouse.name]
 
@@ -40,7 +40,7 @@ def test_a_table_a_view_and_a_query_leave_the_file_alone(read, warehouse):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({}, "needs --table or --query.*'cohort', 'features'"),
+        ({}, "needs --table.*'cohort', 'features'"),
         ({"table": "cohrt"}, "Did you mean 'cohort'"),
         ({"query": "delete from cohort"}, "one select"),
         ({"query": "select 1; select 2"}, "one select"),
@@ -76,8 +76,7 @@ def test_an_ibis_table(read, warehouse):
 
 
 def test_sqlite_streams_in_batches_of_one_schema(read, tmp_path, monkeypatch):
-    pytest.importorskip("ibis")
-    monkeypatch.setattr("lsa_duck.engine.ibis_sources.BATCH_ROWS", 2)
+    monkeypatch.setattr("lsa_duck.engine.sqlite_sources.BATCH_ROWS", 2)
     with closing(sqlite3.connect(path := tmp_path / "claims.sqlite")) as connection:
         connection.executescript("""
             create table cohort (patient_id integer, x real, day date, flag boolean);
