@@ -87,7 +87,7 @@ def accept(problem: Problem, design: Design, fit: OwnFit) -> tuple[Summary, Supp
         raise FitError(
             f"The supplied coefficients are not this cohort's fit: their score statistic is {statistic:.3g}, above "
             f"{MAX_STATISTIC}. They may be of another cohort, other units, or ties other than "
-            f"{problem.study.outcome.ties}."
+            f"{problem.table.ties}."
         )
     covariance = (covariance + covariance.T) / 2
     if difference > MAX_COVARIANCE_DIFFERENCE or inverse(covariance) is None:

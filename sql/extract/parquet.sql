@@ -13,4 +13,5 @@ from read_parquet(
     can_have_nan = true
     {{ ", filename = 'lsa_duck_file'" if keys }}
 ) as part({{ part.stored | join(", ") }})
-{{ "union all" if not loop.last }}{% endfor %}
+{{ "union all" if not loop.last }}
+{% endfor %}

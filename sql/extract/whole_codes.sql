@@ -9,4 +9,5 @@ from (
     limit 1
 ) as others
 having count(*) = 0
-{{ "union all" if not loop.last }}{% endfor %}
+{{ "union all" if not loop.last }}
+{% endfor %}

@@ -13,7 +13,7 @@ from support import cli, run, synthetic
 import lsa_duck as ld
 from lsa_duck.engine.spark import Spark
 from lsa_duck.predict.scores import write_scores
-from lsa_duck.settings.study import make_study
+from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 
 pytestmark = pytest.mark.spark
 
@@ -45,7 +45,8 @@ def test_an_ibis_table_is_fitted_audited_and_scored_where_it_is(spark, tmp_path)
         tmp_path / "scores.parquet",
         [30],
         as_curves=False,
-        study=make_study({"engine": "spark", "table": "claims"}),
+        source=SourceSettings(table="claims"),
+        engine=EngineSettings(engine="spark"),
     )
     scores = pd.read_parquet(tmp_path / "scores.parquet").sort_values("patient_id")
     assert_allclose(scores["survival_30"], here.predict(DATA, times=[30])[:, 0], rtol=0, atol=1e-8)
@@ -123,7 +124,7 @@ def test_no_window_gathers_the_patients_in_one_partition(spark, monkeypatch, tmp
     frame = spark.createDataFrame(data)
     fit = ld.cv_lsa(data=frame, folds=2, stratified=False, fractions=[1, 0.01, 1e-6])
     assert fit.report(tmp_path, horizons=[30]).passed
-    write_scores(fit.stored_model, frame, tmp_path / "scores.parquet", [], as_curves=False, study=make_study({}))
+    write_scores(fit.stored_model, frame, tmp_path / "scores.parquet", [], as_curves=False)
     assert 0 < max(sizes) <= 256  # the buckets of the digest, the times or eta
     scores = pd.read_parquet(tmp_path / "scores.parquet").sort_values("row")
     assert scores["row"].tolist() == list(range(1, 3001))
