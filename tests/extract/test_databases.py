@@ -8,6 +8,8 @@ from datetime import date
 from urllib.parse import urlsplit
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pytest import approx
 from support import cli, run, synthetic
@@ -51,6 +53,63 @@ def test_a_table_a_view_and_a_query_leave_the_file_alone(read, warehouse):
 def test_wrong_tables_and_queries(read, warehouse, settings, message):
     with pytest.raises(LsaDuckError, match=message):
         read(warehouse, **settings)
+
+
+@pytest.mark.parametrize("name", ["claims", "my claims", "memory", "main"])
+def test_a_query_may_name_its_catalog(read, warehouse, name):
+    path = warehouse.rename(warehouse.with_name(f"{name}.duckdb"))
+    catalog = "" if name in ("memory", "main") else f'"{name}".main.'
+    assert read(path, query=f"select x from {catalog}cohort") == read(path, table='mart.my "view') == {"x": [0.5, 1.5]}
+
+
+def test_a_view_over_parquet_shows_nan(read, tmp_path):
+    pq.write_table(pa.table({"x": [1.0, float("nan")]}), tmp_path / "a.parquet")
+    with duckdb.connect(path := tmp_path / "a.duckdb") as connection:
+        connection.execute(f"create view cohort as from '{tmp_path / 'a.parquet'}'")
+    assert read(path) == read(path, query="from cohort") == {"x": [1, None]}
+
+
+def test_the_machines_zone_moves_no_date(tmp_path):
+    with duckdb.connect(tmp_path / "a.duckdb") as connection:
+        connection.execute("create view v as select '2020-01-02 01:00Z'::timestamptz::date as day")
+    pq.write_table(pa.table({"day": pa.array([1577926800 * 10**9], pa.timestamp("ns", "UTC"))}), tmp_path / "a.parquet")
+    script = """
+import sys
+from lsa_duck.engine.connect import EngineSettings, connect
+from lsa_duck.extract.fields import Request, SourceSettings, read_fields
+from lsa_duck.extract.opening import Wanted, open_extract
+for path in sys.argv[1:]:
+    with connect(EngineSettings()) as engine:
+        extract = open_extract(engine, path, SourceSettings(), Wanted([]))
+        rows = read_fields(extract, [Request("day", "date")], SourceSettings()).rows
+        print(*engine.each(lambda _: engine.arrow(rows)[0][0], range(2)))
+"""
+    said = subprocess.check_output(
+        [sys.executable, "-c", script, *tmp_path.iterdir()], env=os.environ | {"TZ": "PST8PDT"}
+    )
+    assert said.split() == [b"2020-01-02"] * 4
+
+
+@pytest.mark.parametrize("by", ["path", "url", "ibis"])
+def test_sqlite_values_are_read_as_they_are_and_not_as_declared(read, tmp_path, by):
+    with closing(sqlite3.connect(path := tmp_path / "my claims.db")) as connection:
+        connection.executescript("""
+            create table cohort (blank real, fraction integer, flag boolean, code text, stray real);
+            insert into cohort values (1.234, 7, 'true', '007', 1), ('', 7.5, 'false', '8', 2),
+                ('NA', null, null, '', '>5');
+        """)
+    source, settings = (f"sqlite:///{path}", {"table": "cohort"}) if by == "url" else (path, {})
+    if by == "ibis":
+        source = pytest.importorskip("ibis").sqlite.connect(path).table("cohort")
+    expected = {
+        "blank": [1.234, None, None],
+        "fraction": [7, 7.5, None],
+        "flag": [1, 0, None],
+        "code": ["007", "8", None],
+    }
+    assert read(source, dict.fromkeys(expected, "auto"), **settings) == expected
+    with pytest.raises(CohortError, match="'stray' is not a number in 1 of its 3"):
+        read(source, **settings)
 
 
 def test_a_mistyped_path_creates_nothing(read, tmp_path):
@@ -130,6 +189,20 @@ def test_postgres_types(read, postgres):
     readings = {"id": "id", "cost": "auto", "big": "id", "flag": "auto", "day": "date", "code": "auto", "arm": "auto"}
     first = [str(uuid.UUID(int=7)), 0.123456789012, "12345678901234567891", 1, date(2020, 1, 31), "007", "b"]
     assert list(read(url, readings, table=f"{schema}.t").values()) == [[value, None] for value in first]
+
+
+def test_postgres_numerics_keep_every_digit(read, postgres):
+    url, connection, schema = postgres
+    connection.execute("""
+        create table t (id numeric, wide numeric(20, 2), dx numeric(5, 2), lab numeric(5, 2));
+        insert into t values (123456789012345678, 123456789012345678, 250.1, 7.1), (123456789012345679, 7, 401, 'NaN')
+    """)
+    assert read(url, {"id": "id", "wide": "id", "dx": "code", "lab": "auto"}, table=f"{schema}.t") == {
+        "id": ["123456789012345678", "123456789012345679"],
+        "wide": ["123456789012345678", "7"],
+        "dx": ["250.10", "401.00"],
+        "lab": [7.1, None],
+    }
 
 
 def test_postgres_gives_the_frames_model_and_keeps_its_password(postgres, tmp_path):

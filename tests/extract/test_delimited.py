@@ -30,6 +30,11 @@ LATE = 25_000  # beyond any sample, DuckDB's included
         '"A title on\ntwo lines",,,\n' + CLEAN,
         '5" of notes\n' + CLEAN,
         "\n\n" + CLEAN,
+        CLEAN.replace("F\n", "F\n  \t\n") + " ",
+        CLEAN.replace("F\n", "F\r\n"),
+        CLEAN.replace("\n", "\r\n", 2),
+        CLEAN.replace("\n", "\r\n") + "\x1a",
+        CLEAN.replace("F\n", "F\n\ufefftime,event,cost,sex\n"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("F\n", "F\n\n,,,\n") + "\n\n",
         '"","time","event","cost","sex"\n"1",5,1,1.5,"F"\n"2",7,0,20.25,"M"',
@@ -43,6 +48,14 @@ def test_gzip_and_a_name_that_looks_like_a_pattern(read, tmp_path):
     (tmp_path / "a1.csv.gz").write_bytes(b"other")
     (tmp_path / "a[1].csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     assert list(read(tmp_path / "a[1].csv.gz").values()) == VALUES
+
+
+@pytest.mark.parametrize("damage", [lambda b: b.replace(b"20.25", b"90.25"), lambda b: b[:-8], lambda b: b[:-30]])
+def test_a_gzip_file_that_was_changed_or_cut(read, tmp_path, damage):
+    stored = gzip.compress((CLEAN + "5,1,1.5,F\n" * LATE).encode(), compresslevel=0)
+    (tmp_path / "a.csv.gz").write_bytes(damage(stored))
+    with pytest.raises(CohortError, match="damaged or cut short"):
+        read(tmp_path / "a.csv.gz")
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "latin-1", "utf-16", "utf-16-be"])

@@ -110,3 +110,42 @@ def test_a_transport_file_that_is_cut_short(read, tmp_path):
 def test_a_damaged_sas_file(read, text_file):
     with pytest.raises(CohortError, match="SAS sas7bdat"):
         read(text_file("not SAS" * 200, "a.sas7bdat"))
+
+
+def test_a_transport_file_cut_at_a_line_within_a_row(read, tmp_path):
+    pyreadstat.write_xport(synthetic().astype(float), path := tmp_path / "a.xpt")
+    path.write_bytes(path.read_bytes()[: -3 * sas.LINE])
+    with pytest.raises(CohortError, match="cut short"):
+        read(path)
+
+
+@pytest.mark.parametrize("version", [5, 8])
+def test_a_transport_file_with_two_data_sets(read, tmp_path, version):
+    for name, columns in {"ADTTE": {"x": [1.0, 2.0]}, "ADSL": {"y": [3.0], "z": ["a"]}}.items():
+        pyreadstat.write_xport(pd.DataFrame(columns), tmp_path / name, table_name=name, file_format_version=version)
+    both = (tmp_path / "ADTTE").read_bytes() + (tmp_path / "ADSL").read_bytes()[3 * sas.LINE :]
+    (path := tmp_path / "a.xpt").write_bytes(both)
+    with pytest.raises(OptionError, match=r"needs --table.*'ADTTE', 'ADSL'"):
+        read(path)
+    assert [read(path, table=name) for name in ("adtte", "ADSL")] == [{"x": [1, 2]}, {"y": [3], "z": ["a"]}]
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "latin_1", "cp1252", "iso-8859-15"])
+def test_a_transport_files_encoding(read, tmp_path, encoding):
+    pyreadstat.write_xport(pd.DataFrame({"town": ["Z?rich"]}), path := tmp_path / "a.xpt")
+    path.write_bytes(path.read_bytes().replace(b"Z?rich", "Zürich".encode(encoding)))
+    assert read(path, encoding=encoding) == {"town": ["Zürich"]}
+    with pytest.raises(CohortError, match="--encoding"):
+        read(path)
+
+
+def test_sas_formats_tell_dates_from_numbers(read, tmp_path):
+    days = ["DATE9.", "YYMMDDN8.", "EURDFDD10.", "DEUDFWKX.", "E8601DA.", "MONNAME.", "YEAR4.", "NLDATEMN."]
+    seconds = ["DATETIME20.3", "DTMONYY7.", "EURDFDT.", "E8601DT19.", "NLDATMDT.", "B8601DX."]
+    numbers = ["BEST12.", "DATEGRP.", "DAYSFMT.", "TIME8."]
+    formats = {f"x{j}": shown for j, shown in enumerate(days + seconds + numbers)}
+    values = [366.0] * len(days) + [366.5 * 86_400] * len(seconds) + [366.0] * len(numbers)
+    pyreadstat.write_xport(pd.DataFrame([values], columns=[*formats]), tmp_path / "a.xpt", variable_format=formats)
+    readings = {name: "number" if shown in numbers else "date" for name, shown in formats.items()}
+    expected = [[date(1961, 1, 1)]] * len(days + seconds) + [[366]] * len(numbers)
+    assert list(read(tmp_path / "a.xpt", readings).values()) == expected

@@ -2,8 +2,9 @@
 
 import json
 import socket
+import subprocess
+import sys
 
-import ibis
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,6 +25,7 @@ SETTINGS = {"folds": 2, "missing": "median", "winsorize": 0.02}
 
 
 def test_an_ibis_table_is_fitted_audited_and_scored_where_it_is(spark, tmp_path):
+    ibis = pytest.importorskip("ibis")
     spark.createDataFrame(DATA).createOrReplaceTempView("claims")
     table = ibis.pyspark.connect(spark).table("claims")
     there, here = (ld.cv_lsa(data=data, fractions=[1, 0.1, 0.01, 1e-5], **SETTINGS) for data in (table, DATA))
@@ -52,6 +54,40 @@ def test_an_ibis_table_is_fitted_audited_and_scored_where_it_is(spark, tmp_path)
     assert_allclose(scores["survival_30"], here.predict(DATA, times=[30])[:, 0], rtol=0, atol=1e-8)
     assert [view.name for view in spark.catalog.listTables()] == ["claims"]
     assert spark.sparkContext._jsc.getPersistentRDDs().isEmpty()
+
+
+def test_parquet_parts_are_read_as_duckdb_reads_them(spark, tmp_path):
+    """With brackets in the path, coded folders, nanoseconds, categories and an index, in a session of another zone."""
+    start = pd.Timestamp("1969-12-01", tz="UTC") + pd.to_timedelta(DATA.index % 24, "h")
+    dated = DATA[["event", "n0"]].assign(start=start.as_unit("ns"), grade=pd.Categorical(DATA["site"], list("cba")))
+    dated["stop"] = (start.floor("D") + pd.to_timedelta(np.ceil(DATA["time"]) + 0.25, "D").array).as_unit("us")
+    for site, rows in {"007": slice(0, 50), "010": slice(50, 300), "020": slice(300, 400)}.items():
+        (folder := tmp_path / "claims[1]" / f"site={site}").mkdir(parents=True)
+        dated[rows].sample(frac=1, random_state=0).to_parquet(folder / "part.parquet")
+    path, dates = tmp_path / "claims[1]", {"index_date": "start", "end_date": "stop"}
+    spark.conf.set("spark.sql.session.timeZone", "America/Los_Angeles")
+    there, here = (ld.CoxPH().fit(data=path, engine=engine, **dates) for engine in ("spark", "duckdb"))
+    handed_over = ld.CoxPH().fit(data=dated, engine="spark", **dates)
+    assert spark.conf.get("spark.sql.session.timeZone") == "America/Los_Angeles"
+    spark.conf.unset("spark.sql.session.timeZone")
+    assert there.term_names_ == here.term_names_ == ["n0", "grade[b]", "grade[a]", "site[010]", "site[020]"]
+    assert_allclose(there.coef_, here.coef_, rtol=0, atol=1e-8)
+    assert_allclose(handed_over.coef_, ld.CoxPH().fit(data=dated, **dates).coef_, rtol=0, atol=1e-8)
+    assert_allclose(here.predict(path, engine="spark"), here.predict(path), rtol=0, atol=1e-10)
+
+
+def test_the_command_line_reaches_a_hive_table(spark, tmp_path):
+    DATA.drop(columns="n1").to_parquet(tmp_path / "cohort.parquet")
+    script = """
+from pyspark.sql import SparkSession
+session = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").enableHiveSupport()
+session = session.config("spark.driver.host", "127.0.0.1").getOrCreate()
+session.read.parquet("cohort.parquet").write.saveAsTable("cohort")
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
+    done = cli("init", "--engine", "spark", "--table", "cohort", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "400 rows" in (tmp_path / "study.toml").read_text()
 
 
 BLOCKS = [{"name": "a", "columns": ["n0", "n1"]}, {"name": "b", "columns": ["f0", "site"]}]
