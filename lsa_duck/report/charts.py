@@ -6,11 +6,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from lsa_duck.disclosure.measures import Horizon
+from lsa_duck.disclosure.stages import StageView
+from lsa_duck.disclosure.terms import Term
 from lsa_duck.report.canvas import AMBER, BAND, BLUE, FAINT, INK, MUTED, WIDTH, Canvas, inches, label, panel, short
 from lsa_duck.report.formats import number
-from lsa_duck.report.measures import Horizon
-from lsa_duck.report.terms import Term, steps_of
-from lsa_duck.stored.results import Stage
 
 CURVE_HEIGHT, PATHS_HEIGHT, CALIBRATION_HEIGHT = 3.3, 3.9, 2.95  # inches
 ROW_HEIGHT = 0.19
@@ -25,9 +25,9 @@ LOSSES = {
 }
 
 
-def draw_curve(canvas: Canvas, stage: Stage) -> None:
+def draw_curve(canvas: Canvas, stage: StageView) -> None:
     """The held-out loss along the grid: whole, and as each fold's difference from its loss at the choice."""
-    x, losses, chosen = _positions(stage.grid), _finite(stage.losses), stage.chosen
+    x, losses, chosen = _positions(stage.grid), _finite(stage.losses), stage.marks[0]
     mean, se = _finite(stage.mean_loss), _finite(stage.loss_se)
     whole, close = panel(canvas, 0.75, 0.55, WIDTH / 2 + 0.15, 0.6), panel(canvas, WIDTH / 2 + 0.8, 0.55, 0.25, 0.6)
     whole.fill_between(x, mean - se, mean + se, color=BLUE, alpha=0.13, linewidth=0)
@@ -48,10 +48,10 @@ def draw_curve(canvas: Canvas, stage: Stage) -> None:
     _legend(canvas, keys | _mark_keys(stage))
 
 
-def draw_paths(canvas: Canvas, stage: Stage) -> None:
+def draw_paths(canvas: Canvas, stage: StageView) -> None:
     """The coefficients of the fit to all patients along the grid, with the largest named."""
-    x, paths = _positions(stage.grid), (stage.full.path * steps_of(stage)).T
-    selected = stage.coefficients != 0
+    x, paths = _positions(stage.grid), np.array([path.effects for path in stage.paths])
+    selected = np.array([path.selected for path in stage.paths])
     axes = panel(canvas, 0.75, 0.55, 2.3, 0.35)
     for own, look in ((~selected, {"colors": FAINT, "linestyles": [(0, (3, 2))]}), (selected, {"colors": BLUE})):
         lines = [np.column_stack([x, path]) for path in paths[own]]
@@ -65,7 +65,7 @@ def draw_paths(canvas: Canvas, stage: Stage) -> None:
     leaders = [[(x[-1], paths[j, -1]), (right + 0.03 * span, y)] for j, y in zip(named, heights)]
     axes.add_collection(LineCollection(leaders, colors=FAINT, lw=0.5, clip_on=False), autolim=False)
     for j, y in zip(named, heights):
-        name = short(stage.candidates[j], 28)
+        name = short(stage.paths[j].name, 28)
         axes.text(right + 0.036 * span, y, name, va="center", size=8.5, color=INK if selected[j] else MUTED)
     label(axes, _grid_name(stage), "Log hazard ratio")
     keys = {"selected term": Line2D([], [], color=BLUE), "left out": Line2D([], [], color=FAINT, ls=(0, (3, 2)))}
@@ -167,11 +167,11 @@ def _positions(grid: np.ndarray) -> np.ndarray:
     return np.append(x, [x[-1] + max(0.1 * np.ptp(x), 0.2)] * (len(grid) - len(x)))
 
 
-def _grid_name(stage: Stage) -> str:
+def _grid_name(stage: StageView) -> str:
     return ("Fraction r of λmax" if stage.solver == "lsa" else "Penalizer") + " (weaker penalty →)"
 
 
-def _grid_axis(axes: Axes, stage: Stage) -> None:
+def _grid_axis(axes: Axes, stage: StageView) -> None:
     grid, x = stage.grid, _positions(stage.grid)
     positive = x[grid > 0]
     ticks = _round_penalties(positive[0], positive[-1]) if positive.size else positive
@@ -191,13 +191,13 @@ def _round_penalties(first: float, last: float) -> np.ndarray:
     return inside[:: len(inside) // 8 + 1] if len(inside) > 1 else np.unique([first, last])
 
 
-def _marks(stage: Stage) -> dict[str, int]:
+def _marks(stage: StageView) -> dict[str, int]:
     chosen, best, one_se = stage.marks
     other = {"lowest mean loss": best} if chosen != best else {"one-standard-error rule": one_se}
     return {"selected r*" if stage.solver == "lsa" else "selected penalizer": chosen} | other
 
 
-def _mark_keys(stage: Stage) -> dict[str, Line2D]:
+def _mark_keys(stage: StageView) -> dict[str, Line2D]:
     return {
         f"{name}: {number(stage.grid[index])}": Line2D([], [], color=colour, ls=dashes, lw=1.1)
         for (name, index), colour, dashes in zip(_marks(stage).items(), (INK, AMBER), ("--", ":"))

@@ -9,11 +9,11 @@ from typing import Any
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from lsa_duck.disclosure.measures import Measures
+from lsa_duck.disclosure.stages import StageView
+from lsa_duck.disclosure.terms import Term
 from lsa_duck.report import charts
 from lsa_duck.report.canvas import WIDTH, chart_style, inline_svg
-from lsa_duck.report.measures import Measures
-from lsa_duck.report.terms import Term
-from lsa_duck.stored.results import Results
 
 SUMMARY_TERMS = 11
 CHARTED_TERMS = 150  # The table lists every term.
@@ -31,8 +31,8 @@ class Figures:
     calibrations: list[Markup]
 
 
-def draw_figures(results: Results, terms: list[Term], measures: Measures) -> Figures:
-    salts, folds = itertools.count(), len(results.stages[0].folds)
+def draw_figures(stages: list[StageView], terms: list[Term], measures: Measures) -> Figures:
+    salts, folds = itertools.count(), len(stages[0].losses)
 
     def svg(description: str, size: tuple[float, float], draw: Callable[..., None], *arguments: Any) -> Markup:
         with chart_style(str(next(salts))):
@@ -49,7 +49,7 @@ def draw_figures(results: Results, terms: list[Term], measures: Measures) -> Fig
         return svg("Observed against predicted risk", size, charts.draw_calibration, horizons, across)
 
     def by_stage(description: str, height: float, draw: Callable[..., None]) -> list[Markup | None]:
-        return [svg(description, (WIDTH, height), draw, own) if len(own.grid) > 1 else None for own in results.stages]
+        return [svg(description, (WIDTH, height), draw, own) if len(own.grid) > 1 else None for own in stages]
 
     top, charted, calibrated = terms[:SUMMARY_TERMS], terms[:CHARTED_TERMS], measures.calibrated
     rows = math.ceil(len(charted) / math.ceil(len(charted) / TERMS_PER_CHART))

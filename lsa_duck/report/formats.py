@@ -40,5 +40,11 @@ def mean_and_sd(mean: float, sd: float) -> str:
     return f"{mean:,.{places}f} ({sd:,.{places}f})".replace("-", "−")
 
 
+def cell(value: str | int | float | tuple[float, float] | None) -> str:
+    if isinstance(value, tuple):
+        return mean_and_sd(*value)
+    return value if isinstance(value, str) else number(value, 4) if isinstance(value, float) else count(value)
+
+
 def plural(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

@@ -5,8 +5,9 @@ from html import escape
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
+from lsa_duck.disclosure.stages import stage_view
+from lsa_duck.disclosure.terms import ranked_terms
 from lsa_duck.report.formats import number
-from lsa_duck.report.terms import ranked_terms
 from lsa_duck.stored.results import Results
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def plot(results: Results) -> "Figure":
     from lsa_duck.report.canvas import WIDTH, chart_style, short
 
     terms = ranked_terms(results)[:PLOTTED_TERMS]
-    stages = [stage for stage in results.stages if len(stage.grid) > 1]
+    stages = [stage_view(stage) for stage in results.stages if len(stage.grid) > 1]
     heights = [charts.CURVE_HEIGHT, charts.PATHS_HEIGHT] * len(stages) + [charts.forest_height(len(terms))]
     with chart_style():
         figure = Figure((WIDTH, sum(heights)))

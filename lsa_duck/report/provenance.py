@@ -1,14 +1,11 @@
-"""Where a run came from and how to repeat it, with no password and no patient."""
+"""A study's settings as the page lists them, and as the command that repeats its run."""
 
 import json
-import re
 import shlex
 from typing import Any, NamedTuple
 
 from lsa_duck.settings.declaration import Setting, listed
 from lsa_duck.settings.study import SETTINGS, Study, make_study
-
-QUERY = "YOUR QUERY"  # A query may hold ids or dates.
 
 
 class Repeat(NamedTuple):
@@ -19,7 +16,7 @@ class Repeat(NamedTuple):
 def settings(study: Study) -> list[tuple[str, str, bool]]:
     """Every setting's name, its value, and whether that is not the default."""
     changed = _changed(study)
-    values = _public(study) | ({"query": "given; not shown"} if study.source.query else {})
+    values = study.public() | ({"query": "given; not shown"} if study.source.query else {})
     return [
         (
             name,
@@ -40,19 +37,9 @@ def repeat(command: list[str], study: Study) -> Repeat:
     return Repeat(shlex.join(words + ["--config", "study.toml"] * bool(lines)), "\n".join(lines))
 
 
-def timings(seconds: dict[str, float]) -> list[tuple[str, float]]:
-    """The steps' names are progress messages, which may count patients."""
-    counted = re.compile(r"\d (patient|event|row)")
-    return [(f"{step.split()[0]} the cohort" if counted.search(step) else step, took) for step, took in seconds.items()]
-
-
-def _public(study: Study) -> dict[str, Any]:
-    return study.public() | ({"query": QUERY} if study.source.query else {})
-
-
 def _changed(study: Study) -> dict[str, Any]:
-    defaults = _public(make_study({}))
-    return {name: value for name, value in _public(study).items() if value != defaults[name]}
+    defaults = make_study({}).public()
+    return {name: value for name, value in study.public().items() if value != defaults[name]}
 
 
 def _spelled(flag: Setting, value: Any) -> list[str]:

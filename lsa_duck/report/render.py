@@ -1,23 +1,33 @@
 """report.html: one offline file of aggregates."""
 
+from collections import Counter
 from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.report import formats
-from lsa_duck.report.context import build_context
+from lsa_duck.disclosure.data import ReportData
+from lsa_duck.report import formats, provenance
+from lsa_duck.report.figures import CHARTED_TERMS, SUMMARY_TERMS, draw_figures
 from lsa_duck.stored import assets
-from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.outputs import hazard_ratio
-from lsa_duck.stored.performance import Performance
-from lsa_duck.stored.results import Results
-from lsa_duck.stored.stamp import Stamp
 
 
-def render_report(cohort: Cohort, results: Results, audit: Audit, performance: Performance, stamp: Stamp) -> str:
-    context = build_context(cohort, results, audit, performance, stamp)
-    return _environment().get_template("audit.html.j2").render(context)
+def render_report(data: ReportData) -> str:
+    checks = data.audit.checks
+    return (
+        _environment()
+        .get_template("audit.html.j2")
+        .render(
+            vars(data),
+            checks=checks,
+            failures=[check for check in checks if check.status == "FAIL"],
+            tally=Counter(check.status for check in checks),
+            selected=sum(term.coefficient != 0 for term in data.terms),
+            figures=draw_figures(data.stages, data.terms, data.measures),
+            settings=provenance.settings(data.study),
+            repeat=provenance.repeat(data.stamp.command, data.study),
+        )
+    )
 
 
 @cache
@@ -28,8 +38,7 @@ def _environment() -> Environment:
         autoescape=True,
         lstrip_blocks=True,
     )
-    env.filters.update(
-        tally=formats.count, number=formats.number, fixed=formats.fixed, plural=formats.plural, ratio=hazard_ratio
-    )
-    env.globals.update(HIDDEN=formats.HIDDEN, zip=zip)
+    env.filters.update(tally=formats.count, number=formats.number, fixed=formats.fixed, plural=formats.plural)
+    env.filters.update(cell=formats.cell, ratio=hazard_ratio)
+    env.globals.update(HIDDEN=formats.HIDDEN, CHARTED_TERMS=CHARTED_TERMS, SUMMARY_TERMS=SUMMARY_TERMS, zip=zip)
     return env

@@ -10,8 +10,9 @@ import matplotlib
 from lsa_duck import __version__
 from lsa_duck.cohort import simulate
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.disclosure.clear import clear
+from lsa_duck.disclosure.data import QUERY
 from lsa_duck.extract.table import Extract
-from lsa_duck.report.provenance import QUERY
 from lsa_duck.report.render import render_report
 from lsa_duck.settings.study import Study, bare_address
 from lsa_duck.stored.checks import Audit
@@ -36,7 +37,7 @@ def stamp(extract: Extract, study: Study, folder: Path) -> Stamp:
 
 def draw_page(cohort: Cohort, results: Results, audit: Audit, performance: Performance, stamp: Stamp) -> str:
     """The same text for the same arguments and `drawing_versions`. `results` is as results.json holds it."""
-    return render_report(cohort, results, audit, performance, stamp)
+    return render_report(clear(cohort, results, audit, performance, stamp))
 
 
 def drawing_versions() -> dict[str, str]:

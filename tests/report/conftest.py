@@ -76,7 +76,7 @@ def report():
             say = Progress()
             run = run_study(source, study, say)
             cohort, results = load_cohort(source, study), run.results
-            audit = Audit(list(checks or []), [])
+            audit = Audit(list(checks or []), [], {"score": "select 1 < 2"})
             if checks is None:
                 audit = run_audit(cohort, results, run.model, say, everywhere=False)
             performance = measure_performance(cohort, results)

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from support import synthetic
 
-from lsa_duck.report.disclosure import Threshold, risk_groups
+from lsa_duck.disclosure.measures import risk_groups
+from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.performance import Calibration
 
 HIDDEN = "hidden"

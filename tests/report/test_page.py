@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from support import synthetic
 
+from lsa_duck.disclosure.measures import Measures, Spread
+from lsa_duck.disclosure.stages import stage_view
+from lsa_duck.disclosure.terms import Term, ranked_terms
 from lsa_duck.report.figures import CHARTED_TERMS, draw_figures
 from lsa_duck.report.formats import fixed, number
-from lsa_duck.report.measures import Measures, Spread
 from lsa_duck.report.notebook import plot, table_html
-from lsa_duck.report.terms import Term, ranked_terms
-from lsa_duck.stored import assets
 from lsa_duck.stored.results import Supplied
 
 HOSTILE = '<b>"a" $5$'
@@ -45,12 +45,13 @@ def test_coefficients_are_the_results_and_only_the_unpenalised_have_intervals(pa
     assert row[3:] == [f"{np.exp(b):.3f}", f"{np.exp(b - 1.96 * se):.3f} to {np.exp(b + 1.96 * se):.3f}"]
 
 
-def test_each_check_links_to_its_sql_which_appears_once(page):
+def test_each_check_links_to_its_sql_which_appears_once(report, check):
+    page = report(synthetic(), [check(sql=["score"]), check(key="other", sql=["score"])])
     ids = [attributes["id"] for _, attributes in page.elements if "id" in attributes]
     links = {value[1:] for _, attributes in page.elements for key, value in attributes.items() if key.endswith("href")}
     assert len(ids) == len(set(ids))
-    assert "sql-risk/score" in links and links <= set(ids)
-    assert page.blocks["sql-risk/score"] == (assets.SQL / "risk/score.sql").read_text(encoding="utf-8").strip()
+    assert "sql-score" in links and links <= set(ids)
+    assert page.blocks["sql-score"] == "select 1 < 2"
 
 
 def test_the_page_refers_to_nothing_outside_itself(page):
@@ -117,7 +118,7 @@ def test_one_candidate_and_a_model_without_terms(report):
 def test_a_thousand_terms_chart_only_the_first(page, parse):
     terms = [Term(f"{'long name ' * 9}{j}", None, 1.0, 1 / (j + 1), j % 6, 1 / (j + 1), 50.0) for j in range(1000)]
     unknown = Spread.of(np.full(5, np.nan))
-    figures = draw_figures(page.results, terms, Measures(unknown, unknown, [], 0))
+    figures = draw_figures([stage_view(page.results.stages[0])], terms, Measures(unknown, unknown, [], 0))
     names = [label for chart in figures.forests for label in parse(chart).labels if label.startswith("long")]
     assert len(set(names)) == CHARTED_TERMS and max(map(len, names)) < 45
 
@@ -159,4 +160,4 @@ def test_chromium_shows_and_prints_the_page(page, parse, tmp_path):
     assert shown.labels == page.labels and shown.rows == page.rows
     assert "script" not in {tag for tag, _ in shown.elements}
     # Closed, the SQL would take a third of a page.
-    assert len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "report.pdf").read_bytes())) > 10
+    assert len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "report.pdf").read_bytes())) > 4

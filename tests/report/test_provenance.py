@@ -7,6 +7,8 @@ from support import synthetic
 from typer.testing import CliRunner
 
 from lsa_duck.cli.main import app
+from lsa_duck.disclosure.clear import public_study
+from lsa_duck.disclosure.data import QUERY
 from lsa_duck.extract.table import Extract
 from lsa_duck.report import provenance
 from lsa_duck.run.page import file_digests, stamp
@@ -42,7 +44,7 @@ def test_a_query_is_not_shown(report, tmp_path):
         "--out",
         "out",
         "--query",
-        provenance.QUERY,
+        QUERY,
     ]
 
 
@@ -51,7 +53,7 @@ def test_an_address_loses_its_secrets(address):
     study = make_study({"engine": "spark", "spark_master": address, "table": "t"})
     extract = Extract(None, None, ["time"], ["double"], address)
     stamped = stamp(extract, study, "out")
-    shown = str([provenance.settings(study), provenance.repeat(stamped.command, study), stamped])
+    shown = str([provenance.settings(public_study(study)), stamped])
     assert "://host" in shown and "s3cret" not in shown
 
 

@@ -8,9 +8,9 @@ import pytest
 from support import synthetic
 
 from lsa_duck.cohort.load import load_cohort
+from lsa_duck.disclosure.cells import inspect_variables
+from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.methods.problem import cross_validation_samples, learn_drafts
-from lsa_duck.report.cells import inspect_variables
-from lsa_duck.report.disclosure import Threshold
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.run.r_export import FOLDS, ROWS, export_r
 from lsa_duck.settings.study import make_study

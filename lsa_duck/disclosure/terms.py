@@ -20,6 +20,7 @@ class Term:
     folds_selected: int
     unpenalised: float | None
     se: float | None  # of the unpenalised coefficient
+    set_aside: bool = False
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -31,6 +32,7 @@ class Term:
 def ranked_terms(results: Results) -> list[Term]:
     """The selected terms, largest effect first, and then the others by how often a fold selected them."""
     steps = np.concatenate([steps_of(stage) for stage in results.stages]).tolist()
+    set_aside = {name for stage in results.stages for name in stage.full.preprocessing.set_aside}
     terms = [
         Term(
             row["term"],
@@ -40,6 +42,7 @@ def ranked_terms(results: Results) -> list[Term]:
             row["folds_selected"],
             row.get("unpenalised_coefficient"),
             row.get("unpenalised_se"),
+            row["term"] in set_aside,
         )
         for row, step in zip(coefficient_table(results), steps)
     ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsa_duck.report.disclosure import Threshold, risk_groups, sparse_horizon
+from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.performance import Calibration, Performance
 
 
@@ -81,3 +81,28 @@ def _groups(calibration: Calibration, threshold: Threshold) -> list[RiskGroup]:
         )
         for deciles in risk_groups(calibration, threshold)
     ]
+
+
+def risk_groups(calibration: Calibration, threshold: Threshold) -> list[list[int]]:
+    """The deciles, with neighbours merged until each group has enough events and enough survivors."""
+    events, at_risk = np.nansum(calibration.events, axis=0), np.nansum(calibration.at_risk, axis=0)
+    fewest = threshold.below if threshold.active else 0
+    groups: list[list[int]] = []
+    waiting: list[int] = []
+    for decile in np.flatnonzero(np.isfinite(calibration.observed).any(axis=0)).tolist():
+        waiting.append(decile)
+        if min(events[waiting].sum(), at_risk[waiting].sum()) >= fewest:
+            groups.append(waiting)
+            waiting = []
+    if groups:
+        groups[-1] += waiting
+    return groups
+
+
+def sparse_horizon(calibration: Calibration | None, threshold: Threshold) -> tuple[bool, bool]:
+    """Whether too few had the event by this horizon, or outlived it: among all patients, and in some fold."""
+    if calibration is None or not threshold.active:
+        return threshold.active, threshold.active
+    events, at_risk = np.nansum(calibration.events, axis=1), np.nansum(calibration.at_risk, axis=1)
+    overall = threshold.small(events.sum()) or bool(at_risk.sum() < threshold.below)
+    return overall, overall or threshold.small(events, at_risk)

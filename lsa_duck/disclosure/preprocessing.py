@@ -1,22 +1,15 @@
 """What each fit learned before it was fitted, as tables with a column for each fit."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from lsa_duck.cohort.cohort import Cohort, Variable
-from lsa_duck.report.cells import Showable
-from lsa_duck.report.disclosure import Threshold
-from lsa_duck.report.formats import count, mean_and_sd, number
+from lsa_duck.disclosure.cells import Showable
+from lsa_duck.disclosure.data import Moments, Row
+from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.recipe import Column, Recipe
 from lsa_duck.stored.results import Results
 
 ABSENT = "–"
-
-
-class Row(NamedTuple):
-    name: str
-    label: str
-    cells: list[str | None]  # the training folds, then all patients; None is hidden
 
 
 def rule_rows(
@@ -33,8 +26,7 @@ def rule_rows(
             threshold.mask(max((fit.unseen or {}).get(name, 0) for fit in fits))
             for fits in zip(*(stage.folds for stage in results.stages))
         ]
-        cells = [None if rows_unseen is None else count(rows_unseen) for rows_unseen in unseen]
-        rows.append(Row(name, "held-out rows at an unseen level", [*cells, ABSENT]))
+        rows.append(Row(name, "held-out rows at an unseen level", [*unseen, ABSENT]))
     return rows
 
 
@@ -43,14 +35,14 @@ def moment_rows(recipes: list[Recipe], showable: dict[str, Showable], threshold:
     by_name = [{column.name: column for column in recipe.columns} for recipe in recipes]
     names = dict.fromkeys(name for recipe in recipes[::-1] for name in (*recipe.names, *recipe.set_aside))
 
-    def cell(column: Column | None, aside: bool, overall: bool) -> str | None:
+    def cell(column: Column | None, aside: bool, overall: bool) -> str | Moments | None:
         if column is None:
             return "set aside" if aside else ABSENT
         own = showable[column.parts[0].variable]
         # An interaction's mean, less its margins', counts the cells of a cross table.
         if (len(column.parts) > 1 and threshold.active) or not (own.overall if overall else own.by_fold):
             return None
-        return mean_and_sd(column.mean, column.sd)
+        return Moments(column.mean, column.sd)
 
     asides = [set(recipe.set_aside) for recipe in recipes]
     return [
@@ -69,21 +61,21 @@ def _number_rules(variable: Variable, recipes: list[Recipe], showable: Showable)
         shown = [getattr(showable, statistic)] * len(rules)
         if statistic == "fill" and how == "mean":
             shown = [showable.fill and own for own in [showable.by_fold] * (len(rules) - 1) + [showable.overall]]
-        cells = [ABSENT if value is None else number(value, 4) if own else None for value, own in zip(values, shown)]
+        cells = [ABSENT if value is None else float(value) if own else None for value, own in zip(values, shown)]
         yield Row(variable.name, label, cells)
 
 
 def _factor_rules(name: str, recipes: list[Recipe]) -> Iterator[Row]:
     rules = [recipe.rule(name) for recipe in recipes]
     yield Row(name, "reference level", [rule.levels[0] if rule.levels else ABSENT for rule in rules])
-    yield Row(name, "levels kept", [count(len(rule.levels or [])) for rule in rules])
+    yield Row(name, "levels kept", [len(rule.levels or []) for rule in rules])
     if any(rule.pooled for rule in rules):
-        yield Row(name, "levels pooled", [count(rule.pooled) for rule in rules])
+        yield Row(name, "levels pooled", [rule.pooled for rule in rules])
     yield Row(name, "pooled and unseen levels join", ["(other)" if rule.other else "the reference" for rule in rules])
 
 
 def _encoder_rules(name: str, recipes: list[Recipe]) -> Iterator[Row]:
     rules = [recipe.rule(name) for recipe in recipes]
-    yield Row(name, "encoder's penalty", [number(rule.penalty) for rule in rules])
-    yield Row(name, "levels encoded as other than 0", [count(len(rule.encoding or {})) for rule in rules])
+    yield Row(name, "encoder's penalty", [rule.penalty or ABSENT for rule in rules])
+    yield Row(name, "levels encoded as other than 0", [len(rule.encoding or {}) for rule in rules])
     yield Row(name, "training rows cross-fitted", ["yes" if rule.cross_fitted else "no" for rule in rules])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Variable
-from lsa_duck.report.disclosure import Threshold
+from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.recipe import MISSING_LEVEL, Recipe
 
 # The share of a column's sum of squares above which its SD describes one patient.
@@ -19,7 +19,7 @@ DOMINANCE = 0.5
 
 
 class Cell(NamedTuple):
-    """The patients for whom `column test value` holds, as sql/report/cells.sql writes it."""
+    """The patients for whom `column test value` holds, as sql/disclosure/cells.sql writes it."""
 
     column: str
     test: str
@@ -45,7 +45,7 @@ def inspect_variables(
     if not threshold.active:
         return {v.name: Showable() for v in variables}, {v.name: 0 for v in variables if v.has_missing}
     numbers = [v.column for v in variables if v.kind == "number"]
-    ranges = cohort.engine.fetch_row("report/ranges", rows=cohort.rows, columns=numbers) if numbers else {}
+    ranges = cohort.engine.fetch_row("disclosure/ranges", rows=cohort.rows, columns=numbers) if numbers else {}
     revealed = {v.name: _revealed(v, recipes, ranges) for v in variables}
     tails = {v.name: _tails(v, recipes) for v in variables}
     cells = [cell for own in revealed.values() for cell in own]
@@ -74,7 +74,7 @@ def _count(cohort: Cohort, cells: list[Cell]) -> dict[Cell, np.ndarray]:
     complete = {v.column for v in cohort.variables.values() if v.kind == "flag" and not v.has_missing}
     implied = {Cell(column, "=", 0) for column in complete if not by_patient}
     asked = [cell for cell in cells if cell not in implied]
-    columns = cohort.engine.fetch("report/cells", rows=cohort.rows, cells=asked, by_patient=by_patient)
+    columns = cohort.engine.fetch("disclosure/cells", rows=cohort.rows, cells=asked, by_patient=by_patient)
     found = {cell: columns[f"n{j}"] for j, cell in enumerate(asked)}
     sizes = np.array([cohort.folds[fold].patients for fold in columns["fold"].tolist()])
     return found | {cell: sizes - found[cell._replace(value=1)] for cell in implied}

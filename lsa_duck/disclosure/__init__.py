@@ -1,0 +1,1 @@
+"""Disclosure control: from a run and its cohort to the figures that may leave the enclave."""

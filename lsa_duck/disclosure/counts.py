@@ -1,0 +1,77 @@
+"""Small counts of patients, and the other counts that would give them away."""
+
+import numpy as np
+from msgspec import structs
+
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.disclosure.data import Counts, Group
+from lsa_duck.disclosure.threshold import Threshold
+from lsa_duck.settings.concerns import FoldSettings
+from lsa_duck.stored.checks import Check
+
+
+def disclose_counts(
+    cohort: Cohort, folds: FoldSettings, threshold: Threshold, analysed_missing: dict[str, int]
+) -> Counts:
+    """`analysed_missing` counts the missing values that remain, by variable, which an indicator's mean reveals."""
+    whole, flow = cohort.census(), cohort.flow
+    patients, events = np.array([(fold.patients, fold.events) for fold in cohort.folds.values()]).T
+    # Each fold is the total less its training patients, so a column of the fold table is hidden whole.
+    hide_sizes = threshold.small(patients)
+    hide_outcomes = hide_sizes or threshold.small(events, patients - events)
+    # Folds that were dealt evenly are the total divided by their number.
+    dealt = folds.fold_column is None
+    hide_size = threshold.small(whole.patients) or (hide_sizes and dealt)
+    hide_outcome = hide_size or threshold.small(whole.events, whole.patients - whole.events)
+    hide_outcome |= hide_outcomes and dealt and folds.stratified
+
+    def group(size: int, outcomes: int, no_size: bool, no_outcomes: bool) -> Group:
+        split = (None, None) if no_outcomes else (int(outcomes), int(size - outcomes))
+        return Group(None if no_size else int(size), *split)
+
+    def by_fold(sizes: np.ndarray, outcomes: np.ndarray) -> dict[int, Group]:
+        return {k: group(n, e, hide_sizes, hide_outcomes) for k, n, e in zip(cohort.folds, sizes, outcomes)}
+
+    hide_rows = hide_size or threshold.small(whole.rows - whole.patients)
+    return Counts(
+        total=group(whole.patients, whole.events, hide_size, hide_outcome),
+        held_out=by_fold(patients, events),
+        training=by_fold(whole.patients - patients, whole.events - events),
+        extract_rows=None if hide_rows or threshold.small(flow.dropped_rows) else flow.extract_rows,
+        dropped_rows=threshold.mask(flow.dropped_rows),
+        rows=None if hide_rows else whole.rows,
+        at_time_zero=None if threshold.small(flow.at_time_zero, whole.rows - flow.at_time_zero) else flow.at_time_zero,
+        missing=_missing(cohort, threshold, analysed_missing),
+        treatments={
+            name: variable.kind if variable.kind in ("factor", "encoded") else str(variable.settings.missing)
+            for name, variable in cohort.variables.items()
+            if name in analysed_missing
+        },
+    )
+
+
+def _missing(cohort: Cohort, threshold: Threshold, analysed: dict[str, int]) -> dict[str, int | None]:
+    flow = cohort.flow
+    causes = np.array([count for name, count in flow.missing.items() if name not in analysed])
+    # The dropped rows less one cause's are the other causes', and the causes' sum less the dropped is their overlap.
+    hide_causes = threshold.small(causes, flow.dropped_rows - causes, causes.sum() - flow.dropped_rows)
+
+    def hidden(name: str, count: int) -> bool:
+        related = threshold.small(count - analysed[name]) if name in analysed else hide_causes
+        return related or threshold.small(count, flow.extract_rows - count)
+
+    return {name: None if hidden(name, count) else count for name, count in flow.missing.items()}
+
+
+def cleared_check(check: Check, threshold: Threshold, counts: Counts) -> Check:
+    """A hidden figure becomes NaN, since a check's None is a figure that was not computed."""
+    figures = np.array([figure for figure in (check.figure, *check.by_fit.values()) if figure is not None])
+    hidden = check.counts_patients and threshold.small(figures)
+    if counts.folds_hidden:  # The range of the folds' events, with their total, narrows each one down.
+        hidden = check.counts_patients or check.key == "balance"
+
+    def masked(figure: float | None) -> float | None:
+        return float("nan") if hidden and figure else figure
+
+    by_fit = {fit: masked(figure) for fit, figure in check.by_fit.items()}
+    return structs.replace(check, figure=masked(check.figure), by_fit=by_fit)

@@ -1,0 +1,21 @@
+"""What counts as a small number of patients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Threshold:
+    below: int
+
+    @property
+    def active(self) -> bool:
+        return self.below > 1
+
+    def small(self, *counts: float | np.ndarray | list[int]) -> bool:
+        """Whether any of these counts is from 1 to `below` − 1."""
+        return any(bool(np.any((np.abs(count) > 0) & (np.abs(count) < self.below))) for count in counts)
+
+    def mask(self, count: int) -> int | None:
+        return None if self.small(count) else count
