@@ -5,13 +5,14 @@ from msgspec import structs
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.disclosure.data import Counts, Group
+from lsa_duck.disclosure.labels import Labels
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.settings.concerns import FoldSettings
 from lsa_duck.stored.checks import Check
 
 
 def disclose_counts(
-    cohort: Cohort, folds: FoldSettings, threshold: Threshold, analysed_missing: dict[str, int]
+    cohort: Cohort, folds: FoldSettings, threshold: Threshold, analysed_missing: dict[str, int], label: Labels
 ) -> Counts:
     """`analysed_missing` counts the missing values that remain, by variable, which an indicator's mean reveals."""
     whole, flow = cohort.census(), cohort.flow
@@ -40,10 +41,11 @@ def disclose_counts(
         extract_rows=None if hide_rows or threshold.small(flow.dropped_rows) else flow.extract_rows,
         dropped_rows=threshold.mask(flow.dropped_rows),
         rows=None if hide_rows else whole.rows,
+        unmatched_rows=threshold.mask(flow.unmatched_rows),
         at_time_zero=None if threshold.small(flow.at_time_zero, whole.rows - flow.at_time_zero) else flow.at_time_zero,
-        missing=_missing(cohort, threshold, analysed_missing),
+        missing={label(name): rows for name, rows in _missing(cohort, threshold, analysed_missing).items()},
         treatments={
-            name: variable.kind if variable.kind in ("factor", "encoded") else str(variable.settings.missing)
+            label(name): variable.kind if variable.kind in ("factor", "encoded") else str(variable.settings.missing)
             for name, variable in cohort.variables.items()
             if name in analysed_missing
         },
@@ -57,13 +59,13 @@ def _missing(cohort: Cohort, threshold: Threshold, analysed: dict[str, int]) -> 
     hide_causes = threshold.small(causes, flow.dropped_rows - causes, causes.sum() - flow.dropped_rows)
 
     def hidden(name: str, count: int) -> bool:
-        related = threshold.small(count - analysed[name]) if name in analysed else hide_causes
+        related = threshold.small(analysed[name], count - analysed[name]) if name in analysed else hide_causes
         return related or threshold.small(count, flow.extract_rows - count)
 
     return {name: None if hidden(name, count) else count for name, count in flow.missing.items()}
 
 
-def cleared_check(check: Check, threshold: Threshold, counts: Counts) -> Check:
+def cleared_check(check: Check, threshold: Threshold, counts: Counts, label: Labels) -> Check:
     """A hidden figure becomes NaN, since a check's None is a figure that was not computed."""
     figures = np.array([figure for figure in (check.figure, *check.by_fit.values()) if figure is not None])
     hidden = check.counts_patients and threshold.small(figures)
@@ -73,5 +75,5 @@ def cleared_check(check: Check, threshold: Threshold, counts: Counts) -> Check:
     def masked(figure: float | None) -> float | None:
         return float("nan") if hidden and figure else figure
 
-    by_fit = {fit: masked(figure) for fit, figure in check.by_fit.items()}
+    by_fit = {label(fit): masked(figure) for fit, figure in check.by_fit.items()}
     return structs.replace(check, figure=masked(check.figure), by_fit=by_fit)

@@ -29,6 +29,7 @@ class Counts:
     extract_rows: int | None
     dropped_rows: int | None
     rows: int | None
+    unmatched_rows: int | None
     at_time_zero: int | None
     missing: dict[str, int | None]
     treatments: dict[str, str]  # of the missing values that remain: factor, encoded, zero, mean or median
@@ -40,13 +41,14 @@ class Counts:
 
 class Moments(NamedTuple):
     mean: float
-    sd: float
+    sd: float | None  # None for a share of patients, whose SD would only add digits to it
+    places: int
 
 
 class Row(NamedTuple):
     name: str
     label: str
-    cells: list[str | int | float | Moments | None]  # the training folds, then all patients
+    cells: list[str | int | float | Moments | None]  # by fit, with that of all patients last
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class ReportData:
     measures: Measures
     rules: list[Row]
     moments: list[Row]
-    set_aside: list[str]
+    set_aside: dict[str, str]  # by the fit to all patients, with the reason
     provenance: Provenance
+    results_digest: str  # the SHA-256 of results.json
     stamp: Stamp

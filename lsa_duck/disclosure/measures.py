@@ -19,8 +19,10 @@ class Spread:
     @classmethod
     def of(cls, values: np.ndarray, hidden: bool = False) -> "Spread":
         known = values[np.isfinite(values)]
-        mean = float(known.mean()) if len(known) else np.nan
-        return cls(mean, float(known.std(ddof=1)) if len(known) > 1 else np.nan, None if hidden else values.tolist())
+        mean = known.mean() if len(known) else np.nan
+        # Two values follow from their mean and SD.
+        sd = known.std(ddof=1) if len(known) > (2 if hidden else 1) else np.nan
+        return cls(float(mean), float(sd), None if hidden else values.tolist())
 
 
 @dataclass(frozen=True)
@@ -55,19 +57,43 @@ class Measures:
         return horizons[len(horizons) // 2] if horizons else None
 
 
-def summarise(performance: Performance, threshold: Threshold) -> Measures:
-    calibrations, horizons = {own.horizon: own for own in performance.calibration}, []
-    for j, time in enumerate(performance.horizons):
-        withheld, by_fold = sparse_horizon(calibrations.get(time), threshold)
-        if not withheld:
-            brier, null = (Spread.of(scores[:, j], by_fold) for scores in (performance.brier, performance.null_brier))
-            groups = _groups(calibrations[time], threshold) if time in calibrations else []
-            horizons.append(Horizon(time, brier, null, groups))
-    withheld_count = len(performance.horizons) - len(horizons)
-    return Measures(Spread.of(performance.concordance), Spread.of(performance.slope), horizons, withheld_count)
+def summarise(performance: Performance, threshold: Threshold, *, hide_folds: bool) -> Measures:
+    """Two horizons give the events between them, so each is judged by what it adds to the last that is shown."""
+    calibrations = {calibration.horizon: calibration for calibration in performance.calibration}
+    horizons, earlier = [], np.zeros(1)
+    for j, time in sorted(enumerate(performance.horizons), key=lambda numbered: numbered[1]):
+        by_fold, groups = hide_folds, []
+        if (calibration := calibrations.get(time)) is not None:
+            events, at_risk = np.nan_to_num(calibration.events), np.nansum(calibration.at_risk, axis=1)
+            added = events - earlier
+            if threshold.small(added.sum()) or (threshold.active and at_risk.sum() < threshold.below):
+                continue
+            by_fold |= threshold.small(events.sum(axis=1), added.sum(axis=1), at_risk)
+            groups, earlier = _groups(calibration, added, threshold), events
+        elif threshold.active:
+            continue
+        brier, null = (Spread.of(scores[:, j], by_fold) for scores in (performance.brier, performance.null_brier))
+        horizons.append(Horizon(time, brier, null, groups))
+    concordance, slope = (Spread.of(values, hide_folds) for values in (performance.concordance, performance.slope))
+    return Measures(concordance, slope, horizons, len(performance.horizons) - len(horizons))
 
 
-def _groups(calibration: Calibration, threshold: Threshold) -> list[RiskGroup]:
+def risk_groups(calibration: Calibration, added_events: np.ndarray, threshold: Threshold) -> list[list[int]]:
+    """The deciles, with neighbours merged until each group has enough new events and enough survivors."""
+    events, at_risk = added_events.sum(axis=0), np.nansum(calibration.at_risk, axis=0)
+    groups: list[list[int]] = []
+    waiting: list[int] = []
+    for decile in np.flatnonzero(np.isfinite(calibration.observed).any(axis=0)).tolist():
+        waiting.append(decile)
+        if not threshold.active or min(events[waiting].sum(), at_risk[waiting].sum()) >= threshold.below:
+            groups.append(waiting)
+            waiting = []
+    if groups:
+        groups[-1] += waiting
+    return groups
+
+
+def _groups(calibration: Calibration, added_events: np.ndarray, threshold: Threshold) -> list[RiskGroup]:
     def by_fold(values: np.ndarray, deciles: list[int]) -> np.ndarray:
         known = np.isfinite(calibration.observed[:, deciles])
         with np.errstate(invalid="ignore"):
@@ -77,32 +103,7 @@ def _groups(calibration: Calibration, threshold: Threshold) -> list[RiskGroup]:
         RiskGroup(
             f"{deciles[0] + 1}" + (f"–{deciles[-1] + 1}" if len(deciles) > 1 else ""),
             Spread.of(by_fold(calibration.predicted, deciles)).mean,
-            Spread.of(by_fold(calibration.observed, deciles), hidden=True),
+            Spread.of(by_fold(calibration.observed, deciles), hidden=threshold.active),
         )
-        for deciles in risk_groups(calibration, threshold)
+        for deciles in risk_groups(calibration, added_events, threshold)
     ]
-
-
-def risk_groups(calibration: Calibration, threshold: Threshold) -> list[list[int]]:
-    """The deciles, with neighbours merged until each group has enough events and enough survivors."""
-    events, at_risk = np.nansum(calibration.events, axis=0), np.nansum(calibration.at_risk, axis=0)
-    fewest = threshold.below if threshold.active else 0
-    groups: list[list[int]] = []
-    waiting: list[int] = []
-    for decile in np.flatnonzero(np.isfinite(calibration.observed).any(axis=0)).tolist():
-        waiting.append(decile)
-        if min(events[waiting].sum(), at_risk[waiting].sum()) >= fewest:
-            groups.append(waiting)
-            waiting = []
-    if groups:
-        groups[-1] += waiting
-    return groups
-
-
-def sparse_horizon(calibration: Calibration | None, threshold: Threshold) -> tuple[bool, bool]:
-    """Whether too few had the event by this horizon, or outlived it: among all patients, and in some fold."""
-    if calibration is None or not threshold.active:
-        return threshold.active, threshold.active
-    events, at_risk = np.nansum(calibration.events, axis=1), np.nansum(calibration.at_risk, axis=1)
-    overall = threshold.small(events.sum()) or bool(at_risk.sum() < threshold.below)
-    return overall, overall or threshold.small(events, at_risk)

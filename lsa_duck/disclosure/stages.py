@@ -1,24 +1,24 @@
 """Each cross-validated path, and its fits."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from lsa_duck.disclosure.terms import steps_of
-from lsa_duck.stored.results import Comparison, Results, Stage
+from lsa_duck.stored.results import Results, Stage
 
 
 class FitRow(NamedTuple):
     name: str
     converged: bool
     passes: int
-    columns: int
     selected: int
     loss: float | None
     statistic: float | None
-    lambda_max: float | None
-    floor: float | None  # None if hidden, or if the solver has none
+    lambda_max: float | None  # this and the floor are None if hidden, or if the solver has none
+    floor: float | None
     floored: list[str]
 
 
@@ -45,27 +45,43 @@ class StageView:
     paths: list[Path]
     fits: list[FitRow]
 
+    @property
+    def at_end(self) -> Literal["weaker", "unpenalised", "stronger", "empty"] | None:
+        """If the best value ends the grid: which penalty is untried, or that there is nothing beyond it."""
+        best, last = self.marks[1], len(self.grid) - 1
+        if last and best == last:
+            return "weaker" if self.grid[last] else "unpenalised"
+        if last and best == 0:
+            return "stronger" if self.sizes[0] else "empty"
+        return None
+
 
 class ExactFit(NamedTuple):
-    exact: Comparison
-    coefficients: dict[str, float]
+    converged: bool
+    largest_difference: float  # in standard errors
+    only_lsa: list[str]
+    only_exact: list[str]
+    coefficients: dict[str, float]  # of the terms that are not sparse
     losses: dict[str, list[float]]  # LSA's and the exact fit's, by fold and then their means
 
 
-def stage_view(stage: Stage, *, hide_floor: bool = False) -> StageView:
-    chosen = stage.chosen
+def stage_view(
+    stage: Stage, sparse: Collection[str] = (), label: Callable[[str], str] = str, *, hide_floor: bool = False
+) -> StageView:
+    """A `sparse` term has no path, whose slope would give its standard error. So could the penalty that lets it in."""
+    chosen, hide_largest = stage.chosen, any(name in sparse for name in stage.candidates)
+    paths = zip(stage.candidates, stage.coefficients != 0, (stage.full.path * steps_of(stage, sparse)).T)
     fits = [
         FitRow(
             name="all patients" if fit.fold is None else f"fold {fit.fold}",
             converged=fit.converged,
             passes=fit.passes,
-            columns=len(fit.preprocessing.columns),
             selected=int(np.count_nonzero(stage.coefficients if fit.fold is None else fit.path[chosen])),
             loss=None if fit.loss is None else float(fit.loss[chosen]),
             statistic=fit.statistic,
-            lambda_max=fit.lambda_max,
+            lambda_max=None if hide_largest else fit.lambda_max,
             floor=None if hide_floor else fit.floor,
-            floored=fit.floored or [],
+            floored=list(map(label, fit.floored or [])),
         )
         for fit in stage.fits
     ]
@@ -82,16 +98,22 @@ def stage_view(stage: Stage, *, hide_floor: bool = False) -> StageView:
         loss_se=stage.loss_se,
         sizes=np.count_nonzero(stage.full.path, axis=1),
         candidates=len(stage.candidates),
-        paths=list(map(Path, stage.candidates, stage.coefficients != 0, (stage.full.path * steps_of(stage)).T)),
+        paths=[Path(label(name), selected, effects) for name, selected, effects in paths if name not in sparse],
         fits=fits,
     )
 
 
-def exact_fit(results: Results) -> ExactFit | None:
+def exact_fit(results: Results, sparse: Collection[str], label: Callable[[str], str]) -> ExactFit | None:
     if (exact := results.comparison) is None:
         return None
     stage = results.stages[0]
     losses = np.column_stack([stage.losses[:, stage.chosen], exact.loss])
     names = [*(f"fold {fit.fold}" for fit in stage.folds), "mean"]
-    by_name = dict(zip(names, np.vstack([losses, losses.mean(axis=0)]).tolist()))
-    return ExactFit(exact, dict(zip(stage.candidates, exact.coefficients.tolist())), by_name)
+    return ExactFit(
+        converged=exact.converged,
+        largest_difference=exact.largest_difference,
+        only_lsa=list(map(label, exact.only_lsa)),
+        only_exact=list(map(label, exact.only_exact)),
+        coefficients={label(n): b for n, b in zip(stage.candidates, exact.coefficients.tolist()) if n not in sparse},
+        losses=dict(zip(names, np.vstack([losses, losses.mean(axis=0)]).tolist())),
+    )

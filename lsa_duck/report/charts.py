@@ -9,15 +9,16 @@ from matplotlib.ticker import MaxNLocator
 from lsa_duck.disclosure.measures import Horizon
 from lsa_duck.disclosure.stages import StageView
 from lsa_duck.disclosure.terms import Term
-from lsa_duck.report.canvas import AMBER, BAND, BLUE, FAINT, INK, MUTED, WIDTH, Canvas, inches, label, panel, short
-from lsa_duck.report.formats import number
+from lsa_duck.report.canvas import AMBER, BAND, BLUE, FAINT, INK, MUTED, Canvas, inches, label, length, panel, short
+from lsa_duck.report.formats import number, per, time
 
-CURVE_HEIGHT, PATHS_HEIGHT, CALIBRATION_HEIGHT = 3.3, 3.9, 2.95  # inches
-ROW_HEIGHT = 0.19
-LETTERS_PER_INCH = 14
-LABELLED_PATHS = 16
+CURVE_HEIGHT, PATHS_HEIGHT = 3.3, 3.7  # inches
+CALIBRATION_SIZE = (3.4, 3.1)
+LINE_HEIGHT = 0.2
+LONGEST_BESIDE = 2.0  # inches: a longer name gets a line of its own, above its estimate
+LABELLED_PATHS = 12
 LOSSES = {
-    "deviance": "Deviance per event, less the null’s",
+    "deviance": "Deviance per event, less null",
     "grouped_deviance": "Grouped deviance",
     "fold_deviance": "Deviance",
     "concordance": "1 − concordance",
@@ -26,35 +27,43 @@ LOSSES = {
 
 
 def draw_curve(canvas: Canvas, stage: StageView) -> None:
-    """The held-out loss along the grid: whole, and as each fold's difference from its loss at the choice."""
-    x, losses, chosen = _positions(stage.grid), _finite(stage.losses), stage.marks[0]
-    mean, se = _finite(stage.mean_loss), _finite(stage.loss_se)
-    whole, close = panel(canvas, 0.75, 0.55, WIDTH / 2 + 0.15, 0.6), panel(canvas, WIDTH / 2 + 0.8, 0.55, 0.25, 0.6)
-    whole.fill_between(x, mean - se, mean + se, color=BLUE, alpha=0.13, linewidth=0)
-    changes, change = losses - losses[:, [chosen]], mean - mean[chosen]
-    for axes, folds, middle in ((whole, losses, mean), (close, changes, change)):
-        axes.add_collection(LineCollection([np.column_stack([x, fold]) for fold in folds], colors=MUTED, lw=0.5))
-        axes.plot(x, middle, color=BLUE, lw=2.2)
-        axes.plot(x[chosen], middle[chosen], "o", color=BLUE, mec="white", ms=7, zorder=4)
-        _grid_axis(axes, stage)
-    _value_axis(whole, *_extent(np.vstack([losses, mean - se, mean + se])))
-    low, high = _extent(changes[:, chosen:])
-    to_one_se = abs(np.nan_to_num(change[stage.marks[2]]))
-    reach = max(high, -low, to_one_se) or np.ptp(_extent(changes)) / 10
-    _value_axis(close, max(_extent(changes)[0], -1.5 * reach), 1.5 * reach)
-    label(whole, _grid_name(stage), LOSSES[stage.metric], "Held-out loss: lower is better")
-    label(close, _grid_name(stage), "", "Close up: change from the selected penalty")
+    """The held-out loss along the grid."""
+    losses, mean, se = _finite(stage.losses), _finite(stage.mean_loss), _finite(stage.loss_se)
+    axes = _loss_panel(canvas, stage, losses, mean)
+    axes.fill_between(_positions(stage.grid), mean - se, mean + se, color=BLUE, alpha=0.13, linewidth=0)
+    _value_axis(axes, *_extent(np.vstack([losses, mean - se, mean + se])))
+    label(axes, _grid_name(stage), LOSSES[stage.metric], "Held-out loss: lower is better")
     keys = {"mean ± 1 SE": Line2D([], [], color=BLUE, lw=2.2), "one fold": Line2D([], [], color=MUTED, lw=0.5)}
-    _legend(canvas, keys | _mark_keys(stage))
+    _legend(canvas, keys | _mark_keys(stage), 2)
+
+
+def draw_close_up(canvas: Canvas, stage: StageView) -> None:
+    """Each fold's difference from its loss at the choice."""
+    losses, mean, (chosen, _, one_se) = _finite(stage.losses), _finite(stage.mean_loss), stage.marks
+    changes, change = losses - losses[:, [chosen]], mean - mean[chosen]
+    axes = _loss_panel(canvas, stage, changes, change)
+    low, high = _extent(changes[:, chosen:])
+    reach = max(high, -low, abs(np.nan_to_num(change[one_se]))) or np.ptp(_extent(changes)) / 10
+    _value_axis(axes, max(_extent(changes)[0], -1.5 * reach), 1.5 * reach)
+    label(axes, _grid_name(stage), "", "Close up: change from the selected penalty")
+
+
+def _loss_panel(canvas: Canvas, stage: StageView, folds: np.ndarray, mean: np.ndarray) -> Axes:
+    axes, x, chosen = panel(canvas, 0.8, 0.55, 0.15, 0.8), _positions(stage.grid), stage.marks[0]
+    axes.add_collection(LineCollection([np.column_stack([x, fold]) for fold in folds], colors=MUTED, lw=0.5))
+    axes.plot(x, mean, color=BLUE, lw=2.2)
+    axes.plot(x[chosen], mean[chosen], "o", color=BLUE, mec="white", ms=7, zorder=4)
+    _grid_axis(axes, stage)
+    return axes
 
 
 def draw_paths(canvas: Canvas, stage: StageView) -> None:
     """The coefficients of the fit to all patients along the grid, with the largest named."""
     x, paths = _positions(stage.grid), np.array([path.effects for path in stage.paths])
     selected = np.array([path.selected for path in stage.paths])
-    axes = panel(canvas, 0.75, 0.55, 2.3, 0.35)
-    for own, look in ((~selected, {"colors": FAINT, "linestyles": [(0, (3, 2))]}), (selected, {"colors": BLUE})):
-        lines = [np.column_stack([x, path]) for path in paths[own]]
+    axes = panel(canvas, 0.75, 0.55, 1.55, 0.55)
+    for which, look in ((~selected, {"colors": FAINT, "linestyles": [(0, (3, 2))]}), (selected, {"colors": BLUE})):
+        lines = [np.column_stack([x, path]) for path in paths[which]]
         axes.add_collection(LineCollection(lines, lw=1.0 if len(paths) < 40 else 0.7, **look))
     _grid_axis(axes, stage)
     low, high = _value_axis(axes, *_extent(np.append(paths, 0)))
@@ -62,18 +71,27 @@ def draw_paths(canvas: Canvas, stage: StageView) -> None:
     named = named[np.argsort(paths[named, -1])]
     heights = _spaced(paths[named, -1], (high - low) / (LABELLED_PATHS + 3), high)
     right, span = axes.get_xlim()[1], np.ptp(axes.get_xlim())
-    leaders = [[(x[-1], paths[j, -1]), (right + 0.03 * span, y)] for j, y in zip(named, heights)]
+    leaders = [[(x[-1], paths[j, -1]), (right + 0.05 * span, y)] for j, y in zip(named, heights)]
     axes.add_collection(LineCollection(leaders, colors=FAINT, lw=0.5, clip_on=False), autolim=False)
     for j, y in zip(named, heights):
-        name = short(stage.paths[j].name, 28)
-        axes.text(right + 0.036 * span, y, name, va="center", size=8.5, color=INK if selected[j] else MUTED)
+        axes.text(
+            right + 0.06 * span, y, short(stage.paths[j].name, 1.4), va="center", color=INK if selected[j] else MUTED
+        )
     label(axes, _grid_name(stage), "Log hazard ratio")
     keys = {"selected term": Line2D([], [], color=BLUE), "left out": Line2D([], [], color=FAINT, ls=(0, (3, 2)))}
-    _legend(canvas, keys | _mark_keys(stage))
+    _legend(canvas, keys | _mark_keys(stage), 2)
 
 
-def forest_height(rows: int) -> float:
-    return 0.9 + ROW_HEIGHT * max(rows, 2)
+def lines_per_term(among: list[Term]) -> int:
+    return 1 if _longest(among) <= LONGEST_BESIDE else 2
+
+
+def _longest(terms: list[Term]) -> float:
+    return max(length(term.name + per(term.step)) for term in terms)
+
+
+def forest_height(rows: int, among: list[Term]) -> float:
+    return 1.05 + LINE_HEIGHT * lines_per_term(among) * max(rows, 2)
 
 
 def _forest_limits(terms: list[Term]) -> tuple[float, float]:
@@ -89,25 +107,23 @@ def _forest_limits(terms: list[Term]) -> tuple[float, float]:
 def draw_forest(canvas: Canvas, terms: list[Term], among: list[Term], folds: int) -> None:
     """Hazard ratios beside the unpenalised ones, and the number of folds that selected each term.
 
-    Charts of terms from `among` share one scale.
+    Charts of terms from `among` share one scale and one layout.
     """
-    width, limits = inches(canvas)[0], _forest_limits(among)
-    left = min(0.3 + max(len(term.name + _unit(term)) for term in among) / LETTERS_PER_INCH, width / 3)
-    right = 1.9 if width > 8 else 1.0
-    axes, y = panel(canvas, left, 0.5, right, 0.4), np.arange(len(terms))
-    inner = width - left - right
-    axes.set(xlim=limits, ylim=(max(len(terms), 2) - 0.5, -0.5), yticks=[])
+    (width, height), limits, lines = inches(canvas), _forest_limits(among), lines_per_term(among)
+    left, right = 0.2 + (_longest(among) if lines == 1 else 0), 0.55
+    rows, inner = max(len(terms), 2), width - left - right
+    axes = panel(canvas, left, height - 0.5 - LINE_HEIGHT * lines * rows, right, 0.5)
+    axes.set(xlim=limits, ylim=(rows - 0.5, -0.5), yticks=[])
     axes.spines["left"].set_visible(False)
-    rows = axes.get_yaxis_transform()
-
-    def across(lines: list[list[tuple[float, float]]], colour: str, thickness: float) -> None:
-        look = {"colors": colour, "lw": thickness, "clip_on": False, "zorder": 0, "capstyle": "butt"}
-        axes.add_collection(LineCollection(lines, transform=rows, **look), autolim=False)  # type: ignore[arg-type]
-
-    across([[(-left / inner, row), (1 + right / inner, row)] for row in y[::2].tolist()], BAND, ROW_HEIGHT * 72)
-    axes.axvline(0, color=MUTED, lw=0.7)
+    across, first, last = axes.get_yaxis_transform(), -left / inner, 1 + right / inner
+    bands = [[(first, row), (last, row)] for row in range(0, len(terms), 2)]
+    look = {"colors": BAND, "lw": LINE_HEIGHT * lines * 72, "clip_on": False, "zorder": 0, "capstyle": "butt"}
+    axes.add_collection(LineCollection(bands, transform=across, **look), autolim=False)  # type: ignore[arg-type]
+    shift = 0.22 * (lines - 1)  # of a name upwards, and of its estimate downwards
+    y = np.arange(len(terms)) + shift
+    axes.vlines(np.zeros(len(y)), y - 0.5 / lines, y + 0.5 / lines, color=MUTED, lw=0.7)
     keys = {}
-    if fitted := [(row, term, ends) for row, term in enumerate(terms) if (ends := term.interval)]:
+    if fitted := [(row, term, ends) for row, term in zip(y.tolist(), terms) if (ends := term.interval)]:
         bars = [[(end * term.step, row) for end in ends] for row, term, ends in fitted]
         axes.add_collection(LineCollection(bars, colors=MUTED, lw=0.9), autolim=False)
         centres = [(term.unpenalised or 0) * term.step for _, term, _ in fitted]
@@ -115,48 +131,37 @@ def draw_forest(canvas: Canvas, terms: list[Term], among: list[Term], folds: int
             centres, [row for row, _, _ in fitted], "o", mfc="white", mec=MUTED, ms=6.5, mew=0.9
         )
     estimates = np.array([term.coefficient * term.step for term in terms])
-    for name, own, marker, colour in (
+    for name, which, marker, colour in (
         ("selected", estimates != 0, "D", BLUE),
         ("left out", estimates == 0, "x", AMBER),
     ):
-        if own.any():
-            (keys[name],) = axes.plot(estimates[own], y[own], marker, color=colour, ms=4)
+        if which.any():
+            (keys[name],) = axes.plot(estimates[which], y[which], marker, color=colour, ms=4)
+    in_row = {"transform": across, "va": "center_baseline"}
     for row, term in enumerate(terms):
-        name = short(term.name, int(left * LETTERS_PER_INCH) - len(_unit(term))) + _unit(term)
-        axes.text(-0.08 / inner, row, name, transform=rows, ha="right", va="center_baseline", size=8.5)
+        name = short(term.name, width - 0.12 - length(per(term.step))) + per(term.step)
+        axes.text(first + 0.06 / inner, row - shift, name, **in_row)
+        axes.text(last - 0.06 / inner, row + shift, f"{term.folds_selected}/{folds}", ha="right", **in_row)
+    axes.text(last - 0.06 / inner, -0.5 - 0.55 / lines, "Folds selecting", ha="right", color=MUTED, **in_row)
     _hazard_axis(axes, limits)
     label(axes, "Hazard ratio")
-
-    start, length = 1 + 0.18 / inner, (right - 0.7) / inner
-    across([[(start, row), (start + length, row)] for row in y.tolist()], "#dde2e8", 5)
-    across([[(start, i), (start + length * term.folds_selected / folds, i)] for i, term in enumerate(terms)], BLUE, 5)
-    for row, term in enumerate(terms):
-        tally = f"{term.folds_selected}/{folds}"
-        axes.text(start + length + 0.08 / inner, row, tally, transform=rows, va="center_baseline", size=8.5)
-    axes.text(start, -1.25, "Folds selecting" if width > 8 else "Folds", transform=rows, color=MUTED)
-    _legend(canvas, keys)
+    _legend(canvas, keys, 3)
 
 
-def draw_calibration(canvas: Canvas, horizons: list[Horizon], across: int) -> None:
-    """Observed against predicted risk, a panel for each horizon, with room for `across` panels."""
-    width = inches(canvas)[0] / across
-    for i, horizon in enumerate(horizons):
-        axes = panel(canvas, i * width + 0.72, 0.5, (across - 1 - i) * width + 0.18, 0.3)
-        predicted, observed, sd = np.array([(g.predicted, g.observed.mean, g.observed.sd) for g in horizon.groups]).T
-        sd = np.nan_to_num(sd)
-        top = min(1.08 * _extent(np.append(predicted, observed + sd))[1], 1.0) or 1.0
-        axes.plot([0, top], [0, top], color=MUTED, lw=0.8, ls=(0, (4, 3)))
-        axes.vlines(predicted, observed - sd, observed + sd, color=BLUE, lw=1)
-        axes.plot(predicted, observed, "o", color=BLUE, mec="white", mew=0.6, ms=6)
-        ticks = [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top) if tick <= top]
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_ticks(ticks, [f"{number(100 * tick)}%" for tick in ticks])
-        axes.set(xlim=(0, top), ylim=(0, top))
-        label(axes, "Predicted risk", "Observed (Kaplan–Meier)", f"By time {number(horizon.time, 6)}")
-
-
-def _unit(term: Term) -> str:
-    return "" if term.step == 1 else f" (per {number(term.step)})"
+def draw_calibration(canvas: Canvas, horizon: Horizon, unit: str | None) -> None:
+    """Observed against predicted risk."""
+    axes = panel(canvas, 0.78, 0.55, 0.2, 0.3)
+    predicted, observed, sd = np.array([(g.predicted, g.observed.mean, g.observed.sd) for g in horizon.groups]).T
+    sd = np.nan_to_num(sd)
+    top = min(1.08 * _extent(np.append(predicted, observed + sd))[1], 1.0) or 1.0
+    axes.plot([0, top], [0, top], color=MUTED, lw=0.8, ls=(0, (4, 3)))
+    axes.vlines(predicted, observed - sd, observed + sd, color=BLUE, lw=1)
+    axes.plot(predicted, observed, "o", color=BLUE, mec="white", mew=0.6, ms=6)
+    ticks = [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top) if tick <= top]
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks(ticks, [f"{number(100 * tick)}%" for tick in ticks])
+    axes.set(xlim=(0, top), ylim=(0, top))
+    label(axes, "Predicted risk", "Observed (Kaplan–Meier)", short(f"Risk by {time(horizon.time, unit)}", 2.3))
 
 
 def _positions(grid: np.ndarray) -> np.ndarray:
@@ -168,13 +173,15 @@ def _positions(grid: np.ndarray) -> np.ndarray:
 
 
 def _grid_name(stage: StageView) -> str:
-    return ("Fraction r of λmax" if stage.solver == "lsa" else "Penalizer") + " (weaker penalty →)"
+    return f"{stage.grid_name.capitalize()} (weaker penalty →)"
 
 
 def _grid_axis(axes: Axes, stage: StageView) -> None:
     grid, x = stage.grid, _positions(stage.grid)
     positive = x[grid > 0]
-    ticks = _round_penalties(positive[0], positive[-1]) if positive.size else positive
+    ticks = _round_penalties(positive[0], positive[-1], int(inches(axes)[0] / 0.62)) if positive.size else positive
+    if grid[-1] == 0:  # Leave room for its label.
+        ticks = ticks[x[-1] - ticks > 0.4 * np.ptp(x) / inches(axes)[0]]
     names = {tick: number(10.0**-tick, 2) for tick in ticks.tolist()} | ({x[-1]: "0"} if grid[-1] == 0 else {})
     axes.set_xticks(list(names), list(names.values()))
     margin = 0.015 * np.ptp(x) or 0.5
@@ -183,18 +190,18 @@ def _grid_axis(axes: Axes, stage: StageView) -> None:
         axes.axvline(x[index], color=line.get_color(), ls=line.get_linestyle(), lw=1.1)
 
 
-def _round_penalties(first: float, last: float) -> np.ndarray:
-    """The positions of a few round penalties between two positions."""
+def _round_penalties(first: float, last: float, most: int) -> np.ndarray:
+    """The positions of at most so many round penalties between two positions."""
     decades = np.arange(np.floor(first), np.ceil(last) + 1)
     rounds = decades if last - first > 2.2 else np.sort((decades[:, None] - np.log10([1, 2, 5])).ravel())
     inside = rounds[(rounds >= first - 1e-9) & (rounds <= last + 1e-9)]
-    return inside[:: len(inside) // 8 + 1] if len(inside) > 1 else np.unique([first, last])
+    return inside[:: (len(inside) - 1) // most + 1] if len(inside) > 1 else np.unique([first, last])
 
 
 def _marks(stage: StageView) -> dict[str, int]:
     chosen, best, one_se = stage.marks
     other = {"lowest mean loss": best} if chosen != best else {"one-standard-error rule": one_se}
-    return {"selected r*" if stage.solver == "lsa" else "selected penalizer": chosen} | other
+    return {"selected": chosen} | other
 
 
 def _mark_keys(stage: StageView) -> dict[str, Line2D]:
@@ -216,7 +223,7 @@ def _value_axis(axes: Axes, low: float, high: float) -> tuple[float, float]:
 def _hazard_axis(axes: Axes, limits: tuple[float, float]) -> None:
     """Round hazard ratios, roundest first, wherever there is room for another label."""
     low, high = limits
-    room = (high - low) * 0.48 / inches(axes)[0]
+    room = (high - low) * 0.42 / inches(axes)[0]
     ratios = [1, 10, 0.1, 100, 0.01, 2, 0.5, 5, 0.2, 1e4, 1e-4, 3, 0.3, 1.5, 0.7, 1.2, 0.8, 1.1, 0.9, 1.05, 0.95]
     ticks: dict[float, str] = {}
     for ratio, at in zip(ratios, np.log(ratios).tolist()):
@@ -225,9 +232,9 @@ def _hazard_axis(axes: Axes, limits: tuple[float, float]) -> None:
     axes.set_xticks(list(ticks), list(ticks.values()))
 
 
-def _legend(canvas: Canvas, keys: dict[str, Line2D]) -> None:
-    look = {"frameon": False, "borderaxespad": 0.1, "handletextpad": 0.5, "columnspacing": 1.4, "fontsize": 8.5}
-    canvas.legend(list(keys.values()), list(keys), loc="upper left", ncols=len(keys), **look)
+def _legend(canvas: Canvas, keys: dict[str, Line2D], columns: int) -> None:
+    look = {"frameon": False, "borderaxespad": 0.1, "handletextpad": 0.4, "columnspacing": 0.9, "handlelength": 1.4}
+    canvas.legend(list(keys.values()), list(keys), loc="upper left", ncols=columns, **look)
 
 
 def _spaced(wanted: np.ndarray, gap: float, top: float) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from lsa_duck.disclosure.measures import Measures
+from lsa_duck.disclosure.measures import Horizon, Measures
 from lsa_duck.disclosure.stages import StageView
 from lsa_duck.disclosure.terms import Term
 from lsa_duck.report import charts
@@ -17,21 +17,21 @@ from lsa_duck.report.canvas import WIDTH, chart_style, inline_svg
 
 SUMMARY_TERMS = 11
 CHARTED_TERMS = 150  # The table lists every term.
-TERMS_PER_CHART = 25
-HORIZONS_PER_CHART = 3
+LINES_PER_CHART = 38
 
 
 @dataclass(frozen=True)
 class Figures:
     summary_terms: Markup
+    summary_count: int  # of the terms in that chart
     summary_calibration: Markup | None
-    curves: list[Markup | None]  # a stage each; None if its grid has one value
+    curves: list[list[Markup]]  # for each stage; none if its grid has one value
     paths: list[Markup | None]
     forests: list[Markup]
     calibrations: list[Markup]
 
 
-def draw_figures(stages: list[StageView], terms: list[Term], measures: Measures) -> Figures:
+def draw_figures(stages: list[StageView], terms: list[Term], measures: Measures, unit: str | None) -> Figures:
     salts, folds = itertools.count(), len(stages[0].losses)
 
     def svg(description: str, size: tuple[float, float], draw: Callable[..., None], *arguments: Any) -> Markup:
@@ -40,27 +40,34 @@ def draw_figures(stages: list[StageView], terms: list[Term], measures: Measures)
             draw(figure, *arguments)
             return inline_svg(figure, description)
 
-    def forest(own: list[Term], among: list[Term], width: float) -> Markup:
-        size = (width, charts.forest_height(len(own)))
-        return svg("Hazard ratios, and the folds that selected each term", size, charts.draw_forest, own, among, folds)
+    def forest(shown: list[Term], among: list[Term]) -> Markup:
+        size = (WIDTH, charts.forest_height(len(shown), among))
+        return svg(
+            "Hazard ratios, and the folds that selected each term", size, charts.draw_forest, shown, among, folds
+        )
 
-    def calibration(horizons: list, width: float, across: int) -> Markup:
-        size = (width, charts.CALIBRATION_HEIGHT)
-        return svg("Observed against predicted risk", size, charts.draw_calibration, horizons, across)
+    def calibration(horizon: Horizon) -> Markup:
+        return svg("Observed against predicted risk", charts.CALIBRATION_SIZE, charts.draw_calibration, horizon, unit)
 
-    def by_stage(description: str, height: float, draw: Callable[..., None]) -> list[Markup | None]:
-        return [svg(description, (WIDTH, height), draw, own) if len(own.grid) > 1 else None for own in stages]
+    def curves(stage: StageView) -> list[Markup]:
+        size, description = (WIDTH, charts.CURVE_HEIGHT), "Held-out loss along the penalty grid"
+        return [svg(description, size, draw, stage) for draw in (charts.draw_curve, charts.draw_close_up)]
 
-    top, charted, calibrated = terms[:SUMMARY_TERMS], terms[:CHARTED_TERMS], measures.calibrated
-    rows = math.ceil(len(charted) / math.ceil(len(charted) / TERMS_PER_CHART))
+    def paths(stage: StageView) -> Markup:
+        return svg("Coefficients along the penalty grid", (WIDTH, charts.PATHS_HEIGHT), charts.draw_paths, stage)
+
+    charted = terms[:CHARTED_TERMS]
+    lines = charts.lines_per_term(charted)
+    top = terms[: math.ceil(SUMMARY_TERMS / charts.lines_per_term(terms[:SUMMARY_TERMS]))]
+    # In pairs, which stand side by side in a wide window.
+    count = 2 * math.ceil(len(charted) * lines / (2 * LINES_PER_CHART)) if len(charted) > SUMMARY_TERMS else 1
+    rows = math.ceil(len(charted) / count)
     return Figures(
-        summary_terms=forest(top, top, 0.64 * WIDTH),
-        summary_calibration=calibration([measures.headline], 0.34 * WIDTH, 1) if calibrated else None,
-        curves=by_stage("Held-out loss along the penalty grid", charts.CURVE_HEIGHT, charts.draw_curve),
-        paths=by_stage("Coefficients along the penalty grid", charts.PATHS_HEIGHT, charts.draw_paths),
-        forests=[forest(charted[start : start + rows], charted, WIDTH) for start in range(0, len(charted), rows)],
-        calibrations=[
-            calibration(calibrated[start : start + HORIZONS_PER_CHART], WIDTH, HORIZONS_PER_CHART)
-            for start in range(0, len(calibrated), HORIZONS_PER_CHART)
-        ],
+        summary_terms=forest(top, top),
+        summary_count=len(top),
+        summary_calibration=calibration(measures.headline) if measures.headline and measures.calibrated else None,
+        curves=[curves(stage) if len(stage.grid) > 1 else [] for stage in stages],
+        paths=[paths(stage) if len(stage.grid) > 1 and stage.paths else None for stage in stages],
+        forests=[forest(charted[start : start + rows], charted) for start in range(0, len(charted), rows)],
+        calibrations=list(map(calibration, measures.calibrated)),
     )

@@ -4,7 +4,10 @@ import math
 
 from markupsafe import Markup
 
+from lsa_duck.disclosure.data import Moments
+
 HIDDEN = Markup('<span class="hidden">hidden</span>')
+CALENDAR_UNITS = ("hours", "days", "weeks", "months", "years")
 
 
 def count(value: int | None) -> str:
@@ -32,19 +35,39 @@ def fixed(value: float | None, places: int = 3) -> str:
     return f"{value + 0.0:,.{places}f}".replace("-", "−")
 
 
-def mean_and_sd(mean: float, sd: float) -> str:
-    """Both to the SD's fourth digit, which is enough to tell the folds apart."""
-    if not 1e-3 <= sd < 1e7:
-        return f"{number(mean, 4)} ({number(sd, 4)})"
-    places = max(3 - math.floor(math.log10(sd)), 0)
-    return f"{mean:,.{places}f} ({sd:,.{places}f})".replace("-", "−")
+def coefficient(value: float) -> str:
+    """Four places, or three digits of one that is small because its unit is."""
+    return fixed(value, 4) if abs(value) >= 0.01 else number(value)
 
 
-def cell(value: str | int | float | tuple[float, float] | None) -> str:
-    if isinstance(value, tuple):
-        return mean_and_sd(*value)
+def cell(value: str | int | float | Moments | None) -> str:
+    if isinstance(value, Moments):
+        return _moments(value)
     return value if isinstance(value, str) else number(value, 4) if isinstance(value, float) else count(value)
+
+
+def time(value: float, unit: str | None) -> str:
+    if unit is None:
+        return f"time {number(value, 6)}"
+    return f"{number(value, 6)} {unit.removesuffix('s') if value == 1 and unit in CALENDAR_UNITS else unit}"
+
+
+def per(step: float) -> str:
+    return "" if step == 1 else f" (per {number(step)})"
 
 
 def plural(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def _moments(moments: Moments) -> str:
+    def written(value: float) -> str:
+        if not -7 < moments.places < 7:
+            return number(value, 4)
+        return f"{value + 0.0:,.{max(moments.places, 0)}f}".replace("-", "−")
+
+    if moments.sd is not None:
+        return f"{written(moments.mean)} ({written(moments.sd)})"
+    last_digit = 10.0**-moments.places
+    ends = {0.0: f"< {written(last_digit)}", 1.0: f"> {written(1 - last_digit)}"}
+    return ends.get(moments.mean, written(moments.mean))

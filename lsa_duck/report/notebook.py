@@ -36,15 +36,16 @@ def plot(results: Results) -> "Figure":
 
     terms = ranked_terms(results)[:PLOTTED_TERMS]
     stages = [stage_view(stage) for stage in results.stages if len(stage.grid) > 1]
-    heights = [charts.CURVE_HEIGHT, charts.PATHS_HEIGHT] * len(stages) + [charts.forest_height(len(terms))]
+    heights = [charts.PATHS_HEIGHT] * len(stages) + [charts.forest_height(len(terms), terms)]
     with chart_style():
-        figure = Figure((WIDTH, sum(heights)))
-        *canvases, last = figure.subfigures(len(heights), 1, height_ratios=heights, hspace=0, squeeze=False).flat
-        for stage, curve, paths in zip(stages, canvases[::2], canvases[1::2]):
+        figure = Figure((2 * WIDTH, sum(heights)))
+        *rows, last = figure.subfigures(len(heights), 1, height_ratios=heights, hspace=0, squeeze=False).flat
+        for stage, row in zip(stages, rows):
+            curve, paths = row.subfigures(1, 2, wspace=0)
             charts.draw_curve(curve, stage)
             charts.draw_paths(paths, stage)
             if stage.block:
-                curve.text(0.99, 0.98, short(stage.block, 20), ha="right", va="top", weight="bold")
+                paths.text(0.99, 0.98, short(stage.block, 1.0), ha="right", va="top", weight="bold")
         charts.draw_forest(last, terms, terms, len(results.stages[0].folds))
 
     def png() -> bytes:

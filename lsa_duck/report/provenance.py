@@ -14,8 +14,8 @@ class Repeat(NamedTuple):
 
 
 def settings(study: Study) -> list[tuple[str, str, bool]]:
-    """Every setting's name, its value, and whether that is not the default."""
-    changed = _changed(study)
+    """The name of each setting that the method reads, its value, and whether that is not the default."""
+    changed, unused = _changed(study), study.unused()
     values = study.public() | ({"query": "given; not shown"} if study.source.query else {})
     return [
         (
@@ -24,6 +24,7 @@ def settings(study: Study) -> list[tuple[str, str, bool]]:
             name in changed,
         )
         for name, value in values.items()
+        if name not in unused
     ]
 
 

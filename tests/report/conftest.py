@@ -1,15 +1,18 @@
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
-from lsa_duck.audit.run import run_audit
+from lsa_duck.cli.main import app
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.evaluate.performance import measure_performance
 from lsa_duck.run.page import draw_page, stamp
-from lsa_duck.run.pipeline import Progress, open_source, run_study
+from lsa_duck.run.pipeline import open_source, run_study
 from lsa_duck.settings.study import make_study
 from lsa_duck.stored.checks import Audit, Check
+from lsa_duck.stored.results import Results
 
 
 class Page(HTMLParser):
@@ -51,6 +54,18 @@ class Page(HTMLParser):
         """The other cells of the last row that starts so."""
         return [row[1:] for row in self.rows if row[0] == first][-1]
 
+    def _term(self, name):
+        named = (row for row in self.rows if name in (row[0], row[0].partition(" (per ")[0]))
+        return next(row for row in named if any(re.fullmatch(r"\d+ of \d+", cell) for cell in row))
+
+    def term(self, name):
+        """The other cells of its row in the model's table."""
+        return self._term(name)[1:]
+
+    def step(self, name):
+        """The difference that its hazard ratio compares."""
+        return float(self._term(name)[0].partition(" (per ")[2].strip(")").replace(",", "") or 1)
+
 
 @pytest.fixture(scope="session")
 def parse():
@@ -68,21 +83,31 @@ def check():
 
 @pytest.fixture(scope="session")
 def report():
-    """The Page of a study. The audit runs only if `checks` is None; `alter` changes the results first."""
+    """The Page of a study with a made-up audit: these `checks`, or this `audit`. `alter` changes the results first."""
 
-    def make(data, checks=(), alter=lambda results: None, **settings):
-        study = make_study(settings)
+    def make(data, checks=(), audit=None, alter=lambda results: None, **settings):
+        study, audit = make_study(settings), audit or Audit(list(checks), [], {"score": "select 1 < 2"})
         with open_source(data, study) as source:
-            say = Progress()
-            run = run_study(source, study, say)
-            cohort, results = load_cohort(source, study), run.results
-            audit = Audit(list(checks or []), [], {"score": "select 1 < 2"})
-            if checks is None:
-                audit = run_audit(cohort, results, run.model, say, everywhere=False)
+            results, cohort = run_study(source, study).results, load_cohort(source, study)
             performance = measure_performance(cohort, results)
             alter(results)
-            return Page(
-                draw_page(cohort, results, audit, performance, stamp(source.extract, study, Path("out"))), results
-            )
+            stamped = stamp(source.extract, study, Path("out"))
+            return Page(draw_page(cohort, results, audit, performance, stamped), results)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def written(tmp_path_factory):
+    """The Page that the command writes, with the real audit."""
+
+    def make(data, *flags):
+        folder = tmp_path_factory.mktemp("written")
+        data.to_parquet(folder / "cohort.parquet")
+        words = ["report", folder / "cohort.parquet", "--out", folder / "run", *flags]
+        CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+        page = Page((folder / "run/report.html").read_text(encoding="utf-8"), Results.load(folder / "run/results.json"))
+        page.folder = folder / "run"
+        return page
 
     return make

@@ -34,8 +34,8 @@ def test_no_id_date_or_extreme_value_is_on_the_page(report):
     page = report(data.drop(columns="time"), index_date="began", end_date="ended", horizons=[30, 149], method="coxnet")
     assert not any(str(patient) in page.text for patient in data.patient_id)
     assert not re.search(r"19\d\d-\d\d|8,?642|97,?5\d\d", page.text)
-    assert page.row("n1") == [HIDDEN] * 6  # one patient makes its SD
-    assert "Brier score at time 30" in page.text and "time 149" not in page.text
+    assert page.row("n1") == [HIDDEN]  # one patient makes its SD
+    assert "Brier score at 30 days" in page.text and "149 days" not in page.text
 
 
 def test_a_few_dropped_rows_cannot_be_had_by_subtraction(report):
@@ -70,11 +70,12 @@ def test_one_small_fold_hides_the_others_and_the_floor(report, check):
     assert [row[1:] for row in page.rows if len(row) == 6 and row[0] in ("1", "2", "3")] == [[HIDDEN] * 5] * 3
     assert page.row("All")[0] == "1,000" and not mentions(page, 992) and not mentions(page, 277)
     assert [row[7] for row in page.rows if row[0] == "Fold 3"] == [HIDDEN]
+    assert page.row("Harrell’s C (0.5 is chance)")[-1] == HIDDEN  # Its denominator counts the fold's pairs.
 
 
 def test_a_tiny_cohort_hides_its_size_even_in_the_timings(report):
     page = report(synthetic(47), covariates=["n0"])
-    assert not mentions(page, 47) and page.row("n0") == [HIDDEN] * 6
+    assert not mentions(page, 47) and page.row("n0") == [HIDDEN]
 
 
 def test_means_that_count_few_patients_are_hidden(report):
@@ -86,8 +87,8 @@ def test_means_that_count_few_patients_are_hidden(report):
     settings = {"missing": "median", "missing_indicators": True, "method": "coxnet", "penalizers": [0.05, 0.01]}
     page = report(data, **settings)
     for name in ("seven", "all_but_seven", "one_or_two", "region[b]", "gappy[(missing)]"):
-        assert set(page.row(name)) <= {HIDDEN, "set aside", "–"} and page.row(name)[-1] == HIDDEN
-    assert page.row("thirty") == [HIDDEN] * 5 + ["0.0300 (0.1707)"]  # two folds' means differ by a few patients
+        assert page.row(name) == [HIDDEN]
+    assert page.row("thirty") == ["0.03"]
     assert HIDDEN not in page.row("f0") + page.row("n0")
 
 
@@ -100,7 +101,7 @@ def test_start_stop_rows_are_counted_as_patients(report):
 
 def test_a_limit_shows_only_with_enough_patients_beyond_it(report):
     page = report(synthetic(1000), columns={"n0": {"winsorize": 0.005}, "n1": {"winsorize": 0.05}})
-    assert page.row("n0 upper limit") == page.row("n0 lower limit") == [HIDDEN] * 6
+    assert page.row("n0 upper limit") == page.row("n0 lower limit") == [HIDDEN]
     assert float(page.row("n1 upper limit")[-1]) == pytest.approx(synthetic(1000).n1.quantile(0.95), abs=1e-3)
 
 
@@ -108,14 +109,14 @@ def test_the_median_of_a_few_known_values_is_hidden(report):
     data = synthetic(1000)
     data["lab"] = (4321 + data.n1).where(marked(data, 15) == 1)
     page = report(data, missing="median", method="coxnet", penalizers=[0.05])
-    assert page.row("lab missing values become (median)") == [HIDDEN] * 6 and "4,32" not in page.text
+    assert page.row("lab missing values become (median)") == [HIDDEN] and "4,32" not in page.text
 
 
 def test_a_rare_level_is_neither_named_nor_counted(report):
     data = synthetic(1000)
     data["region"] = np.where(data.index == 5, "Lonely Island", np.where(data.index % 2, "b", "c"))
     page = report(data)
-    assert sorted(page.row("region held-out rows at an unseen level")) == ["0"] * 4 + [HIDDEN, "–"]
+    assert page.row("region held-out rows at an unseen level") == [HIDDEN]
     assert "Lonely" not in page.html
 
 
@@ -129,7 +130,7 @@ def test_the_threshold_is_an_option(report):
     data.loc[:6, "n0"] = np.nan
     assert "1,007 rows in the extract 7 excluded" in report(data, missing="drop", suppress_below=5).text
     off = report(data, missing="drop", suppress_below=0)
-    assert "Suppression is off" in off.text and 'class="hidden"' not in off.html
+    assert len(off.row("n0")) == 6 and "Suppression is off" in off.text and 'class="hidden"' not in off.html
 
 
 def test_deciles_with_few_events_or_survivors_are_merged():
@@ -137,6 +138,6 @@ def test_deciles_with_few_events_or_survivors_are_merged():
     events = np.array([[0, 1, 5, 6, 9, 9, 9, 9, 9, 9]] * 2)
     at_risk = np.array([[9, 9, 9, 9, 9, 9, 9, 9, 9, 2]] * 2)
     calibration = Calibration(1.0, risk, risk, events, at_risk)
-    assert risk_groups(calibration, Threshold(11)) == [[0, 1, 2], [3], [4], [5], [6], [7], [8, 9]]
-    assert risk_groups(calibration, Threshold(500)) == []
-    assert len(risk_groups(calibration, Threshold(0))) == 10
+    assert risk_groups(calibration, events, Threshold(11)) == [[0, 1, 2], [3], [4], [5], [6], [7], [8, 9]]
+    assert risk_groups(calibration, events, Threshold(500)) == []
+    assert len(risk_groups(calibration, events, Threshold(0))) == 10

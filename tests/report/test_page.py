@@ -1,7 +1,5 @@
-import os
+import hashlib
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -10,9 +8,11 @@ from support import synthetic
 from lsa_duck.disclosure.measures import Measures, Spread
 from lsa_duck.disclosure.stages import stage_view
 from lsa_duck.disclosure.terms import Term, ranked_terms
+from lsa_duck.report.canvas import WIDTH, length
 from lsa_duck.report.figures import CHARTED_TERMS, draw_figures
 from lsa_duck.report.formats import fixed, number
 from lsa_duck.report.notebook import plot, table_html
+from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.results import Supplied
 
 HOSTILE = '<b>"a" $5$'
@@ -25,8 +25,8 @@ BLOCKS = [
 
 
 @pytest.fixture(scope="module")
-def page(report):
-    return report(synthetic().rename(columns={"n0": HOSTILE, "f0": SCRIPT}), checks=None)
+def page(written):
+    return written(synthetic().rename(columns={"n0": HOSTILE, "f0": SCRIPT}))
 
 
 def test_the_first_screen_has_the_verdict_the_cohort_and_the_model(page):
@@ -40,8 +40,8 @@ def test_the_first_screen_has_the_verdict_the_cohort_and_the_model(page):
 def test_coefficients_are_the_results_and_only_the_unpenalised_have_intervals(page):
     stage = page.results.stages[0]
     b, se = stage.full.b[0], np.sqrt(stage.full.V[0, 0])
-    (row,) = [row[1:] for row in page.rows if row[0] == HOSTILE and "5 of 5" in row]
-    assert row[:2] == [f"{stage.coefficients[0]:.4f}", f"{np.exp(stage.coefficients[0]):.3f}"]
+    row = page.term(HOSTILE)
+    assert row[:3] == [f"{np.exp(stage.coefficients[0]):.3f}", f"{stage.coefficients[0]:.4f}", "5 of 5"]
     assert row[3:] == [f"{np.exp(b):.3f}", f"{np.exp(b - 1.96 * se):.3f} to {np.exp(b + 1.96 * se):.3f}"]
 
 
@@ -64,11 +64,12 @@ def test_names_stay_text_in_tables_and_charts(page):
 
 
 def test_a_failure_heads_the_page(report, check):
-    failed = check(key="leak", title="Nothing leaked", status="FAIL", figure=7e-5, threshold=1e-10)
+    failed = check(key="leak", title="Nothing leaked", status="FAIL", figure=7e-5, threshold=1e-10, remedy="Mend it.")
     page = report(synthetic(), [check(), failed])
     head = page.text.partition("Selected model")[0]
     assert "The audit FAILED" in head and "The audit passed" not in page.text
-    assert "“Nothing leaked”. Its figure is 7e−5, where at most 1e−10 passes" in head
+    assert "“Nothing leaked”. Its figure is 7e−5, where at most 1e−10 passes. What to do. Mend it." in head
+    assert "does not approve the model" in page.text
 
 
 def test_an_unconverged_fit_is_announced_and_named(report):
@@ -82,7 +83,13 @@ def test_an_unconverged_fit_is_announced_and_named(report):
 
 
 def test_each_penalised_block_has_its_curve(report):
-    page = report(synthetic(), checks=None, method="priority", blocks=BLOCKS, block1_penalization=False)
+    page = report(
+        synthetic(),
+        audit=Audit([], ["The order saw every fold."]),
+        method="priority",
+        blocks=BLOCKS,
+        block1_penalization=False,
+    )
     assert page.row("<i>first")[:2] == ["unpenalised", "2 of 2"]
     assert page.labels.count("Held-out loss: lower is better") == 2
     assert "These tuning choices use all patients" in page.text
@@ -118,9 +125,9 @@ def test_one_candidate_and_a_model_without_terms(report):
 def test_a_thousand_terms_chart_only_the_first(page, parse):
     terms = [Term(f"{'long name ' * 9}{j}", None, 1.0, 1 / (j + 1), j % 6, 1 / (j + 1), 50.0) for j in range(1000)]
     unknown = Spread.of(np.full(5, np.nan))
-    figures = draw_figures([stage_view(page.results.stages[0])], terms, Measures(unknown, unknown, [], 0))
+    figures = draw_figures([stage_view(page.results.stages[0])], terms, Measures(unknown, unknown, [], 0), None)
     names = [label for chart in figures.forests for label in parse(chart).labels if label.startswith("long")]
-    assert len(set(names)) == CHARTED_TERMS and max(map(len, names)) < 45
+    assert len(set(names)) == CHARTED_TERMS and max(map(length, names)) < WIDTH
 
 
 def test_a_number_is_charted_per_round_step_and_a_flag_per_unit(report):
@@ -141,23 +148,56 @@ def test_a_notebook_gets_an_escaped_table_and_a_picture(page, parse):
     assert table.rows == [["term", "ratio", "n"], [HOSTILE, "1.235", ""], ["x", "", "3"]]
     assert not {"b", "i"} & {tag for tag, _ in table.elements}
     figure = plot(page.results)
-    assert len(figure.axes) == 4 and figure._repr_png_().startswith(b"\x89PNG")
+    assert len(figure.axes) == 3 and figure._repr_png_().startswith(b"\x89PNG")
 
 
-def test_chromium_shows_and_prints_the_page(page, parse, tmp_path):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    (tmp_path / "report.html").write_text(page.html, encoding="utf-8")
-    quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
-    command = [chromium, "--headless", *quiet.split(), "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
-    command += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command += ["--enable-logging=stderr", "--dump-dom", f"--print-to-pdf={tmp_path / 'report.pdf'}"]
-    command.append((tmp_path / "report.html").as_uri())
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
-    shown = parse(done.stdout)
-    # The page's policy forbids every request, and Chromium logs any that it blocks.
-    assert "default-src 'none'" in done.stdout and "Content Security Policy" not in done.stderr
-    assert shown.labels == page.labels and shown.rows == page.rows
-    assert "script" not in {tag for tag, _ in shown.elements}
-    # Closed, the SQL would take a third of a page.
-    assert len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "report.pdf").read_bytes())) > 4
+def test_a_costs_hazard_ratio_is_for_a_round_step(report):
+    page = report(synthetic().assign(n0=lambda frame: 20_000 + 4_800 * frame.n0))
+    beta = page.results.coefficients[0]
+    assert page.step("n0") == 5000 and page.term("n0")[:2] == [f"{np.exp(5000 * beta):.3f}", number(beta)]
+    assert "1.000" not in " ".join(page.term("n0"))
+
+
+@pytest.mark.parametrize(("settings", "words"), [({}, "time 1"), ({"time_unit": "years"}, "1 year")])
+def test_times_have_their_unit(report, settings, words):
+    page = report(synthetic().assign(time=lambda frame: frame.time / 40), horizons=[1], **settings)
+    assert f"Risk by {words}" in page.labels and page.text.count(f"Brier score at {words} ") == 2
+    assert ("--time-unit names" in page.text) == (not settings)
+
+
+@pytest.mark.parametrize(
+    ("fractions", "advice"), [([1, 0.99, 0.98], "No penalty at all did best"), ([1, 0.1, 0.03, 0.01, 1e-3], None)]
+)
+def test_no_penalty_at_all_is_said_to_end_the_grid(report, fractions, advice):
+    page = report(synthetic(), fractions=fractions)
+    assert ("at the end of the grid" in page.text) == bool(advice) and (advice or "") in page.text
+
+
+@pytest.mark.parametrize(("penalizers", "advice"), [([0.2, 0.15, 0.1], "smaller"), ([0.002, 0.001], "larger")])
+def test_a_best_penalty_at_the_grids_end_is_announced(report, penalizers, advice):
+    page = report(synthetic(flags=12), method="coxnet", metric="deviance", penalizers=penalizers)
+    assert f"run again with {advice} values in --penalizers" in page.text.partition("Selected model")[0]
+
+
+def test_the_one_standard_error_rule_is_stated_as_it_is_applied(page):
+    stage = page.results.stages[0]
+    bound = float(re.search(r"that lowest one: here (\S+)\. ", page.text)[1].replace("−", "-"))
+    assert stage.grid[np.argmax(stage.mean_loss <= bound)] == stage.choice.one_se != stage.choice.best
+
+
+def test_what_the_analyst_decided_is_shown(report):
+    data = synthetic().assign(practice=lambda frame: frame.index % 60, copy=lambda frame: frame.f0)
+
+    def alter(results):
+        results.stages[0].full.preprocessing.reasons["copy"] = "a copy of f0"
+        results.stages[0].full.preprocessing.set_aside.append("copy")
+
+    page = report(data, alter=alter, cluster="practice", vouch=["n1"], exclude=["copy"])
+    assert "vouched for 1 column" in page.text.partition("Selected model")[0] and "on one value: n1." in page.text
+    assert "Patients who share a value of practice are a cluster" in page.text
+    assert page.row("copy") == ["a copy of f0"]
+
+
+def test_the_signature_says_what_is_signed(page):
+    assert page.blocks["digest"] == hashlib.sha256((page.folder / "results.json").read_bytes()).hexdigest()
+    assert re.search(r"I have reviewed this report of \d{4}-\d\d-\d\d on .* none failed", page.text)

@@ -1,4 +1,5 @@
 import hashlib
+import re
 import shlex
 
 import duckdb
@@ -23,13 +24,14 @@ def test_the_printed_command_repeats_the_run(report, tmp_path, monkeypatch):
     settings = {"exclude": ["a, b"], "columns": {'é "q"': {"missing": "zero"}}, "fractions": [1, 0.1, 0.01]}
     page = report(extract, seed=-3, standardize=False, ties="breslow", **settings)
     assert hashlib.sha256(extract.read_bytes()).hexdigest() in page.text
-    assert all(name in page.text for name in SETTINGS)
+    listed = set(re.findall(r"<dt>(\w+)", page.html.partition('class="settings"')[2]))
+    assert listed == set(SETTINGS) - page.results.settings.unused() and "l1_ratio" not in listed
 
     (tmp_path / "study.toml").write_text(page.blocks["study-toml"], encoding="utf-8")
     words = shlex.split(page.blocks["command"])
     assert words[:4] == ["python", "-m", "lsa_duck", "report"]
-    assert CliRunner().invoke(app, ["fit", *words[4:], "--out", "again"]).exit_code == 0
-    again = Results.load(tmp_path / "again" / "results.json")
+    assert CliRunner().invoke(app, ["fit", *words[4:]]).exit_code == 0
+    again = Results.load(tmp_path / "out" / "results.json")
     assert again.settings == page.results.settings
     assert again.coefficients == pytest.approx(page.results.coefficients)
 

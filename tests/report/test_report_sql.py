@@ -8,12 +8,12 @@ import pytest
 from support import synthetic
 
 from lsa_duck.cohort.load import load_cohort
-from lsa_duck.disclosure.cells import inspect_variables
+from lsa_duck.disclosure.exposure import find_exposure
 from lsa_duck.disclosure.threshold import Threshold
-from lsa_duck.methods.problem import cross_validation_samples, learn_drafts
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.run.r_export import FOLDS, ROWS, export_r
 from lsa_duck.settings.study import make_study
+from lsa_duck.stored.recipe import Column, Component, Recipe, Rule
 
 
 def read(path):
@@ -26,18 +26,19 @@ def test_cells_are_counted_and_rows_exported(engine_name, tmp_path, rows_each):
     data = synthetic(1000, flags=1, numbers=1).assign(start=0.0)
     data["rare"], data["region"] = (data.index < 8).astype(int), np.where(data.index % 2, "a'\\", "b")
     data.loc[:199, "n0"] = np.nan
+    data["cost"] = np.where(data.index < 3, 1e4, data.index % 7)
     if rows_each == 2:
         data = pd.concat([data.assign(time=data.time / 2, event=0), data.assign(start=data.time / 2)])
     data.to_parquet(tmp_path / "cohort.parquet", index=False)
     outcome = {"entry": "start"} if rows_each == 2 else {"exclude": ["start"]}
-    study = make_study({"engine": engine_name, "missing": "median", "winsorize": 0.002, "folds": 2} | outcome)
+    study = make_study({"engine": engine_name, "missing": "median", "folds": 2} | outcome)
     with open_source(tmp_path / "cohort.parquet", study) as source:
         cohort = load_cohort(source, study)
-        recipes = learn_drafts(cohort, study, cross_validation_samples(cohort))
-        showable, missing = inspect_variables(cohort, recipes, Threshold(11))
+        columns = [Column(name, [Component(name)], data[name].mean(), data[name].std()) for name in ("n0", "cost")]
+        rules = {"n0": Rule(fill=0.0, low=-1.0, high=2.9), "region": Rule(levels=["a'\\", "b"])}
+        exposure = find_exposure(cohort, Recipe([1, 2], rules, columns), Threshold(11))
         export_r(cohort, SimpleNamespace(settings=study), tmp_path)
-    assert missing == {"n0": 200}
-    assert [showable[name].by_fold for name in ("f0", "region", "rare")] == [True, True, False]
-    assert (showable["n0"].fill, showable["n0"].high) == (True, False)
+    assert exposure.missing == {"n0": 200} and exposure.sparse_parts == {Component("cost")}
+    assert exposure.statistics == {("rare", "moments"), ("cost", "moments"), ("n0", "high")}
     rows = read(tmp_path / ROWS)
     assert (len(read(tmp_path / FOLDS)), len(rows), rows.v0.count()) == (1000, 1000 * rows_each, 800 * rows_each)

@@ -1,0 +1,148 @@
+"""Which figures of a variable rest on few patients.
+
+A flag's mean times n is a count, and 1/SE² of its coefficient is about the events among those who have it. The same
+holds for a level, a missingness indicator and a number with two values. An SD that a few patients make up is their
+values, and so is a quantile with few patients beyond it.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+from lsa_duck.cohort.cohort import Cohort, Variable
+from lsa_duck.disclosure.cells import ONES, ZEROS, Cell, Number, count_cells
+from lsa_duck.disclosure.threshold import Threshold
+from lsa_duck.stored.recipe import MISSING_LEVEL, Component, Recipe, Rule
+from lsa_duck.stored.results import Stage
+
+Ranges = dict[str, float]  # the row of sql/disclosure/ranges.sql
+
+
+@dataclass
+class Exposure:
+    """What must be hidden. Variables go by their names."""
+
+    missing: dict[str, int]  # the analysed patients who lack each variable; 0 while nothing is suppressed
+    statistics: set[tuple[str, str]] = field(default_factory=set)  # a variable and: moments, fill, low or high
+    sparse_parts: set[Component] = field(default_factory=set)  # few patients or events lie on one side of them
+    rare_levels: list[tuple[str, str]] = field(default_factory=list)
+    rare_codes: list[str] = field(default_factory=list)  # covariates of a long table that few patients have
+    gaps: dict[str, float] = field(default_factory=dict)  # between the two values of a number that has no other
+    numbers: set[str] = field(default_factory=set)  # those that are not flags or levels
+    mean_weight: float = 1.0
+
+    def sparse_terms(self, stage: Stage, threshold: Threshold) -> set[str]:
+        """The terms whose standard error would count few events, or give a few patients' values."""
+        fit, sparse = stage.full, set()
+        for column, j in zip(fit.preprocessing.columns, fit.positions(stage.candidates)):
+            values = [part.variable for part in column.parts if part.variable in self.numbers and part.kind == "value"]
+            gap = math.prod(self.gaps.get(name, 0.0) for name in values)
+            # This also finds a small cell of a cross table, and the few patients in whom two flags differ.
+            events = 1 / (fit.V[j, j] * gap**2 * self.mean_weight) if fit.V is not None and gap else math.inf
+            if self.sparse_parts.intersection(column.parts) or (threshold.active and events < threshold.below):
+                sparse.add(column.name)
+        return sparse
+
+
+def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Exposure:
+    """`recipe` is that of all patients."""
+    variables = list(cohort.variables.values())
+    exposure = Exposure({v.name: 0 for v in variables if v.has_missing})
+    exposure.numbers = {v.name for v in variables if v.kind == "number"}
+    if not threshold.active:
+        return exposure
+    columns, weighted = [v.column for v in variables if v.kind == "number"], "weight" in cohort.roles
+    ranges = {"mean_weight": 1.0}
+    if columns or weighted:
+        ranges = cohort.engine.fetch_row("disclosure/ranges", rows=cohort.rows, columns=columns, weighted=weighted)
+    sides = {v.name: _sides(v, recipe.rule(v.name), ranges) for v in variables}
+    tails = {v.name: _tails(v, recipe.rule(v.name)) for v in variables}
+    codes = {v.name: _present(v) for v in variables if v.name in cohort.long_columns and v.kind in ("flag", "number")}
+    cells = [cell for v in variables for cell in (*sides[v.name], *_missing(v))] + list(codes.values())
+    cells += [cell for pairs in tails.values() for _, *pair in pairs for cell in pair]
+    tally = count_cells(cohort, cells, _numbers(cohort, recipe, ranges))
+
+    def few(cells: list[Cell]) -> bool:
+        return threshold.small([counts[cell] for cell in cells for counts in (tally.patients, tally.events)])
+
+    parts = {part for column in recipe.columns for part in column.parts}
+    for variable in variables:
+        name, split, missing = variable.name, sides[variable.name], _missing(variable)
+        dominated = tally.contributors.get(variable.column, math.inf) < threshold.below
+        for statistic, beyond, equal in tails[name]:
+            if max(tally.patients[beyond], tally.patients[equal]) < threshold.below:
+                exposure.statistics.add((name, statistic))
+        # With few known values, the mean is nearly the imputed one.
+        if few(split + missing) or dominated or (name, "fill") in exposure.statistics:
+            exposure.statistics.add((name, "moments"))
+        for part in (part for part in parts if part.variable == name):
+            if few(_contrast(part, split, missing)) or (dominated and part.kind == "value"):
+                exposure.sparse_parts.add(part)
+        if missing:
+            exposure.missing[name] = tally.patients[missing[0]]
+        levels = [cell for cell in split if cell.test == "in" and cell.levels != (MISSING_LEVEL,)]
+        exposure.rare_levels += [(name, cell.levels[0]) for cell in levels if threshold.small(tally.patients[cell])]
+        if variable.kind == "number" and sum(tally.patients[cell] for cell in split + missing[:1]) == (
+            cohort.census().patients
+        ):
+            exposure.gaps[name] = ranges[f"{variable.column}_high"] - ranges[f"{variable.column}_low"]
+    exposure.rare_codes = [name for name, cell in codes.items() if threshold.small(tally.patients[cell])]
+    exposure.mean_weight = ranges["mean_weight"]
+    return exposure
+
+
+def _sides(variable: Variable, rule: Rule, ranges: Ranges) -> list[Cell]:
+    """The groups that the variable's columns tell apart: for a factor, the reference first and the pooled last."""
+    column = variable.column
+    if variable.kind == "flag":
+        return [Cell(column, ONES), Cell(column, ZEROS)]
+    if variable.kind == "number":
+        return [Cell(column, ">", ranges[f"{column}_low"]), Cell(column, "<", ranges[f"{column}_high"])]
+    if not rule.levels:
+        return [Cell(column, "is not null")]
+    # The cohort's flow counts the missing ones, which splits them off from the pooled levels.
+    pooled = Cell(column, "not in", levels=(*rule.levels, MISSING_LEVEL))
+    return [*(Cell(column, "in", levels=(level,)) for level in rule.levels), pooled]
+
+
+def _missing(variable: Variable) -> list[Cell]:
+    """The patients without a value and those with one, if any lack it."""
+    if not variable.has_missing:
+        return []
+    if variable.kind == "factor":
+        return [Cell(variable.column, test, levels=(MISSING_LEVEL,)) for test in ("in", "not in")]
+    return [Cell(variable.column, "is null"), Cell(variable.column, "is not null")]
+
+
+def _present(variable: Variable) -> Cell:
+    return Cell(variable.column, ONES if variable.kind == "flag" else "<> 0")
+
+
+def _contrast(part: Component, sides: list[Cell], missing: list[Cell]) -> list[Cell]:
+    """The groups that a part's coefficient compares."""
+    if part.kind == "level":
+        return [sides[0], Cell(sides[0].column, "in", levels=(str(part.level),))]
+    return {"missing": missing, "other": [sides[0], sides[-1], *missing[:1]]}.get(part.kind, sides)
+
+
+def _tails(variable: Variable, rule: Rule) -> list[tuple[str, Cell, Cell]]:
+    """For each learned value of a number, the patients beyond it and those who share it."""
+    imputed = variable.has_missing and variable.settings.missing != "zero"
+    tests = [("low", "<"), ("high", ">"), *[("fill", "<"), ("fill", ">")] * imputed]
+    return [
+        (statistic, Cell(variable.column, test, value), Cell(variable.column, "=", value))
+        for statistic, test in tests
+        if variable.kind == "number" and (value := getattr(rule, statistic)) is not None
+    ]
+
+
+def _numbers(cohort: Cohort, recipe: Recipe, ranges: Ranges) -> list[Number]:
+    """The numbers that are columns of the model by themselves."""
+    numbers = []
+    for column in recipe.columns:
+        variable, rule = cohort.variables[column.parts[0].variable], recipe.rule(column.parts[0].variable)
+        if variable.kind == "number" and column.parts == [Component(variable.name)]:
+            fill = column.mean if rule.fill is None else rule.fill
+            low = min(ranges[f"{variable.column}_low"], fill) if rule.low is None else rule.low
+            high = max(ranges[f"{variable.column}_high"], fill) if rule.high is None else rule.high
+            numbers.append(Number(variable.column, fill, low, high, column.mean, column.sd))
+    return numbers

@@ -1,0 +1,170 @@
+"""Try to work a few patients' figures out of the page. Each attempt succeeds once suppression is off."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import synthetic
+
+PATIENTS = 1000
+OFF = {"suppress_below": 0}
+QUICK = {"fractions": [1, 0.3, 0.1, 0.03, 0.01], "horizons": [50]}
+
+
+def numbers(text):
+    return [float(x.replace(",", "").replace("−", "-")) for x in re.findall(r"−?\d[\d,]*\.?\d*(?:e−?\d+)?", text)]
+
+
+def carriers(data, events, censored, skip=0):
+    chosen = [*data.index[data.event == 1][skip : skip + events], *data.index[data.event == 0][skip : skip + censored]]
+    return data.index.isin(chosen).astype(int)
+
+
+def sums_of_squares(page, name):
+    """Of a column, in each sample whose mean and SD are printed: the training samples, then all patients."""
+    cells = page.row(name)
+    sizes = [PATIENTS * 4 / 5] * (len(cells) - 1) + [PATIENTS]
+    printed = [(size, numbers(cell)) for size, cell in zip(sizes, cells)]
+    return [(size - 1) * pair[1] ** 2 + size * pair[0] ** 2 for size, pair in printed if len(pair) == 2]
+
+
+def largest_values(page, name):
+    """All patients less a training sample is a fold, and a fold less an ordinary one is its outlier."""
+    if len(squares := sums_of_squares(page, name)) < 6:
+        return []
+    by_fold = np.sort(squares[-1] - np.array(squares[:-1]))
+    return np.sqrt(by_fold[2:] - by_fold[:2].mean()).tolist()
+
+
+def with_costs(largest):
+    data = synthetic(PATIENTS, flags=1, numbers=1)
+    data["cost"] = np.random.RandomState(1).lognormal(8, 0.5, PATIENTS).round(2)
+    data.loc[: len(largest) - 1, "cost"] = largest
+    return data.assign(part=data.index % 5)
+
+
+@pytest.mark.parametrize("largest", [[410_000, 440_000, 470_000], [450_000] * 3])
+def test_the_largest_costs(report, largest):
+    data, settings = with_costs(largest), QUICK | {"fold_column": "part", "vouch": ["cost"]}
+    assert largest_values(report(data, **settings, **OFF), "cost") == pytest.approx(largest, rel=0.003)
+    page = report(data, **settings)
+    assert largest_values(page, "cost") == [] and sums_of_squares(page, "cost") == []
+    assert page.term("cost")[-2:] == ["hidden", "hidden"]  # A standard error gives the SD too.
+    assert np.log10(page.step("cost")) % 1 == 0
+
+
+def test_a_cost_too_small_to_hide_the_sd_is_within_its_last_digit(report):
+    printed = {tuple(report(with_costs([cost]), **QUICK).row("cost")) for cost in (13_500, 15_500)}
+    assert len(printed) == 1 and printed != {("hidden",)}
+
+
+def events_from_interval(page, name):
+    if not (ends := numbers(page.term(name)[-1])):
+        return None
+    return (2 * 1.96 / np.log(ends[1] / ends[0])) ** 2
+
+
+def drawn(page):
+    """How many unpenalised estimates the forest of section 4 has, and how many lines the chart of paths."""
+    forest = page.html.partition('id="model"')[2].partition("</svg>")[0]
+    paths = page.html.partition("Coefficients along the penalty grid")[2].partition("</svg>")[0]
+    points = len(re.findall(r"<use [^>]*fill: #ffffff", forest)) - 1  # One is the legend's.
+    return points, len(re.findall(r'<path d="M [^"L]*(?:L [^"L]*){5}" clip-path', paths))
+
+
+@pytest.mark.parametrize(("flag", "weight"), [((0, 1), 1), ((1, 0), 1), ((10, 60), 1), ((0, 1), 100)])
+def test_the_events_of_a_rare_flag(report, flag, weight):
+    data = synthetic(PATIENTS, flags=1, numbers=1).assign(weight=weight)
+    data["rare"] = np.take(flag, carriers(data, 6, 24))
+    settings = QUICK | {"weights": "weight"}
+    bare, page = report(data, **settings, **OFF), report(data, **settings)
+    per_step = (bare.step("rare") / np.ptp(flag)) ** 2
+    assert events_from_interval(bare, "rare") * per_step / weight == pytest.approx(6, abs=0.3)
+    assert events_from_interval(page, "rare") is None and events_from_interval(page, "f0") > 11
+    assert (drawn(bare), drawn(page)) == ((3, 3), (2, 2))
+    # Its hazard ratio times its share of the patients is about its share of the events.
+    assert page.row("rare") == ["hidden"]
+
+
+def test_the_few_events_in_which_two_flags_differ_or_meet(report):
+    data = synthetic(PATIENTS, flags=0, numbers=1)
+    data["wide"], data["narrow"] = carriers(data, 104, 103), carriers(data, 100, 100)
+    data["other"] = carriers(data, 100, 100, skip=95)
+    for formula, term, events in (("wide + narrow", "wide", 4), ("narrow * other", "narrow:other", 5)):
+        settings = QUICK | {"formula": f"Surv(time, event) ~ {formula}", "folds": 3}
+        assert events_from_interval(report(data, **settings, **OFF), term) == pytest.approx(events, abs=0.8)
+        assert events_from_interval(report(data, **settings), term) is None
+
+
+def test_a_level_left_out_of_hand_made_indicators(report):
+    """Their shares fall short of 1 by the patients at that level."""
+
+    def remainder(left_out, **settings):
+        data = synthetic(PATIENTS, flags=0, numbers=1)
+        data["a"], data["b"] = data.index < 400, data.index >= 400 + left_out
+        page = report(data, method="coxnet", penalizers=[0.05], horizons=[50], **settings)
+        return round(PATIENTS * (1 - numbers(page.row("a")[-1])[0] - numbers(page.row("b")[-1])[0]))
+
+    assert remainder(3, **OFF) == 3
+    assert remainder(3) == remainder(1)
+
+
+def test_the_events_between_two_close_horizons(report):
+    data = synthetic(PATIENTS, flags=1, numbers=1).assign(event=1)
+    data.loc[:2, "time"] = 40.25
+
+    def between(page):
+        """Without censoring, the Brier score of one risk r for everyone is r(1 − r)."""
+        scores = [numbers(row[1])[0] for row in page.rows if row[0].startswith("without a model")]
+        return np.diff([PATIENTS * (1 - np.sqrt(1 - 4 * score)) / 2 for score in scores]).tolist()
+
+    data["time"] = np.where(data.index < 3, 8.25, data.time)
+    settings = QUICK | {"horizons": [8, 8.5]}
+    assert between(report(data, **settings, **OFF)) == pytest.approx([3], abs=1.5)
+    page = report(data, **settings)
+    assert between(page) == [] and "Hidden: 1 horizon" in page.text
+
+
+def test_what_only_some_training_samples_lack(report):
+    """A flag that one training sample sets aside, or a level that it pools, has just about the least allowed."""
+
+    def tables(events, **settings):
+        data = synthetic(PATIENTS, flags=1, numbers=1)
+        data["rare"] = carriers(data, events, 30)
+        data["region"] = np.where(carriers(data, events, 30, skip=50), "c", np.where(data.index % 2, "a", "b"))
+        page = report(data, min_events=5, **QUICK, **settings)
+        return [row for row in page.rows if row[0].startswith("region ")], page.row("rare")
+
+    assert "–" in tables(5, **OFF)[1] and "–" not in tables(10, **OFF)[1]
+    assert tables(5) == tables(10)
+
+
+@pytest.mark.parametrize("level", ["Aland", "Zembla: the north [sic]"])  # as the reference, and not
+def test_the_label_of_a_kept_level(report, level):
+    data = synthetic(PATIENTS, flags=1, numbers=1)
+    data["region"] = np.where(carriers(data, 7, 2), level, np.where(data.index % 2, "b", "c"))
+    settings = QUICK | {"compare_exact": True}
+    assert level in report(data, **settings, **OFF).text
+    page = report(data, **settings)
+    assert level[:5] not in page.html and "(rare level 1)" in page.text and "region[c]" in page.labels
+
+
+def test_the_code_of_a_long_table(report, tmp_path):
+    data = synthetic(PATIENTS, flags=0, numbers=1)
+    has = {"E11": carriers(data, 100, 100), "B20_rare": carriers(data, 6, 1, skip=200)}
+    rows = [pd.DataFrame({"id": data.patient_id[flag == 1], "code": code, "value": 1}) for code, flag in has.items()]
+    strangers = pd.DataFrame({"id": [1, 2, 3], "code": "E11", "value": 1})
+    pd.concat([*rows, strangers]).to_csv(tmp_path / "long.csv", index=False)
+    settings = QUICK | {"long_table": str(tmp_path / "long.csv"), "long_columns": ["id", "code", "value"]}
+    bare, page = report(data, **settings, **OFF), report(data, **settings)
+    assert "B20_rare" in bare.labels and "were not used: 3." in bare.text
+    assert "B20_rare" not in page.html and {"E11", "(rare code 1)"} <= set(page.labels)
+    assert "were not used: hidden." in page.text
+
+
+def test_a_charts_coordinates_hold_no_more_than_a_reader_sees(report):
+    page = report(synthetic(), **QUICK)
+    drawn_at = [attributes.get(key, "") for _, attributes in page.elements for key in ("d", "x", "y")]
+    decimals = re.findall(r"\.\d+", " ".join(drawn_at))
+    assert len(decimals) > 100 and max(map(len, decimals)) == 2
