@@ -25,6 +25,8 @@ class Moments(NamedTuple):
     high: float = 0.0
     reach: float = 0.0  # the greatest distance from the mean in any row of the table
     ones: float = 0.0  # events where a flag is 1, or where an encoding is not 0
+    event_total: float = 0.0  # the sum over the events
+    timed: float = 0.0  # the mean, weighted by follow-up
 
     @property
     def varies(self) -> bool:
@@ -56,14 +58,18 @@ class Tallies:
                 columns=[numeric.sql for numeric in batch.values()],
                 every=list(batch),
                 spread=[x for x, numeric in batch.items() if not numeric.binary],
-                flags=[x for x, numeric in batch.items() if numeric.flag],
+                imputed=[x for x, numeric in batch.items() if numeric.flag and not numeric.binary],
                 encoded=[x for x, numeric in batch.items() if numeric.encoded],
             )
-            zeros, by_fold = 0 * sums["weight"], {name: sums[name] for name in ("fold", "weight", "events")}
+            zeros, by_fold = (
+                0 * sums["weight"],
+                {name: sums[name] for name in ("fold", "weight", "events", "follow_up")},
+            )
             for x, numeric in batch.items():
-                total = sums[f"{x}_total"]
-                unasked = {"total": total, "squares": total, "low": zeros, "high": zeros + 1, "ones": zeros}
-                self._numerics[numeric.sql] = by_fold | {n: sums.get(f"{x}_{n}", v) for n, v in unasked.items()}
+                usual = {name: sums[f"{x}_{name}"] for name in ("total", "event_total", "timed")}
+                usual |= {"squares": usual["total"], "low": zeros, "high": zeros + 1}
+                usual["ones"] = usual["event_total"] if numeric.binary else zeros
+                self._numerics[numeric.sql] = by_fold | {n: sums.get(f"{x}_{n}", v) for n, v in usual.items()}
 
     def events(self, sample: Sample) -> tuple[int, float]:
         """The sample's events, and its total weight."""
@@ -75,18 +81,23 @@ class Tallies:
         sums = _within(everywhere, sample)
         mean, square = (sums[name].sum() / sums["weight"].sum() for name in ("total", "squares"))
         reach = max(everywhere["high"].max() - mean, mean - everywhere["low"].min())
-        return Moments(mean, square - mean**2, sums["low"].min(), sums["high"].max(), reach, sums["ones"].sum())
+        ones, event_total, timed, follow_up = (sums[n].sum() for n in ("ones", "event_total", "timed", "follow_up"))
+        low, high, timed = sums["low"].min(), sums["high"].max(), timed / follow_up if follow_up else mean
+        return Moments(mean, square - mean**2, low, high, reach, ones, event_total, timed)
 
     def of_coded(self, code: str, values: np.ndarray, sample: Sample) -> list[Moments]:
         """`values` has a row for each code, and a column for each of the moments."""
         sums = _within(self._codes, sample)
         cells = sums["cell"] - self._starts[code]
         here = (cells >= 0) & (cells < len(values))
-        weight, events = (np.bincount(cells[here], sums[name][here], len(values)) for name in ("weight", "events"))
+        weight, events, follow_up = (
+            np.bincount(cells[here], sums[name][here], len(values)) for name in ("weight", "events", "follow_up")
+        )
         mean = weight @ values / weight.sum()
         variance = weight @ (values - mean) ** 2 / weight.sum()
         seen = values[weight > 0]
-        columns = (mean, variance, seen.min(0), seen.max(0), np.abs(values - mean).max(0), events @ np.floor(values))
+        reach, timed = np.abs(values - mean).max(0), follow_up @ values / follow_up.sum() if follow_up.any() else mean
+        columns = (mean, variance, seen.min(0), seen.max(0), reach, events @ np.floor(values), events @ values, timed)
         return [Moments(*column) for column in zip(*columns)]
 
 

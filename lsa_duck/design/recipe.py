@@ -3,6 +3,7 @@
 from collections import Counter
 
 from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.design.estimable import CONSTANT, RARE
 from lsa_duck.design.terms.kinds import GIVEN_BY, terms_of
 from lsa_duck.design.terms.product import product_columns
 from lsa_duck.engine.base import Engine
@@ -24,7 +25,9 @@ def learn_drafts(cohort: Cohort, study: Study, samples: list[Sample]) -> list[Re
     for draft in drafts:
         for names, columns in zip(cohort.terms, product_columns(cohort.terms, terms, draft)):
             draft.columns += columns
-            draft.set_aside += [] if columns else [":".join(names)]
+            if not columns:
+                draft.reasons[":".join(names)] = RARE if any(draft.rule(name).pooled for name in names) else CONSTANT
+        draft.set_aside += draft.reasons
         if len(draft.columns) > MAX_COEFFICIENTS:
             raise CohortError(too_wide(len(draft.columns)))
         counts = Counter(draft.names)

@@ -26,7 +26,7 @@ def with_codes(patients, levels, spread, seed=0):
 
 def test_lung_matches_glmnet_on_all_levels_indicators():
     lung = public("lung").dropna(subset="ph.ecog")
-    encoder = ld.CoxEncoder(ties="breslow").fit("Surv(time, status == 2) ~ ph.ecog + sex", data=lung)
+    encoder = ld.CoxEncoder(0.05, ties="breslow").fit("Surv(time, status == 2) ~ ph.ecog + sex", data=lung)
     assert_allclose(list(encoder.mapping_["ph.ecog"].values()), [0, 0.242016, 0.667760, 0.655289], atol=1e-6)
     assert encoder.mapping_["sex"][2] == pytest.approx(-0.37127, abs=1e-5)
     assert encoder.tidy().shape == (6, 4)

@@ -34,6 +34,8 @@ class Factor(Packable):
         kept = [level for level in seen if events[level] >= fewest]
         pooled_events = events.total() - sum(events[level] for level in kept)
         other = bool(kept) and len(kept) < len(seen) and pooled_events >= fewest
+        if self.variable.implied and (first := next((level for level in kept if events[level]), None)) is not None:
+            kept.sort(key=lambda level: level != first)  # Against a level without events, every other diverges.
         return Rule(levels=kept, other=other, pooled=len(seen) - len(kept))
 
     def parts(self, rule: Rule, contrasts: bool) -> list[Component]:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 from lsa_duck.cohort.cohort import Cohort, Sample
-from lsa_duck.design.terms.term import Term
+from lsa_duck.design.terms.term import LEAVE_OUT, Term
 from lsa_duck.engine.base import Engine
-from lsa_duck.errors import CohortError, quoted
+from lsa_duck.errors import CohortError
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Component, Rule
 
@@ -16,7 +17,7 @@ Shares = dict[str, float | None]  # quantiles by name, where None is the mean
 
 
 class Number(Term):
-    gives = ("value", "missing")
+    gives: ClassVar[tuple[str, ...]] = ("value", "missing")
 
     @staticmethod
     def learn(
@@ -30,8 +31,9 @@ class Number(Term):
                 for term, sample, _, share in wanted[start : start + size]
             ]
             values += cohort.engine.fetch_row("design/statistics", rows=cohort.rows, wanted=asked).values()
-        if unknown := {term.variable.name: None for (term, *_), value in zip(wanted, values) if math.isnan(value)}:
-            raise CohortError(f"{quoted(list(unknown))}: no value is known in a training sample. Leave each out.")
+        unknown = {term.variable.name: term.variable for (term, *_), value in zip(wanted, values) if math.isnan(value)}
+        if named := [name for name, variable in unknown.items() if not variable.implied]:
+            raise CohortError(*(f"{name!r} has no known value in a training sample. {LEAVE_OUT}" for name in named))
         answers = iter(values)
         return [[term.rule(dict(zip(term.wanted(sample), answers))) for sample in samples] for term in terms]
 
@@ -48,6 +50,8 @@ class Number(Term):
         imputed = settings.missing in ("median", "mean", "zero")
         if not (imputed or self.tail):
             return None
+        if any(map(math.isnan, statistics.values())):
+            statistics = {"fill": 0.0}  # With no known value it is constant, and will be set aside.
         return Rule(
             fill=0.0 if settings.missing == "zero" else statistics.get("fill"),
             indicator=bool(imputed and settings.missing_indicator and self.variable.has_missing),

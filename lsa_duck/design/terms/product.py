@@ -15,19 +15,23 @@ from lsa_duck.stored.recipe import Column, Component, Recipe
 
 
 class Product(NamedTuple):
-    """What a column's parts say of their product."""
+    """A column, and what its parts say of it."""
 
+    column: Column
     flag: bool  # 0 or 1, but for an imputed value
     binary: bool  # 0 or 1
     fewest_events: int
+    implied: bool  # the user did not name it
 
     @classmethod
     def of(cls, column: Column, terms: dict[str, Term], recipe: Recipe) -> "Product":
         parts = [(terms[part.variable], part, recipe.rule(part.variable)) for part in column.parts]
         return cls(
+            column,
             all(term.is_flag(part) for term, part, _ in parts),
             all(term.is_binary(part, rule) for term, part, rule in parts),
             max(term.fewest_events for term, _, _ in parts),
+            any(term.variable.implied or part in term.indicators(rule) for term, part, rule in parts),
         )
 
 

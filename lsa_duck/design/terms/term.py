@@ -13,6 +13,8 @@ from lsa_duck.engine.base import Engine
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Component, Rule
 
+LEAVE_OUT = "Leave it out, with --exclude or from the formula."
+
 
 @dataclass(frozen=True)
 class Term(ABC):
