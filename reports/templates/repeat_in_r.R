@@ -33,10 +33,11 @@ read_json <- function(name) {
 }
 
 plan <- jsonlite::read_json(file.path(folder, "analysis_plan.json"))
-terms <- lapply(plan$terms, unlist)
-parts <- file.path(folder, "analysis_rows.csv")
-if (dir.exists(parts)) parts <- list.files(parts, "^part-.*csv$", full.names = TRUE) # as Spark writes it
-rows <- do.call(rbind, lapply(parts, read.csv, colClasses = c(id = "character"), na.strings = ""))
+products <- lapply(plan$terms, unlist)
+files <- file.path(folder, "analysis_rows.csv")
+if (dir.exists(files)) files <- list.files(files, "^part-.*csv$", full.names = TRUE) # as Spark writes it
+# Ids are read as text, or 007 and 7 would be one patient, as would two long numbers.
+rows <- do.call(rbind, lapply(files, read.csv, colClasses = c(id = "character"), na.strings = ""))
 weight <- if ("weight" %in% names(rows)) rows$weight else rep(1, nrow(rows))
 shift <- if ("shift" %in% names(rows)) rows$shift else rep(0, nrow(rows))
 is_event <- rows$event == 1
@@ -46,9 +47,11 @@ control <- coxph.control(timefix = FALSE, eps = 1e-13, toler.chol = 1e-14, iter.
 
 # Preprocessing: learned from the rows in `train`, applied to every row ---------------------------------
 
-number_values <- function(variable, train) {
+# Each variable gives `columns` and, if R takes it for a factor, the column of its `reference` level.
+number_parts <- function(variable, train) {
   values <- as.numeric(rows[[variable$column]])
   known <- values[train & !is.na(values)]
+  if (!length(known)) known <- 0
   if (anyNA(values)) {
     values[is.na(values)] <- switch(variable$missing, median = median(known), mean = mean(known), zero = 0)
   }
@@ -56,60 +59,110 @@ number_values <- function(variable, train) {
     limits <- quantile(known, c(variable$winsorize, 1 - variable$winsorize), names = FALSE)
     values <- pmin(pmax(values, limits[1]), limits[2])
   }
-  values
+  list(columns = setNames(list(values), variable$name),
+       reference = if (variable$logical) setNames(list(1 - values), paste0(variable$name, "[FALSE]")))
 }
 
 # A level with too few training events is pooled. The pool has a column if it has enough events itself;
-# otherwise it joins the reference, which is the first level that is kept.
-level_values <- function(variable, train, drop_reference) {
+# otherwise it joins the reference, which is the first level that is kept. If the factor is only implied,
+# that level must also have an event.
+level_parts <- function(variable, train) {
   code <- rows[[variable$column]]
   seen <- sort(unique(code[train]))
   events <- tabulate(code[train & is_event], length(variable$levels))
   kept <- seen[events[seen] >= variable$pool_below]
-  shown <- if (drop_reference) kept[-1] else kept
-  columns <- lapply(shown, function(level) as.numeric(code == level))
-  names(columns) <- sprintf("%s[%s]", variable$name, as.character(unlist(variable$levels)[shown]))
+  if (!length(kept)) return(list(columns = list()))
+  if (variable$implied) kept <- union(head(kept[events[kept] > 0], 1), kept)
+  columns <- lapply(kept, function(level) as.numeric(code == level))
+  names(columns) <- sprintf("%s[%s]", variable$name, as.character(unlist(variable$levels)[kept]))
   pooled <- setdiff(seen, kept)
-  if (length(kept) && length(pooled) && sum(events[pooled]) >= variable$pool_below) {
+  if (length(pooled) && sum(events[pooled]) >= variable$pool_below) {
     columns[[paste0(variable$name, "[(other)]")]] <- as.numeric(!code %in% kept)
   }
-  columns
+  list(columns = columns[-1], first_level = columns[[1]],
+       reference = setNames(list(1 - Reduce(`+`, columns[-1], 0 * code)), names(columns)[1]))
 }
 
-term_columns <- function(term, train) {
-  margins <- lapply(term, function(index) {
-    variable <- plan$variables[[index]]
-    if (variable$kind != "factor") return(setNames(list(number_values(variable, train)), variable$name))
-    rest <- setdiff(term, index)
-    level_values(variable, train, !length(rest) || any(vapply(terms, setequal, TRUE, rest)))
+# R's own rule for which variables of an interaction keep their reference level: a 2 in this matrix.
+labels <- vapply(products, function(product) paste0("x", product, collapse = ":"), "")
+coding <- attr(terms(reformulate(labels), keep.order = TRUE), "factors")
+
+product_columns <- function(i, parts) {
+  margins <- lapply(products[[i]], function(index) {
+    c(if (coding[paste0("x", index), i] == 2) parts[[index]]$reference, parts[[index]]$columns)
   })
-  cross <- function(left, right) {
+  Reduce(function(left, right) {
     i <- rep(seq_along(left), times = length(right))
     j <- rep(seq_along(right), each = length(left))
     setNames(Map(`*`, left[i], right[j]), paste(names(left)[i], names(right)[j], sep = ":"))
+  }, margins)
+}
+
+# The columns that earlier ones add up to in any data, and so also in random numbers. coxph would give them NA.
+aliased <- function(parts, count) {
+  set.seed(1)
+  random <- lapply(parts, function(part) {
+    part$columns[] <- lapply(part$columns, function(column) rnorm(2 * count + 10))
+    if (length(part$reference)) part$reference[[1]] <- 1 - Reduce(`+`, part$columns, numeric(2 * count + 10))
+    part
+  })
+  columns <- do.call(c, lapply(seq_along(products), product_columns, random))
+  decomposed <- qr(cbind(1, do.call(cbind, columns)), tol = 1e-9)
+  names(columns)[decomposed$pivot[-seq_len(decomposed$rank)] - 1]
+}
+
+# Every column of the formula, with the variable that it is a main effect of, or 0.
+candidates <- function(parts) {
+  by_product <- lapply(seq_along(products), product_columns, parts)
+  left_out <- if (any(coding == 2)) aliased(parts, sum(lengths(by_product)))
+  do.call(c, Map(function(product, columns) {
+    variables <- plan$variables[product]
+    about <- list(main = if (length(product) == 1) product else 0,
+                  flag = all(vapply(variables, function(variable) variable$kind != "number", TRUE)),
+                  implied = any(vapply(variables, function(variable) variable$implied, TRUE)))
+    listed <- lapply(columns[!names(columns) %in% left_out], function(values) c(list(values = values), about))
+    absent <- is.na(rows[[variables[[1]]$column]])
+    if (about$main && isTRUE(variables[[1]]$missing_indicator) && any(absent)) {
+      indicator <- list(values = as.numeric(absent), main = product, flag = TRUE, implied = TRUE)
+      listed[[paste0(variables[[1]]$name, "[(missing)]")]] <- indicator
+    }
+    listed
+  }, products, by_product))
+}
+
+# A flag needs min_events on each side. An implied column must vary, without all the events at one of its ends.
+estimable <- function(column, train) {
+  at_events <- column$values[train & is_event]
+  ends <- range(column$values[train])
+  too_few <- column$flag && min(sum(at_events == 1), sum(at_events != 1)) < plan$min_events
+  !too_few && !(column$implied && (all(at_events == ends[1]) || all(at_events == ends[2])))
+}
+
+# An implied column goes if it is x or 1 - x of a named or earlier column, or of a factor's first level.
+without_copies <- function(columns, parts, train) {
+  ranked <- columns[order(vapply(columns, `[[`, TRUE, "implied"))]
+  factors <- Filter(function(i) i && length(parts[[i]]$columns) > 1, unique(sapply(ranked, `[[`, "main")))
+  kept <- list()
+  for (name in names(ranked)) {
+    x <- ranked[[name]]$values[train]
+    bound <- 1e-12 * sd(x)
+    repeats <- function(y) {
+      near <- function(at) min(max(abs(x[at] - y[at])), max(abs(x[at] - (1 - y[at])))) <= bound
+      near(head(seq_along(x), 1000)) && near(TRUE)
+    }
+    earlier <- factors[cumsum(factors == ranked[[name]]$main) == 0]
+    first_levels <- lapply(parts[earlier], function(part) part$first_level[train])
+    if (!ranked[[name]]$implied || is.null(Find(repeats, c(first_levels, kept)))) kept[[name]] <- x
   }
-  estimable <- function(columns, fewest) {
-    Filter(function(values) {
-      ones <- sum(floor(values[train & is_event]))
-      min(ones, sum(train & is_event) - ones) >= fewest
-    }, columns)
-  }
-  columns <- Reduce(cross, margins)
-  variables <- plan$variables[term]
-  if (all(vapply(variables, function(variable) variable$kind != "number", TRUE))) {
-    columns <- estimable(columns, plan$min_events)
-  }
-  absent <- is.na(rows[[variables[[1]]$column]])
-  if (length(term) == 1 && isTRUE(variables[[1]]$missing_indicator) && any(absent)) {
-    indicator <- setNames(list(as.numeric(absent)), paste0(variables[[1]]$name, "[(missing)]"))
-    columns <- c(columns, estimable(indicator, max(plan$min_events, 1)))
-  }
-  columns
+  columns[names(columns) %in% names(kept)]
 }
 
 design <- function(train) {
-  columns <- do.call(c, lapply(terms, term_columns, train))
-  matrix(unlist(columns, use.names = FALSE), nrow(rows), dimnames = list(NULL, names(columns)))
+  parts <- lapply(plan$variables, function(variable) {
+    if (variable$kind == "factor") level_parts(variable, train) else number_parts(variable, train)
+  })
+  columns <- without_copies(Filter(function(column) estimable(column, train), candidates(parts)), parts, train)
+  vapply(columns, `[[`, numeric(nrow(rows)), "values")
 }
 
 # One sample's Cox fit, and its adaptive lasso path -----------------------------------------------------
@@ -205,10 +258,10 @@ compare_fit <- function(ours, stored) {
   field <- function(name) unlist(lapply(stored$preprocessing$columns, `[[`, name))
   require_that(ours$patients == stored$patients, "the number of patients in a fit")
   require_that(setequal(ours$names, field("name")), "the columns of a fit")
-  own <- match(ours$names, field("name"))
+  position <- match(ours$names, field("name"))
   at <- match(ours$names, theirs$candidates)
   se <- sqrt(diag(ours$V))
-  c(preprocessing = max(abs(c(field("mean")[own] - ours$means, field("sd")[own] - ours$sds)) / ours$sds),
+  c(preprocessing = max(abs(c(field("mean")[position] - ours$means, field("sd")[position] - ours$sds)) / ours$sds),
     b = max(abs(stored$b[at] - ours$b) / se),
     V = max(abs(stored$V[at, at] - ours$V) / tcrossprod(se)),
     lambda_max = abs(stored$lambda_max / ours$lambda_max - 1))

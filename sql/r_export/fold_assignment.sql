@@ -1,2 +1,5 @@
 -- One row per patient: their id and their fold.
-select distinct {{ key }}, fold from {{ rows }} order by {{ key }}
+select exported_id, fold
+from {{ rows }}
+group by {{ key }}, exported_id, fold
+order by {{ key }}

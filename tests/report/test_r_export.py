@@ -1,13 +1,14 @@
 import json
+import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import synthetic
+from support import public, reference, synthetic
 
-from lsa_duck.cohort.load import load_cohort
 from lsa_duck.errors import OptionError
-from lsa_duck.run.pipeline import Progress, open_source, run_study
+from lsa_duck.run.pipeline import open_source, run_study
 from lsa_duck.run.r_export import FOLDS, PLAN, R_FILES, ROWS, SCRIPT, check_exportable, export_r
 from lsa_duck.settings.study import make_study
 from lsa_duck.stored import assets
@@ -18,9 +19,90 @@ NAME = '"); system("x'
 def export(data, folder, **settings):
     study = make_study(settings | {"export_r": True})
     with open_source(data, study) as source:
-        results = run_study(source, study, Progress()).results
-        export_r(load_cohort(source, study), results, folder)
-    return results
+        run = run_study(source, study)
+        export_r(run.cohort, run.results, folder)
+    return run.results
+
+
+def repeat_in_r(folder, results):
+    (folder / "results.json").write_bytes(results.to_json())
+    return subprocess.run(["Rscript", folder / SCRIPT], capture_output=True, text=True, check=False)
+
+
+def untidy():
+    data = synthetic(300, flags=2)
+    site, censored = np.array(list("abc"))[data.index % 3], (data["event"] == 0) & (data.index % 5 == 0)
+    return data.assign(
+        n1=data["n1"].mask(data.index % 9 == 0),
+        site=site,
+        town=pd.Series(site).map(dict(zip("abc", "zyx"))),
+        ward=np.where(censored, "0", np.where(data.index % 7 < 3, "east", "west")),
+        again=data["n0"],
+        not_f0=1 - data["f0"],
+        remarks="ok",
+        rare=(data["event"] == 0) & (data.index % 4 == 0),
+    )
+
+
+def interactions():
+    data = pd.DataFrame(reference("formulas")["cohort"])
+    return data.assign(
+        site=data["site"].mask(data.index < 3, "east"),
+        severe=data["severe"].astype("boolean").mask(data.index % 11 == 0),
+    )
+
+
+def spells():
+    data = synthetic(200).assign(start=0.0, w=lambda d: 0.5 + d.index % 4, patient_id=AWKWARD_IDS)
+    first = data.assign(time=data.time / 2, event=0)
+    return pd.concat([first, data.assign(start=first.time)])
+
+
+AWKWARD_IDS = ["007", "7", "07", "NA1", "=1+1", "'=1+1", "@x", "-5", "-a", *(f"9{i:020d}" for i in range(191))]
+HONEST = {
+    "plain": (lambda: synthetic(250, seed=4), {}),
+    "lung": (
+        lambda: public("lung"),
+        {"formula": "Surv(time, status == 2) ~ .", "missing": "median", "winsorize": 0.02},
+    ),
+    "untidy": (untidy, {"missing": "mean", "missing_indicators": True, "pool_below": 0, "folds": 3}),
+    "interactions": (
+        interactions,
+        {"formula": "Surv(time, event) ~ diabetes/age + stage:site + dose:severe", "missing": "mean", "folds": 3},
+    ),
+    "spells": (spells, {"entry": "start", "weights": "w", "offset": "n1", "ties": "breslow", "folds": 3}),
+}
+needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R, with survival, glmnet and jsonlite")
+
+
+@needs_r
+@pytest.mark.parametrize("name", HONEST)
+def test_r_agrees_with_an_honest_run(name, tmp_path):
+    data, settings = HONEST[name]
+    done = repeat_in_r(tmp_path, export(data(), tmp_path, **settings))
+    assert (done.returncode, "agrees" in done.stdout) == (0, True), done.stdout + done.stderr
+
+
+@needs_r
+def test_r_differs_from_an_altered_run(tmp_path):
+    results = export(synthetic(200), tmp_path, folds=2, fractions=[0.1])
+    results.stages[0].folds[0].loss += 1e-6
+    done = repeat_in_r(tmp_path, results)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "differs: loss")
+
+
+def test_ids_stay_text_and_distinct(tmp_path, engine_name):
+    export(
+        synthetic(200).assign(patient_id=AWKWARD_IDS, g=["a", "b"] * 100),
+        tmp_path,
+        engine=engine_name,
+        folds=2,
+        fractions=[0.1],
+    )
+    expected = {"007", "7", "07", "NA1", "'=1+1", "''=1+1", "'@x", "-5", "'-a", *AWKWARD_IDS[9:]}
+    for path in (tmp_path / FOLDS, tmp_path / ROWS):
+        parts = path.glob("part-*.csv") if path.is_dir() else [path]
+        assert set(pd.concat(pd.read_csv(part, dtype=str) for part in parts)["id"]) == expected
 
 
 def test_the_rows_are_exported_before_preprocessing_and_names_only_as_data(tmp_path):
