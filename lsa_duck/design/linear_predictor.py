@@ -1,5 +1,6 @@
 """A fitted model's linear predictor as a plain SQL column, for offsets, metrics and prediction alike."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.lookups import encoding_lookups, look_up
 from lsa_duck.design.recipe import column_sql
 from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.risk.linear import with_sums
+from lsa_duck.risk.matrix import Predictor
 from lsa_duck.stored.recipe import Recipe
 
 Fitted = tuple[Recipe, np.ndarray]  # the coefficients follow the recipe's columns
@@ -40,15 +43,13 @@ def add_predictors(
     """`columns` names each variable's column of `rows`, and the offset is `shift` if `shifted`."""
     unique, kept = engine.name(stem), [selected(*model) for model in models]
     lookups, inputs = encoding_lookups([recipe for recipe, _ in kept], columns, folds, f"{unique}_")
-    predictors = {
-        f"{unique}_{m}": {
-            "slopes": [(column_sql(engine, column, recipe, own), b) for column, b in zip(recipe.columns, beta)],
-            "centre": centre(recipe, beta),
-        }
-        for m, ((recipe, beta), own) in enumerate(zip(kept, inputs))
-    }
-    rows = look_up(engine, rows, lookups)
-    return engine.select("design/predictors", rows=rows, predictors=predictors, shifted=shifted), list(predictors)
+    predictors = {}
+    for m, ((recipe, beta), sources) in enumerate(zip(kept, inputs)):
+        slopes = defaultdict(float, {"shift": 1.0} if shifted else {})
+        for column, slope in zip(recipe.columns, beta):
+            slopes[column_sql(engine, column, recipe, sources)] += slope
+        predictors[f"{unique}_{m}"] = Predictor(None, slopes=slopes, constant=-centre(recipe, beta))
+    return with_sums(engine, look_up(engine, rows, lookups), ["*"], predictors), list(predictors)
 
 
 def selected(recipe: Recipe, beta: np.ndarray) -> Fitted:

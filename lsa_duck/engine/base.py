@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from lsa_duck.engine.shape import SHAPES
 from lsa_duck.engine.templates import environment
 from lsa_duck.settings.concerns import EngineSettings
 
@@ -42,22 +43,17 @@ class Engine(ABC):
     dialect: str
     version: str
     prefix = ""
-    lanes = 2  # jobs at a time, so that one is planned or solved while another scans
-    rows_per_core = 0  # a smaller table is scanned by one core, so its models are shared out among the lanes
-    in_layers = False  # whether the models of one scan each have rows of their own, and not columns
-    models_per_scan = 13  # beyond about this many, their columns leave the processor's cache
-    breadth = 1  # how many times the usual work to put in one query
-    shares_patient_rows = True  # whether one scan can feed them to several readers
-    spare_bytes = 0  # for patient rows that a query would otherwise compute a second time
 
     def __init__(self, settings: EngineSettings) -> None:
+        self.shape = SHAPES[self.dialect]
         self._queries = itertools.count(1)
         self.queries = 0
         self._templates = environment(self.dialect)
+        self.macros: Any = self._templates.globals["sql"]  # those of sql/macros/<dialect>.sql
         self._numbers = itertools.count(1)
         self._undropped: set[str] = set()
         self._lane = threading.local()
-        self._pool = ThreadPoolExecutor(self.lanes, initializer=self._open_lane)
+        self._pool = ThreadPoolExecutor(self.shape.lanes, initializer=self._open_lane)
         self._debug = Path(settings.debug_sql) if settings.debug_sql else None
         self._scratch = tempfile.TemporaryDirectory(prefix="lsa_duck_")
         self.scratch = Path(self._scratch.name)
@@ -84,16 +80,16 @@ class Engine(ABC):
 
     def steps(self, relation: Relation) -> list[Relation]:
         """The unstored relations that a relation reads, each after its own inputs, and then itself."""
-        found: dict[Relation, None] = {}
+        ordered: dict[Relation, None] = {}
 
         def visit(step: Relation) -> None:
-            if not self._is_stored(step) and step not in found:
+            if not self._is_stored(step) and step not in ordered:
                 for needed in step.inputs:
                     visit(needed)
-                found[step] = None
+                ordered[step] = None
 
         visit(relation)
-        return list(found)
+        return list(ordered)
 
     def statement(self, relation: Relation) -> str:
         """The relation as one query."""
@@ -156,7 +152,7 @@ class Engine(ABC):
     def each(self, job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """`job` on each item, a few at a time. A job reads stored relations, and scopes what it stores."""
         listed = list(items)
-        if len(listed) < 2 or self.lanes == 1 or self.in_lane:
+        if len(listed) < 2 or self.shape.lanes == 1 or self.in_lane:
             return [job(item) for item in listed]
         futures = [self._pool.submit(job, item) for item in listed]
         try:

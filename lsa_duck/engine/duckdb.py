@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,6 @@ COLUMNS_BY_CODE = 70
 class DuckDB(Engine):
     dialect = "duckdb"
     version = duckdb.__version__
-    rows_per_core = 160_000
-    spare_bytes = 1_200_000_000
 
     def __init__(self, settings: EngineSettings) -> None:
         super().__init__(settings)
@@ -46,7 +45,8 @@ class DuckDB(Engine):
             super().close()
             raise OptionError(f"The memory limit {settings.memory_limit!r} is not a size. Write it like 2GB.") from None
         if settings.memory_limit:
-            self.lanes, self.spare_bytes = 1, 0  # A second job's tables, or a copy, would spill where one's fits.
+            # A second job's tables, or a copy, would spill where one's fits.
+            self.shape = replace(self.shape, lanes=1, spare_bytes=0)
         self._connections: list[duckdb.DuckDBPyConnection] = []
         self._tables: set[str] = set()
 

@@ -1,12 +1,14 @@
 """Rendering the files in sql/ for one dialect."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lsa_duck.stored import assets
+
+ONE = "1e0"  # a factor that `times` leaves out
 
 # Spliced in by code, so that no literal spans lines.
 _DUCKDB_CONTROLS = {code: f"' || chr({code}) || '" for code in range(32)}
@@ -26,6 +28,26 @@ def total(terms: Iterable[str]) -> str:
     if len(listed) <= 50:
         return " + ".join(listed) or "0e0"
     return total(f"({total(listed[start : start + 50])})" for start in range(0, len(listed), 50))
+
+
+def times(factor: str) -> str:
+    """A leading factor of a product, or nothing where multiplying would only cost time."""
+    return "" if factor == ONE else f"{factor} * "
+
+
+def products(slopes: Mapping[str, float]) -> list[str]:
+    """Each SQL expression times its number."""
+    return [sql if slope == 1 else f"{sql} * {double(slope)}" for sql, slope in slopes.items()]
+
+
+def commas(columns: Iterable[str]) -> str:
+    """The leading columns of a list, of which there may be none."""
+    return "".join(f"{column}, " for column in columns)
+
+
+def numbered(stem: str, numbers: Iterable[int]) -> list[str]:
+    """Column names, such as x0, x1 and x2."""
+    return [f"{stem}{number}" for number in numbers]
 
 
 def _duckdb_text(value: str) -> str:
@@ -48,7 +70,8 @@ def environment(dialect: str) -> Environment:
         auto_reload=False,
         extensions=["jinja2.ext.do"],
     )
-    env.filters.update(double=double, total=total, text=_spark_text if dialect == "spark" else _duckdb_text)
-    env.globals.update(zip=zip, dialect=dialect)
+    env.filters.update({filter_.__name__: filter_ for filter_ in (double, total, times, products, commas, numbered)})
+    env.filters.update(text=_spark_text if dialect == "spark" else _duckdb_text)
+    env.globals.update(zip=zip, enumerate=enumerate, dialect=dialect)
     env.globals["sql"] = env.get_template(f"macros/{dialect}.sql").module
     return env

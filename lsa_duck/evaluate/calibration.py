@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsa_duck.risk.chain import scored_rows
+from lsa_duck.risk.brier import with_hazard_ratios
 from lsa_duck.risk.information import exact
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.risk.matrix import Matrix, Predictor
@@ -27,7 +27,7 @@ class Deciles(NamedTuple):
 
 def calibration_slope(table: RiskTable, eta: str) -> float:
     """The Cox coefficient of the column `eta` alone, on all the table's rows; NaN if it has no finite estimate."""
-    found = table.engine.fetch_row("metrics/spread", rows=table.rows, eta=eta, weighted=table.weighted)
+    found = table.engine.fetch_row("metrics/spread", rows=table.rows, eta=eta, weight=table.weight)
     span, mean = found["high"] - found["low"], found["mean"]
     if not span > 0 or np.isnan(found["information"]):
         return np.nan
@@ -47,8 +47,8 @@ def calibration_deciles(table: RiskTable, model: Predictor, hazards: np.ndarray,
     """`hazards` is the model's baseline cumulative hazard at each horizon, from its training rows."""
     engine = table.engine
     with engine.scope():
-        deciles = engine.select("metrics/deciles", shared=True, scored=scored_rows(table, [model]))
-        steps = engine.select("metrics/kaplan_meier", scored=deciles, stratum="decile")
+        deciles = engine.select("metrics/deciles", shared=True, scored=with_hazard_ratios(table, [model]))
+        steps = engine.select("metrics/kaplan_meier", rows=deciles, weight="weight", subgroup="decile")
         observed = engine.select("metrics/observed", steps=steps, horizons=horizons)
         found = engine.fetch(
             "metrics/calibration", deciles=deciles, observed=observed, hazards=hazards, horizons=horizons

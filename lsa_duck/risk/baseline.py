@@ -10,9 +10,9 @@ from lsa_duck.risk.table import RiskTable
 def baselines(table: RiskTable, models: list[Predictor]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each model: its sample's event times, and the cumulative hazard there of a patient whose eta is 0."""
     with table.engine.scope():
-        found = table.engine.fetch("risk/baseline", hazard=make_chain(table, models, [], []).hazard, rows=table.rows)
-    order = np.argsort(found["event_time"], kind="stable")
-    owners, times, hazards = (found[name][order] for name in ("model", "event_time", "cumulative"))
+        steps = table.engine.fetch("risk/baseline", hazard=make_chain(table, models, [], []).hazard, rows=table.rows)
+    order = np.argsort(steps["event_time"], kind="stable")
+    owners, times, hazards = (steps[name][order] for name in ("model", "event_time", "cumulative"))
     return [(times[owners == m].astype(float), hazards[owners == m]) for m in range(len(models))]
 
 
@@ -28,7 +28,7 @@ def baseline_hazards(table: RiskTable, models: list[Predictor], horizons: list[f
         with engine.scope():
             hazard = make_chain(table, models[batch], [], []).hazard
             baseline = engine.select("risk/baseline", hazard=hazard, rows=table.rows)
-            found = engine.fetch("metrics/hazard_at", baseline=baseline, horizons=horizons)
+            by_model = engine.fetch("metrics/hazard_at", baseline=baseline, horizons=horizons)
         for h in range(len(horizons)):
-            hazards[batch][found["model"], h] = found[f"hazard_{h}"]
+            hazards[batch][by_model["model"], h] = by_model[f"hazard_{h}"]
     return hazards

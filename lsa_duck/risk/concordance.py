@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from lsa_duck.risk.chain import scored_rows
+from lsa_duck.risk.linear import with_etas
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
-# The rows, over all its models, that one query ranks. Each model's ranking is held in memory.
-ROWS_PER_QUERY = 2_500_000
-MODELS_PER_QUERY = 10
 RANKINGS_BY_BITS = 7  # of one row, roughly: half the bits of its time key
 
 
@@ -18,18 +15,18 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     An event pairs with every row at risk at its time but the events tied with it. The pair weighs the product
     of its weights, and scores 1 if the event has the higher eta, or a half if the two are equal.
     """
-    engine = table.engine
-    pairs = engine.fetch_row("metrics/comparable", scored=scored_rows(table, []))["weight"]
+    engine, shape = table.engine, table.engine.shape
+    pairs = engine.fetch_row("metrics/comparable", rows=table.rows, weight=table.weight)["weight"]
     if not pairs > 0:
         return np.full(len(models), np.nan)
-    form = "rank" if engine.dialect == "duckdb" and not table.weighted else "bits"
+    form = "rank" if shape.ranks_in_frames and not table.weighted else "bits"
     ranked = table.size * (1 if form == "rank" else RANKINGS_BY_BITS)
-    size = max(1, min(MODELS_PER_QUERY, ROWS_PER_QUERY // ranked)) * engine.breadth
+    size = max(1, min(shape.rankings_per_query, shape.ranked_rows // ranked))
     concordant = np.zeros(len(models))
     for start in range(0, len(models), size):
         with engine.scope():
             batch = models[start : start + size]
-            scored = scored_rows(table, batch, shared=True)
-            found = engine.fetch(f"metrics/concordant_by_{form}", scored=scored, count=len(batch))
-        concordant[start + found["model"]] = found["weight"]
+            scored = with_etas(table, batch, [], [], shared=True)
+            by_model = engine.fetch(f"metrics/concordant_by_{form}", scored=scored, models=range(len(batch)))
+        concordant[start + by_model["model"]] = by_model["weight"]
     return concordant / pairs

@@ -2,27 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from lsa_duck.engine.base import Columns, Engine, Relation
+from lsa_duck.engine.templates import ONE
+from lsa_duck.risk.cells import Digit, Grouping, adds_anything, by_code
 from lsa_duck.risk.matrix import CodedBlock, Matrix, starts_of
-
-TILE = 10  # numeric columns a side
-MANY_ROWS = 50_000  # enough to repay setting up an array for each pair of blocks
-SUMS_PER_QUERY = 1_500
-CELLS_PER_QUERY = 4_000_000
 
 Item = TypeVar("Item")
 Pair = tuple[CodedBlock, CodedBlock]
-
-
-class _Lead(NamedTuple):
-    code: str
-    sparse: bool
-    many: bool
-    partners: list[tuple[str, int, int]]  # each one's code, its size, and the pair's first cell
 
 
 @dataclass(frozen=True)
@@ -45,36 +35,47 @@ class Products:
             _set_pair(product, positions, positions, dictionary.T @ (sums[..., :1] * dictionary))
             _set_pair(product, positions, numerics, dictionary.T @ sums[..., 1:])
         pairs = [(a, b) for i, a in enumerate(matrix.blocks) for b in matrix.blocks[i + 1 :]]
-        runs = batches(pairs, [self._cost(a, b) for a, b in pairs], CELLS_PER_QUERY)
-        found = self.engine.each(lambda batch: list(self._of_pairs(batch)), runs)
-        for (a, b), pair in zip(pairs, (pair for batch in found for pair in batch), strict=True):
+        runs = batches(pairs, [self._cost(a, b) for a, b in pairs], self.engine.shape.cells_per_query)
+        answers = self.engine.each(lambda batch: list(self._of_pairs(batch)), runs)
+        for (a, b), pair in zip(pairs, (pair for batch in answers for pair in batch), strict=True):
             _set_pair(product, a.positions, b.positions, pair)
         return product
 
     def of_numerics(self, width: int, *, weighted: bool) -> np.ndarray:
         """The sums of x_i * x_j, each times u if `weighted`."""
-        side = TILE if width > 2 * TILE else max(width, 1)
+        tile = self.engine.shape.tile
+        side = tile if width > 2 * tile else max(width, 1)
         corners = [(a, b) for a in range(0, width, side) for b in range(a, width, side)]
         tiles = [
             [(i, j) for i in range(a, min(a + side, width)) for j in range(max(b, i), min(b + side, width))]
             for a, b in corners
         ]
-        found = self.engine.each(
-            lambda batch: self._fetch("risk/products", tiles=batch, width=width, weighted=weighted),
-            batches(tiles, [len(tile) for tile in tiles], SUMS_PER_QUERY * self.engine.breadth),
-        )
-        return symmetric(found, width, self.parts)
 
-    def _fetch(self, template: str, **context: object) -> Columns:
+        def fetch(batch: list[list[tuple[int, int]]]) -> Columns:
+            return self.engine.fetch(
+                "risk/products",
+                rows=self.rows,
+                tiles=[(pairs, [(i * width + j) * self.parts for i, j in pairs]) for pairs in batch],
+                keys=[key for key, _ in self._part],
+                u="u" if weighted else ONE,
+            )
+
+        runs = batches(tiles, [len(pairs) for pairs in tiles], self.engine.shape.sums_per_query)
+        return symmetric(self.engine.each(fetch, runs), width, self.parts)
+
+    @property
+    def _part(self) -> list[Digit]:
         """In every answer, the part is the last digit of a cell's number."""
-        return self.engine.fetch(template, rows=self.rows, parts=self.parts, **context)
+        return [("part", 1)] * (self.parts > 1)
 
     def _block_sums(self, blocks: list[CodedBlock], numerics: int) -> Iterator[tuple[CodedBlock, np.ndarray]]:
-        for batch in batches(blocks, [numerics + 1] * len(blocks), SUMS_PER_QUERY * self.engine.breadth):
+        engine, parts = self.engine, self.parts
+        for batch in batches(blocks, [numerics + 1] * len(blocks), engine.shape.sums_per_query):
             starts, end = starts_of({block.code: block.size for block in batch})
-            found = self._fetch("risk/block_sums", blocks=batch, starts=starts, numerics=numerics)
-            cells, (cell, part) = np.zeros((self.parts, end, numerics + 1)), np.divmod(found.pop("cell"), self.parts)
-            cells[part, cell] = np.column_stack(list(found.values()))
+            groupings = [by_code(engine, b.code, b.sparse, parts, starts[b.code] * parts, self._part) for b in batch]
+            sums = engine.fetch("risk/block_sums", rows=self.rows, groupings=groupings, numerics=range(numerics))
+            cells, (cell, part) = np.zeros((parts, end, numerics + 1)), np.divmod(sums.pop("cell"), parts)
+            cells[part, cell] = np.column_stack(list(sums.values()))
             yield from ((block, cells[:, starts[block.code] : starts[block.code] + block.size]) for block in batch)
 
     def _cost(self, a: CodedBlock, b: CodedBlock) -> int:
@@ -84,28 +85,30 @@ class Products:
 
     def _of_pairs(self, pairs: list[Pair]) -> Iterator[np.ndarray]:
         starts = np.cumsum([0, *(a.size * b.size for a, b in pairs)]).tolist()
-        leads: dict[str, _Lead] = {}
+        groupings: dict[str, Grouping] = {}
         for (a, b), start in zip(pairs, starts):
-            many = self.parts == 1 and self.count * a.share > MANY_ROWS
-            leads.setdefault(a.code, _Lead(a.code, a.sparse, many, [])).partners.append((b.code, b.size, start))
-        found = self._fetch("risk/block_pairs", leads=list(leads.values()))
-        order = np.argsort(found["cell"])
-        (cells, parts), values = np.divmod(found["cell"][order], self.parts), found["value"][order]
+            grouping = groupings.setdefault(a.code, Grouping([], adds_anything(a.code, a.sparse), []))
+            grouping.cells.append(self.engine.expression("cell", [(a.code, b.size), (b.code, 1)], start, self.parts))
+            if self.parts == 1 and self.count * a.share > self.engine.shape.array_rows:
+                grouping.keys.append(grouping.cells[-1])
+        answer = self.engine.fetch("risk/block_pairs", rows=self.rows, groupings=list(groupings.values()))
+        order = np.argsort(answer["cell"])
+        (cells, parts), values = np.divmod(answer["cell"][order], self.parts), answer["value"][order]
         ends = np.searchsorted(cells, starts)
         for (a, b), start, first, last in zip(pairs, starts, ends, ends[1:]):
-            own, partner = np.divmod(cells[first:last] - start, b.size)
+            lead, partner = np.divmod(cells[first:last] - start, b.size)
             # Only the codes of `a` that occur have a row.
-            is_new = np.diff(own, prepend=-1) > 0
+            is_new = np.diff(lead, prepend=-1) > 0
             sums = np.zeros((self.parts, np.count_nonzero(is_new), b.size))
             sums[parts[first:last], np.cumsum(is_new) - 1, partner] = values[first:last]
-            yield a.dictionary[own[is_new]].T @ sums @ b.dictionary
+            yield a.dictionary[lead[is_new]].T @ sums @ b.dictionary
 
 
 def symmetric(answers: list[Columns], width: int, parts: int = 1) -> np.ndarray:
     """A matrix for each part, from the cells on and above its diagonal."""
     cells = np.zeros((width, width, parts))
-    for found in answers:
-        cells.flat[found["cell"]] = found["value"]
+    for answer in answers:
+        cells.flat[answer["cell"]] = answer["value"]
     upper = cells.transpose(2, 0, 1)
     return upper + np.triu(upper, 1).swapaxes(1, 2)
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lsa_duck.cohort.cohort import Sample
-from lsa_duck.engine.base import Relation
+from lsa_duck.engine.arrangement import Arrangement
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.risk.cells import by_code
 from lsa_duck.risk.chain import make_chain, scans
 from lsa_duck.risk.matrix import Matrix, Predictor, starts_of
 from lsa_duck.risk.table import RiskTable
@@ -26,13 +28,13 @@ class ResidualSums(NamedTuple):
 
 
 def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
-    found = np.zeros(len(models))
+    values = np.zeros(len(models))
     for batch in scans(table.engine, len(models)):
         with table.engine.scope():
             chain = make_chain(table, models[batch], [], [], events_only=True)
-            own = table.engine.fetch("risk/loglik", denominators=chain.denominators)
-        found[batch][own["model"]] = own["loglik"]
-    return found
+            by_model = table.engine.fetch("risk/loglik", denominators=chain.denominators)
+        values[batch][by_model["model"]] = by_model["loglik"]
+    return values
 
 
 def saturated_loglik(table: RiskTable, folds: Sample) -> float:
@@ -52,7 +54,7 @@ def scores(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[tu
         [matrix.numerics for matrix, _ in points],
         sparse={block.code for block in blocks} - {block.code for block in blocks if not block.sparse},
     )
-    return [(found.loglik, found.score(matrix)) for found, (matrix, _) in zip(sums, points)]
+    return [(summed.loglik, summed.score(matrix)) for summed, (matrix, _) in zip(sums, points)]
 
 
 def residual_sums(
@@ -70,40 +72,49 @@ def residual_sums(
         with engine.scope():
             numbered = {sql: j for j, sql in enumerate(dict.fromkeys(sql for listed in wanted for sql in listed))}
             chain = make_chain(table, models[batch], list(sizes), list(numbered), read_again=True)
-            shared = engine.shares_patient_rows and len(sizes) + any(wanted) > 1
-            expected = chain.expected(engine, chain.hazard, shared=shared)
+            shared = engine.shape.shares_patient_rows and len(sizes) + any(wanted) > 1
+            expected = chain.expected(engine, shared=shared)
             positions = [[numbered[sql] for sql in listed] for listed in wanted]
-            return sum_residuals(table, expected, chain.hazard, sizes, positions, sparse, layered=chain.layered)
+            return sum_residuals(engine, chain.arrangement, expected, chain.hazard, sizes, positions, sparse)
 
-    least = engine.lanes if table.size < engine.rows_per_core and not engine.in_lane else 1
-    return [sums for found in engine.each(scan, scans(engine, len(models), least)) for sums in found]
+    least = engine.shape.lanes if table.size < engine.shape.rows_per_core and not engine.in_lane else 1
+    return [sums for scanned in engine.each(scan, scans(engine, len(models), least)) for sums in scanned]
 
 
 def sum_residuals(
-    table: RiskTable,
+    engine: Engine,
+    arrangement: Arrangement,
     expected: Relation,
     hazard: Relation,
     sizes: dict[str, int],
     positions: list[list[int]],
     sparse: Collection[str],
-    *,
-    layered: bool = False,
 ) -> list[ResidualSums]:
-    starts, end = starts_of(sizes, first=2 + max((j for own in positions for j in own), default=0))
-    found = table.engine.fetch(
-        "risk/score",
-        expected=expected,
-        hazard=hazard,
-        products=list(dict.fromkeys((0 if layered else m, j) for m, own in enumerate(positions) for j in own)),
-        starts=starts,
-        cells=end,
-        sparse=sparse,
-        width=1 if layered else len(positions),
-        layered=layered,
-    )
+    """`positions` lists each model's numeric columns. sql/risk/score.sql describes the cells."""
+    parts = []
+    starts, end = starts_of(sizes, first=2 + max((j for listed in positions for j in listed), default=0))
+    if pairs := list(dict.fromkeys((arrangement.place(m), j) for m, listed in enumerate(positions) for j in listed)):
+        parts.append(
+            engine.select(
+                "risk/score_by_numeric",
+                expected=expected,
+                pairs=pairs,
+                keys=arrangement.keys,
+                numbers=[arrangement.numbers[m] for m, _ in pairs],
+                cells=[1 + j for _, j in pairs],
+            )
+        )
+    if starts:
+        keys = [(key, end) for key in arrangement.keys]
+        groupings = [by_code(engine, code, code in sparse, 1, start, keys) for code, start in starts.items()]
+        models = range(len(arrangement.predictors))
+        parts.append(engine.select("risk/score_by_code", expected=expected, groupings=groupings, models=models))
+    sums = engine.fetch("risk/score", hazard=hazard, parts=parts)
     cells = np.zeros((len(positions), end))
-    cells[found["model"], found["cell"]] = found["value"]
+    cells.flat[sums["model"] * end + sums["cell"]] = sums["value"]
     return [
-        ResidualSums(row[0], row[1:][own], {code: row[start : start + sizes[code]] for code, start in starts.items()})
-        for row, own in zip(cells, positions)
+        ResidualSums(
+            row[0], row[1:][listed], {code: row[first : first + sizes[code]] for code, first in starts.items()}
+        )
+        for row, listed in zip(cells, positions)
     ]

@@ -1,11 +1,12 @@
 """A model matrix as the engine holds it: coded blocks with small dictionaries, and numeric expressions."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from lsa_duck.cohort.cohort import Sample
+from lsa_duck.engine.arrangement import Predictor
 
 # exp(eta) squared stays finite within this. A linear predictor, centred on its sample's mean, is held to it.
 ETA_LIMIT = 300.0
@@ -25,17 +26,6 @@ class CodedBlock(NamedTuple):
     def sparse(self) -> bool:
         """Whether it pays to pass over the rows with code 0."""
         return self.share < 0.55
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """A linear predictor on a sample: look-ups by code, slopes of SQL expressions, and a constant."""
-
-    folds: Sample
-    lookups: dict[str, np.ndarray] = field(default_factory=dict)
-    slopes: dict[str, float] = field(default_factory=dict)
-    constant: float = 0.0
-    bounded: bool = False  # known to lie within ETA_LIMIT, so that the engine need not check
 
 
 @dataclass(frozen=True)

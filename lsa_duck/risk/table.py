@@ -5,12 +5,18 @@ from dataclasses import dataclass, replace
 
 from lsa_duck.cohort.cohort import Cohort, Sample
 from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.engine.templates import ONE
 from lsa_duck.settings.concerns import Ties
+
+# The one schema of a risk table's rows. A column of the cohort that is named here, as a stratum or a cluster would be,
+# reaches every relation up to the risk-set sums, in a late entry's second row too.
+LABELS = ("fold", "tag")
+SCHEMA = (*LABELS, "stop", "event")
 
 
 @dataclass(frozen=True)
 class RiskTable:
-    """`rows` has slot, stop, event, fold, tag and `columns`; and weight, negative for an entry, if `weighted`."""
+    """`rows` has the schema, slot and `columns`; and weight, negative for an entry, if `weighted`."""
 
     engine: Engine
     rows: Relation
@@ -25,7 +31,11 @@ class RiskTable:
         """`columns` names expressions over the cohort's rows. Unstored, the table is computed by each query."""
         engine, late_entry, weighted = cohort.engine, "entry" in cohort.roles, "weight" in cohort.roles
         rows = engine.select(
-            "risk/intervals", rows=cohort.rows, columns=columns, late_entry=late_entry, weighted=weighted
+            "risk/intervals",
+            rows=cohort.rows,
+            carried=[*LABELS, *(f"{expression} as {name}" for name, expression in columns.items())],
+            weight="weight" if weighted else ONE if late_entry else None,
+            late_entry=late_entry,
         )
         return cls(
             engine, rows, list(columns), weighted or late_entry, ties, cohort.census().rows, frozenset(cohort.folds)
@@ -34,11 +44,11 @@ class RiskTable:
     @property
     def weight(self) -> str:
         """A row's weight, in SQL."""
-        return "weight" if self.weighted else "1e0"
+        return "weight" if self.weighted else ONE
 
     def subset(self, folds: Sample) -> "RiskTable":
         """The rows of some folds alone, stored with slots of their own."""
-        columns = ["fold", "tag", "stop", "event", *["weight"] * self.weighted, *self.columns]
+        columns = [*SCHEMA, *["weight"] * self.weighted, *self.columns]
         return self.only(folds, columns)._indexed(store=True)
 
     def only(self, folds: Sample, columns: Sequence[str] = ("*",)) -> "RiskTable":
@@ -55,12 +65,11 @@ class RiskTable:
 
     def census(self, folds: Sample = None) -> tuple[int, int]:
         """The count and id digest of a sample's cohort rows in this table."""
-        found = self.engine.fetch_row(
-            "risk/census", rows=self.rows, folds=folds, exits="weight > 0" if self.weighted else "true"
-        )
-        return found["n_rows"], found["digest"]
+        exits = "weight > 0" if self.weighted else "true"
+        counted = self.engine.fetch_row("risk/census", rows=self.rows, folds=folds, exits=exits)
+        return counted["n_rows"], counted["digest"]
 
     def weights(self) -> tuple[float, float]:
         """The total weight of the table's cohort rows, and of its events."""
-        found = self.engine.fetch_row("risk/weights", rows=self.rows, weight=self.weight)
-        return found["weight"], found["event_weight"]
+        totals = self.engine.fetch_row("risk/weights", rows=self.rows, weight=self.weight)
+        return totals["weight"], totals["event_weight"]

@@ -70,22 +70,22 @@ def maximise(
             raise CollinearError(dependencies(curvature))
     for _ in range(MAX_ROUNDS):
         beta, used = yield from _travel(beta, point, curvature, spans, sds)
-        found, passes = exact(beta), passes + used + 1
-        if (covariance := inverse(found.information)) is None:
+        here, passes = exact(beta), passes + used + 1
+        if (covariance := inverse(here.information)) is None:
             if inverse(at_zero := exact(0 * beta).information) is None:
                 raise CollinearError(dependencies(at_zero))
             raise DivergenceError(_largest(beta * spans))
-        step = covariance @ found.score
-        statistic, move = float(found.score @ step), np.abs(step * spans).max()
-        if statistic < _bound(beta, found.information, sds) and (move < MOVE or (statistic < NOISE and move < 1e-2)):
-            return Maximum(beta + step, covariance, statistic, passes, found)
+        step = covariance @ here.score
+        statistic, move = float(here.score @ step), np.abs(step * spans).max()
+        if statistic < _bound(beta, here.information, sds) and (move < MOVE or (statistic < NOISE and move < 1e-2)):
+            return Maximum(beta + step, covariance, statistic, passes, here)
         # Towards an infinite coefficient the likelihood flattens while the steps stay long.
         # Or, once eta is held at its limit, the score promises gains that no step delivers.
-        undelivered = point is not None and statistic > 1e-3 and found.loglik - point[0] < 1e-3 * statistic
+        undelivered = point is not None and statistic > 1e-3 and here.loglik - point[0] < 1e-3 * statistic
         stalled = stalled + 1 if undelivered or (statistic < 1e-7 and move > 0.1) else 0
         if stalled == 2:
             break
-        curvature, point = found.information, (found.loglik, found.score)
+        curvature, point = here.information, (here.loglik, here.score)
     raise DivergenceError(_largest(step * spans))
 
 

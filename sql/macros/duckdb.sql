@@ -26,17 +26,17 @@
 {% endmacro %}
 
 {#
-The same sums, grouped in turn by each of many cell numbers. `groups` holds (cells, condition, keys): some cell
-expressions, the rows that they need and, where those rows are many, what to group by for each. One grouping at a
-time then lives in an array, which is quickest.
+The caller's sums, grouped in turn by each of many cell numbers: see Grouping in risk/cells.py. With keys, one
+grouping at a time lives in an array, which is quickest.
 #}
-{% macro sums_by_cell(groups, sums, rows) %}
-{% for cells, condition, keys in groups %}
+{% macro sums_by_cell(groupings, rows) %}
+{% set sums = caller() | trim %}
+{% for cells, condition, keys in groupings %}
 {{ "union all" if not loop.first }}
 {% for cell, key in zip(cells, keys) %}
-select {{ cell }} as cell, {{ sums | join(", ") }} from {{ rows }} where {{ condition }} group by {{ key }}{{ " union all" if not loop.last }}
+select {{ cell }} as cell, {{ sums }} from {{ rows }} where {{ condition }} group by {{ key }}{{ " union all" if not loop.last }}
 {% else %}
-select cell, {{ sums | join(", ") }} from (select *, {{ unpivot({"cell": cells}) }} from {{ rows }} where {{ condition }}) group by cell
+select cell, {{ sums }} from (select *, {{ unpivot({"cell": cells}) }} from {{ rows }} where {{ condition }}) group by cell
 {% endfor %}
 {% endfor %}
 {% endmacro %}
@@ -44,9 +44,9 @@ select cell, {{ sums | join(", ") }} from (select *, {{ unpivot({"cell": cells})
 {% macro days_between(start, end) %}date_diff('day', {{ start }}, {{ end }}){% endmacro %}
 
 {# A block's i-th column of values, at each row's code: from a small table that is joined on the code. #}
-{% macro join_by_code(rows, codes, tables) %}
-{% for code in codes %}
-join {{ tables[code] }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
+{% macro join_by_code(rows, tables) %}
+{% for code, table in tables.items() %}
+join {{ table }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ code }}
 {% endfor %}
 {% endmacro %}
 
@@ -65,12 +65,20 @@ join {{ tables[code] }} as by_{{ code }} on by_{{ code }}.code = {{ rows }}.{{ c
 {% macro list_product(a, b) %}list_inner_product({{ a }}, {{ b }}){% endmacro %}
 
 {# `rows`, with a window over each row and those before it. Over sorted rows it streams, several times faster. #}
-{% macro from_in_order(rows, order, window, partition=none) %}
+{% macro from_in_order(rows, order, window, partition=[]) %}
 {% if partition %}
-from {{ rows }} window {{ window }} as (partition by {{ partition }} order by {{ order }} rows between unbounded preceding and current row)
+from {{ rows }} window {{ window }} as (partition by {{ partition | join(", ") }} order by {{ order }} rows between unbounded preceding and current row)
 {% else %}
 from (from {{ rows }} order by {{ order }}) window {{ window }} as (rows between unbounded preceding and current row)
 {% endif %}
+{% endmacro %}
+
+{# `rows` with a running sum in each part, however large: one sort does it, and saves reading the rows twice. #}
+{% macro running_in_parts(rows, value, order, partition) %}
+select *, sum({{ value }}) over (
+    partition by {{ partition | join(", ") }} order by {{ order }} rows between unbounded preceding and current row
+) as running
+from {{ rows }}
 {% endmacro %}
 
 {% macro clustered_by(column) %}order by {{ column }}{% endmacro %}

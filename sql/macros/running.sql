@@ -1,18 +1,16 @@
 {#
 `rows` with a column `running`: the sum of `value` up to and including each row, in the given order.
 `bucket` must be a column that rises with that order. Each window sees one bucket and adds the earlier
-buckets' total, so no engine has to sort all the patients in one place. Where one place is all there is,
-`by_bucket=false` saves reading the rows twice.
+buckets' total, so no engine has to sort all the patients in one place.
 #}
-{% macro running_total(rows, value, order, partition=[], by_bucket=true) %}
-{% set keys = (partition + ["bucket"] * by_bucket) | join(", ") %}
+{% macro running_total(rows, value, order, partition=[]) %}
+{% set keys = (partition + ["bucket"]) | join(", ") %}
 select
     {{ rows }}.*,
-    {{ "earlier.total + " if by_bucket }}{{ "row_number()" if value == "1" else "sum(" ~ value ~ ")" }} over (
+    earlier.total + {{ "row_number()" if value == "1" else "sum(" ~ value ~ ")" }} over (
         partition by {{ keys }} order by {{ order }} rows between unbounded preceding and current row
     ) as running
 from {{ rows }}
-{% if by_bucket %}
 join (
     select
         {{ keys }},
@@ -23,5 +21,4 @@ join (
     from {{ rows }}
     group by {{ keys }}
 ) as earlier using ({{ keys }})
-{% endif %}
 {% endmacro %}

@@ -1,4 +1,4 @@
-{# What the files in sql/predict/ share. It is written for warehouses too, through `export-sql`. #}
+{# What sql/predict/ and sql/metrics/ share. It is written for warehouses too, through `export-sql`. #}
 
 {# NaN counts as infinite here: a missing value is already NULL. #}
 {% macro is_finite(column, largest) %}abs({{ column }}) <= {{ largest | double }}{% endmacro %}
@@ -8,9 +8,9 @@
 exp(case when {{ value }} > {{ limit }}e0 then {{ limit }}e0 when {{ value }} < -{{ limit }}e0 then -{{ limit }}e0 else {{ value }} end)
 {%- endmacro %}
 
-{# Survival from the baseline cumulative hazard, over the rows of predict/linear.sql. #}
-{% macro survival(hazard) %}
-case when {{ hazard }} * hazard_ratio > 700e0 then 0e0 else exp(-{{ hazard }} * hazard_ratio) end
+{# Survival from the baseline cumulative hazard at a time, and a patient's hazard ratio against that baseline. #}
+{% macro survival(hazard, ratio="hazard_ratio") %}
+case when {{ hazard }} * {{ ratio }} > 700e0 then 0e0 else exp(-{{ hazard }} * {{ ratio }}) end
 {%- endmacro %}
 
 {# Whether a spreadsheet would run an id as a formula. A negative whole number is left alone. #}

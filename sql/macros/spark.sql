@@ -1,4 +1,5 @@
 {# What differs between engines, in Spark's spelling. macros/duckdb.sql describes each macro. #}
+{% from "macros/running.sql" import running_total %}
 
 {% macro digest(text) %}cast(conv(substr(md5({{ text }}), 1, 15), 16, 10) as bigint){% endmacro %}
 
@@ -29,13 +30,13 @@ inline(array(
 {% endmacro %}
 
 {# Groups of one cell share a scan, since `rows` may be unstored. #}
-{% macro sums_by_cell(groups, sums, rows) %}
-{% set single, scans = [], [] %}
-{% for cells, condition, _ in groups %}
+{% macro sums_by_cell(groupings, rows) %}
+{% set sums, single, scans = caller() | trim, [], [] %}
+{% for cells, condition, _ in groupings %}
 {% do scans.append((cells, condition)) if cells | length > 1 else single.append("if(" ~ condition ~ ", " ~ cells[0] ~ ", -1)") %}
 {% endfor %}
 {% for cells, condition in scans + ([(single, "true")] if single else []) %}
-select cell, {{ sums | join(", ") }}
+select cell, {{ sums }}
 from (select *, explode(array({{ cells | join(", ") }})) as cell from {{ rows }} where {{ condition }}) as by_cell
 where cell >= 0
 group by cell
@@ -46,7 +47,7 @@ group by cell
 {% macro days_between(start, end) %}datediff({{ end }}, {{ start }}){% endmacro %}
 
 {# Every join costs here, so a block's values are a constant array. It is written as text, which parses quickly. #}
-{% macro join_by_code(rows, codes, tables) %}{% endmacro %}
+{% macro join_by_code(rows, tables) %}{% endmacro %}
 
 {% macro at_code(code, i, values) %}cast(split('{{ values.tolist() | join(",") }}', ',') as array<double>)[{{ code }}]{% endmacro %}
 
@@ -60,8 +61,10 @@ group by cell
 
 {% macro shift_right(value, bits) %}shiftright({{ value }}, {{ bits }}){% endmacro %}
 
-{% macro from_in_order(rows, order, window, partition=none) %}
-from {{ rows }} window {{ window }} as ({{ "partition by " ~ partition if partition }} order by {{ order }} rows between unbounded preceding and current row)
+{% macro from_in_order(rows, order, window, partition=[]) %}
+from {{ rows }} window {{ window }} as ({{ "partition by " ~ partition | join(", ") if partition }} order by {{ order }} rows between unbounded preceding and current row)
 {% endmacro %}
+
+{% macro running_in_parts(rows, value, order, partition) %}{{ running_total(rows, value, order, partition) }}{% endmacro %}
 
 {% macro clustered_by(column) %}sort by {{ column }}{% endmacro %}

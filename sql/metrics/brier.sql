@@ -1,4 +1,4 @@
-{% from "macros/metrics.sql" import survival %}
+{% from "macros/scoring.sql" import survival %}
 -- One row: the Brier score of each model m at each horizon h, or NULL if nobody is followed past it.
 -- An event by the horizon stands for its own share of the fall in Kaplan–Meier survival, and those at risk just
 -- after the horizon share the survival that remains. That is weighting by 1 / G(T−) and 1 / G(t), where G is
@@ -6,14 +6,11 @@
 with events as (
     select
         count(*) as n_rows
-        {% for own in hazards %}
-        {% set m = loop.index0 %}
-        {% for horizon, hazard in zip(horizons, own) %}
+        {% for m, h, horizon, hazard in cases %}
         , sum(
             case when scored.stop <= {{ horizon | double }}
-            then weight * mass * {{ survival((2 * hazard) | double, "eta_" ~ m) }} end
-        ) as loss_{{ m }}_{{ loop.index0 }}
-        {% endfor %}
+            then weight * mass * power({{ survival(hazard | double, "hazard_ratio_" ~ m) }}, 2) end
+        ) as loss_{{ m }}_{{ h }}
         {% endfor %}
     from {{ scored }} as scored
     join {{ steps }} as steps on scored.slot = steps.slot
@@ -22,28 +19,28 @@ with events as (
 survivors as (
     select
         count(*) as n_rows
-        {% for horizon in horizons %}
-        {% set h, followed = loop.index0, "case when stop > " ~ horizon | double %}
-        , sum({{ followed }} then case when weight > 0 then 1 else -1 end end) as n_{{ h }}
-        , sum({{ followed }} then weight end) as weight_{{ h }}
-        {% for own in hazards %}
-        {% set risk = "(1 - " ~ survival(own[h] | double, "eta_" ~ loop.index0) ~ ")" %}
-        , sum({{ followed }} then weight * power({{ risk }}, 2) end) as loss_{{ loop.index0 }}_{{ h }}
+        {% for h, horizon in enumerate(horizons) %}
+        , sum(case when stop > {{ horizon | double }} then case when weight > 0 then 1 else -1 end end) as n_{{ h }}
+        , sum(case when stop > {{ horizon | double }} then weight end) as weight_{{ h }}
         {% endfor %}
+        {% for m, h, horizon, hazard in cases %}
+        , sum(
+            case when stop > {{ horizon | double }}
+            then weight * power(1 - {{ survival(hazard | double, "hazard_ratio_" ~ m) }}, 2) end
+        ) as loss_{{ m }}_{{ h }}
         {% endfor %}
     from {{ scored }}
 )
 select
-    {% for horizon in horizons %}
-    {% set h, remaining = loop.index0, "coalesce(survival_" ~ loop.index0 ~ ", 1e0)" %}
-    case when n_{{ h }} > 0 then {{ remaining }} * (1 - {{ remaining }}) end as null_{{ h }}
-    {% for own in hazards %}
-    {% set loss = "loss_" ~ loop.index0 ~ "_" ~ h %}
-    , case when n_{{ h }} > 0
-        then coalesce(events.{{ loss }}, 0e0) + {{ remaining }} * survivors.{{ loss }} / weight_{{ h }}
-    end as brier_{{ loop.index0 }}_{{ h }}
+    survivors.n_rows
+    {% for h in range(horizons | length) %}
+    , case when n_{{ h }} > 0 then coalesce(survival_{{ h }} * (1 - survival_{{ h }}), 0e0) end as null_{{ h }}
     {% endfor %}
-    {{ "," if not loop.last }}
+    {% for m, h, _, _ in cases %}
+    , case when n_{{ h }} > 0
+        then coalesce(events.loss_{{ m }}_{{ h }}, 0e0)
+            + coalesce(survival_{{ h }}, 1e0) * survivors.loss_{{ m }}_{{ h }} / weight_{{ h }}
+    end as brier_{{ m }}_{{ h }}
     {% endfor %}
 from events
 cross join survivors

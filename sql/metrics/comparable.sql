@@ -5,10 +5,10 @@
 with by_key as (
     select
         {{ time_key() }} as time_key,
-        sum(weight) as weight,
-        sum(event * weight) as event_weight,
-        sum(case when weight > 0 then 1 else -1 end) as n_rows
-    from {{ scored }}
+        sum({{ weight }}) as weight,
+        sum(event * {{ weight }}) as event_weight,
+        sum(case when {{ weight }} > 0 then 1 else -1 end) as n_rows
+    from {{ rows }}
     group by 1
 ),
 paired as (

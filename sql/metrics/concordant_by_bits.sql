@@ -1,7 +1,4 @@
 {% from "macros/columns.sql" import cell, time_key %}
-{% from "macros/running.sql" import running_total %}
-{% set etas = [] %}
-{% for m in range(count) %}{% do etas.append("eta_" ~ m) %}{% endfor %}
 -- One row per model: the weight of the comparable pairs in which the event has the higher eta, plus half of those
 -- tied in eta. For any weights and any engine, without forming the pairs.
 -- The two time keys of a pair agree down to some bit, where the event has 0 and the later row has 1. So among the
@@ -15,7 +12,7 @@ with bits as (
     ) as places
 ),
 keyed as (
-    select {{ time_key() }} as time_key, event, weight, {{ sql.unpivot({"model": range(count) | list, "eta": etas}) }}
+    select {{ time_key() }} as time_key, event, weight, {{ sql.unpivot({"model": models, "eta": "eta_" | numbered(models)}) }}
     from {{ scored }}
 ),
 halved as (
@@ -36,5 +33,5 @@ sides as (
     group by 1, 2, 3
 )
 select model, sum(events * (running - later / 2)) as weight
-from ({{ running_total("sides", "later", "eta", ["model", "pairing"], by_bucket=dialect == "spark") }}) as counted
+from ({{ sql.running_in_parts("sides", "later", "eta", ["model", "pairing"]) }}) as counted
 group by model

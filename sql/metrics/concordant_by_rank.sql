@@ -1,13 +1,13 @@
 {% from "macros/columns.sql" import time_key %}
 -- One row per model: the comparable pairs in which the event has the higher eta, plus half of those tied in eta.
--- For unweighted rows on DuckDB, whose `rank` can order a window's frame by a second column.
+-- For unweighted rows on an engine whose `rank` can order a window's frame by a second column.
 with keyed as not materialized (
     select *, {{ time_key() }} as time_key from {{ scored }}
 ),
 -- In the order of eta, an event's rank among the rows so far, latest first, counts those that outlast it. Rows
 -- with its own eta precede it only if they do not. A censored row needs no rank, and its frame is kept empty.
 concordant as (
-    {% for m in range(count) %}
+    {% for m in models %}
     select {{ m }} as model, sum(outlasting) as pairs
     from (
         select
@@ -24,7 +24,7 @@ concordant as (
 ),
 -- Only an eta that some event has can tie.
 alike as (
-    {% for m in range(count) %}
+    {% for m in models %}
     select {{ m }} as model, eta_{{ m }} as eta, time_key, count(*) as n_rows, sum(event) as events
     from keyed
     where eta_{{ m }} in (select eta_{{ m }} from keyed where event = 1)

@@ -1,8 +1,8 @@
--- One row per stratum with events: its Kaplan–Meier survival at each horizon h.
+-- One row per subgroup with events: its Kaplan–Meier survival at each horizon h.
 select
-    stratum
+    subgroup
     {% for horizon in horizons %}
     , exp(sum(case when stop <= {{ horizon | double }} then log_step else 0e0 end)) as survival_{{ loop.index0 }}
     {% endfor %}
 from {{ steps }}
-group by stratum
+group by subgroup

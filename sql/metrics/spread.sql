@@ -5,5 +5,5 @@ select
     max(eta) as high,
     avg(eta) as mean,
     stddev_pop(eta) as sd,
-    var_pop(case when event = 1 then eta end) * sum(event * {{ "weight" if weighted else "1e0" }}) as information
+    var_pop(case when event = 1 then eta end) * sum(event * {{ weight }}) as information
 from (select *, {{ eta }} as eta from {{ rows }}) as scored

@@ -1,5 +1,7 @@
 -- One row per event, in the form that the cross-products read: u is its weight, and each fold is a part.
-select {{ weight }} as u, cast(fold - 1 as integer) as part {% for code in codes %}, {{ code }}{% endfor %}{% for x in numerics %}, {{ x }} as x{{ loop.index0 }}{% endfor %}
-
+select
+    {{ codes | commas }}{{ weight }} as u,
+    cast(fold - 1 as integer) as part
+    {% for j, expression in enumerate(numerics) %}, {{ expression }} as x{{ j }}{% endfor +%}
 from {{ rows }}
 where event = 1

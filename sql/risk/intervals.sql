@@ -2,23 +2,10 @@
 -- A patient who enters at s is at risk until their exit, less the time until s. The second row says so: it
 -- exits at s, has no event and has the opposite weight. Every risk-set sum is linear in the weights, so
 -- nothing else needs to know about start/stop rows.
-{% for side in ["exit", "entry"] if side == "exit" or late_entry %}
-{{ "union all" if not loop.first }}
-select
-    fold,
-    tag,
-    {% if side == "exit" %}
-    stop,
-    event
-    {% else %}
-    entry as stop,
-    cast(0 as tinyint) as event
-    {% endif %}
-    {% if weighted or late_entry %}
-    , {{ "-" if side == "entry" }}{{ "weight" if weighted else "1e0" }} as weight
-    {% endif %}
-    {% for name, expression in columns.items() %}
-    , {{ expression }} as {{ name }}
-    {% endfor %}
+select {{ carried | commas }}stop, event{{ ", " ~ weight ~ " as weight" if weight }}
 from {{ rows }}
-{% endfor %}
+{% if late_entry %}
+union all
+select {{ carried | commas }}entry as stop, cast(0 as tinyint) as event, -{{ weight }} as weight
+from {{ rows }}
+{% endif %}

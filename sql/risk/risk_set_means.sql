@@ -1,32 +1,15 @@
-{% from "macros/columns.sql" import time_key %}
-{% set each = range(pieces | map("length") | sum) %}
 -- At most two rows per event time, whose cross-product is the risk-set means' part of the information:
 --     a S S' - b (S E' + E S') + c E E'  =  z1 z1' + z2 z2'
 -- S and E sum r * x over the risk set and over its events. Only Efron's tied events have b, c and a z2.
-with
-{% for piece in pieces %}
-{% set first, codes = loop.index0 * pieces[0] | length, piece | map("first") | select | unique | list %}
-piece_{{ loop.index0 }} as (
-    select
-        {# With many slots, a hash table of the keys that occur is smaller than an array of all that could. #}
-        cast({{ time_key() if tied else "slot" }} as {{ "double" if many else "integer" }}) as time_key
-        {% for code, i in piece %}
-        , sum(r * {{ sql.at_code(code, i, dictionaries[code][i]) if code else "x" ~ i }}) as e{{ first + loop.index0 }}
-        {% endfor %}
-    from {{ rows }} as weighted
-    {{ sql.join_by_code("weighted", codes, tables) }}
-    group by 1
-),
-{% endfor %}
-by_exit as (
-    select * from piece_0 {% for k in range(1, pieces | length) %}join piece_{{ k }} using (time_key) {% endfor %}
-
+with by_exit as (
+    select *
+    from {{ pieces[0] }}
+    {% for piece in pieces[1:] %} join {{ piece }} using (time_key){% endfor +%}
 ),
 accumulated as (
     select
         *
-        {% for j in each %}, sum(e{{ j }}) over later as s{{ j }}{% endfor %}
-
+        {% for j in columns %}, sum(e{{ j }}) over later as s{{ j }}{% endfor +%}
     -- A slot's events come last, so their row holds both E and the whole of S.
     {{ sql.from_in_order("by_exit", "time_key desc", "later") }}
 ),
@@ -37,7 +20,6 @@ loadings as (
     select slot, 0e0 as on_s, sqrt(greatest(c - b / a * b, 0e0)) as on_e from {{ hazard }} where c > 0
     {% endif %}
 )
-select {% for j in each %}on_s * s{{ j }}{{ " + on_e * e" ~ j if tied }} as x{{ j }}{{ ", " if not loop.last }}{% endfor %}
-
+select {% for j in columns %}on_s * s{{ j }}{{ " + on_e * e" ~ j if tied }} as x{{ j }}{{ ", " if not loop.last }}{% endfor +%}
 from accumulated
 join loadings on time_key = {{ "2 * " if tied }}slot

@@ -2,9 +2,8 @@
 -- r_m = weight * exp(eta_m). Outside, r_m is 0, since eta_m is finite.
 select
     *
-    {% for sample in samples %}
-    {% set inside = "cast(" ~ sample ~ " as double)" %}
-    , {{ inside }} as in_{{ loop.index0 }}
-    , {{ inside ~ " * " if sample != "true" }}{{ "weight * " if weighted }}exp(eta_{{ loop.index0 }}) as r_{{ loop.index0 }}
+    {% for m, in_sample in enumerate(inside) %}
+    , {{ in_sample }} as in_{{ m }}
+    , {{ in_sample | times }}{{ weight | times }}exp(eta_{{ m }}) as r_{{ m }}
     {% endfor %}
 from {{ linear }}

@@ -1,5 +1,7 @@
 """The ways of arranging one sum for speed must all give the same answer."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -8,28 +10,34 @@ from support import run, synthetic
 
 import lsa_duck as ld
 from lsa_duck.cohort.load import load_cohort
-from lsa_duck.engine.duckdb import DuckDB
+from lsa_duck.engine.shape import SHAPES
 from lsa_duck.methods.problem import cross_validation_samples, prepare
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.settings.study import make_study
 
 
+def reshape(monkeypatch, dialect="duckdb", **changes):
+    monkeypatch.setitem(SHAPES, dialect, replace(SHAPES[dialect], **changes))
+
+
 @pytest.mark.parametrize(
     "setting",
     [
-        {"risk.information.MANY_TIMES": 0},
-        {"risk.information.PIECE": 7},
-        {"risk.chain.BLOCKS_PER_STEP": 1, "engine.duckdb.COLUMNS_BY_CODE": 1},
-        {"engine.duckdb.DuckDB.spare_bytes": 0},
-        {"risk.cross_product.MANY_ROWS": 0, "risk.cross_product.CELLS_PER_QUERY": 1},
-        {"risk.cross_product.TILE": 2, "risk.cross_product.SUMS_PER_QUERY": 9},
+        {"longest_list": 0},
+        {"sums_by_time": 7},
+        {"joins_per_step": 1},
+        {"spare_bytes": 0, "shares_patient_rows": False},
+        {"list_columns": 2, "list_uses": 1},
+        {"array_rows": 0, "cells_per_query": 1},
+        {"tile": 2, "sums_per_query": 9},
     ],
     ids=lambda setting: next(iter(setting)),
 )
 @pytest.mark.parametrize("tied", [True, False])
 def test_the_forms_for_large_cohorts_match_statsmodels(monkeypatch, setting, tied):
-    for name, value in setting.items():
-        monkeypatch.setattr(f"lsa_duck.{name}", value)
+    reshape(monkeypatch, **setting)
+    if "joins_per_step" in setting:
+        monkeypatch.setattr("lsa_duck.engine.duckdb.COLUMNS_BY_CODE", 1)
     data = synthetic(400, flags=18, numbers=5, tied=tied)
     rare = np.random.RandomState(0).random_sample((len(data), 8)) < 0.07
     data[[f"f{j}" for j in range(8)]] = rare.astype(int)
@@ -48,7 +56,7 @@ def test_models_in_layers_match_models_side_by_side(monkeypatch, settings):
     )
     settings = settings | {"weights": "w", "entry": "start", "metric": "deviance"}
     beside = run(data, **settings)
-    monkeypatch.setattr(DuckDB, "in_layers", True)
+    reshape(monkeypatch, in_layers=True)
     layered = run(data, **settings)
     assert_allclose(layered.results.stages[0].losses, beside.results.stages[0].losses, rtol=0, atol=1e-10)
     assert_allclose(layered.results.coefficients, beside.results.coefficients, rtol=0, atol=1e-10)
@@ -71,7 +79,7 @@ def test_a_first_guess_is_the_scatter_of_its_own_samples_events():
 def test_the_form_for_many_event_times_on_spark(spark, monkeypatch):
     data = synthetic(300)
     here = ld.CoxPH().fit(data=data)
-    monkeypatch.setattr("lsa_duck.risk.information.MANY_TIMES", 0)
+    reshape(monkeypatch, "spark", longest_list=0)
     assert_allclose(ld.CoxPH(engine="spark").fit(data=data).vcov_, here.vcov_, rtol=1e-9)
 
 
