@@ -17,15 +17,18 @@ from lsa_duck.stored.recipe import Recipe
 Fitted = tuple[Recipe, np.ndarray]  # the coefficients follow the recipe's columns
 
 
-def with_predictors(cohort: Cohort, models: list[Fitted], stem: str) -> tuple[Cohort, list[str]]:
+def with_predictors(
+    cohort: Cohort, models: list[Fitted], stem: str, *, cross_fitted: bool = True
+) -> tuple[Cohort, list[str]]:
     """The cohort with an unstored column for each model, and those columns' names, which are new at every call.
 
-    Each is (x − mean)' beta, plus the centred offset if the cohort has one. As in the fit, a training fold's
-    rows take an encoding that was learned without them.
+    Each is (x − mean)' beta, plus the centred offset if the cohort has one. If `cross_fitted`, as in the fit,
+    a training fold's rows take an encoding that was learned without them.
     """
     columns = {name: variable.column for name, variable in cohort.variables.items()}
+    folds = list(cohort.folds) if cross_fitted else None
     rows, names = add_predictors(
-        cohort.engine, cohort.rows, columns, models, stem, folds=list(cohort.folds), shifted="shift" in cohort.roles
+        cohort.engine, cohort.rows, columns, models, stem, folds=folds, shifted="shift" in cohort.roles
     )
     return replace(cohort, rows=rows), names
 

@@ -1,1 +1,1 @@
-"""How well a model predicts some patients."""
+"""How well a model predicts some patients. docs/metrics.md has the definitions."""

@@ -1,15 +1,14 @@
-"""Measuring each fold's selected model on that fold's held-out patients. docs/metrics.md has the definitions."""
+"""Out-of-fold performance: each fold's selected model, evaluated on that fold's held-out patients."""
 
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.linear_predictor import with_predictors
-from lsa_duck.evaluate.calibration import Deciles, calibration_deciles, calibration_slope
+from lsa_duck.evaluate.evaluation import evaluate
 from lsa_duck.evaluate.horizons import default_horizons
+from lsa_duck.evaluate.subjects import Figures, Forecast, Scored
 from lsa_duck.predict.horizons import checked_horizons
 from lsa_duck.risk.baseline import baseline_hazards
-from lsa_duck.risk.brier import brier_and_null
-from lsa_duck.risk.concordance import concordances
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.stored.performance import Calibration, Performance
@@ -17,33 +16,26 @@ from lsa_duck.stored.results import Results, combined
 
 
 def measure_performance(cohort: Cohort, results: Results) -> Performance:
-    settings, engine = results.settings, cohort.engine
-    horizons = (
-        checked_horizons(settings.report.horizons, cohort.last_time)
-        if settings.report.horizons
-        else default_horizons(cohort)
-    )
-    folds = [fit.fold for fit in results.stages[0].folds if fit.fold is not None]
+    engine, ties, chosen = cohort.engine, results.settings.outcome.ties, results.settings.report.horizons
+    horizons = checked_horizons(chosen, cohort.last_time) if chosen else default_horizons(cohort)
+    folds = list(cohort.folds)
     models = [combined(results.stages, k) for k in range(len(folds))]
     with engine.scope():
+        # One reading of the cohort serves every fold's baseline hazard and every fold's measures.
         scored, etas = with_predictors(cohort, models, "eta")
-        table = RiskTable.build(scored, {eta: eta for eta in etas}, settings.outcome.ties)
+        table = RiskTable.build(scored, {eta: eta for eta in etas}, ties)
         trained = [Predictor(cohort.training(fold), slopes={eta: 1.0}) for fold, eta in zip(folds, etas)]
         hazards = baseline_hazards(table, trained, horizons)
 
-        def measure(k: int) -> tuple[float, float, np.ndarray, np.ndarray, Deciles]:
+        def out_of_fold(k: int) -> Figures:
             with engine.scope():
-                held_out, model = table.subset(frozenset({folds[k]})), Predictor(None, slopes={etas[k]: 1.0})
-                slope = calibration_slope(held_out, etas[k]) if models[k][1].any() else np.nan
-                (brier,), null_brier = brier_and_null(held_out, [model], hazards[[k]], horizons)
-                deciles = calibration_deciles(held_out, model, hazards[k], horizons)
-                return concordances(held_out, [model])[0], slope, brier, null_brier, deciles
+                held_out = Scored(table.subset(frozenset({folds[k]})), etas[k])
+                return evaluate(Forecast(*models[k], ties, horizons, hazards[k]), held_out)
 
-        concordance, slope, brier, null_brier, deciles = zip(*engine.each(measure, range(len(folds))))
-    calibration = [
-        Calibration(horizon, *(np.array(by_fold)[:, h] for by_fold in zip(*deciles)))
-        for h, horizon in enumerate(horizons)
-    ]
+        by_fold = engine.each(out_of_fold, range(len(folds)))
+    figures = {name: np.array([fold[name] for fold in by_fold]) for name in by_fold[0]}
+    deciles = [figures[f"decile_{name}"] for name in ("predicted", "observed", "events", "at_risk")]
+    calibration = [Calibration(time, *(figure[:, h] for figure in deciles)) for h, time in enumerate(horizons)]
     return Performance(
-        np.array(concordance), np.array(slope), horizons, np.array(brier), np.array(null_brier), calibration
+        figures["concordance"], figures["slope"], horizons, figures["brier"], figures["null_brier"], calibration
     )

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from support import synthetic
 
-from lsa_duck.evaluate.calibration import calibration_slope
+from lsa_duck.evaluate.measures.slope import calibration_slope
 
 
 @pytest.mark.parametrize(
