@@ -16,21 +16,21 @@ from lsa_duck.stored.results import Results, combined
 
 
 def measure_performance(cohort: Cohort, results: Results) -> Performance:
-    engine, ties, chosen = cohort.engine, results.settings.outcome.ties, results.settings.report.horizons
-    horizons = checked_horizons(chosen, cohort.last_time) if chosen else default_horizons(cohort)
+    engine, outcome, chosen = cohort.engine, results.settings.outcome, results.settings.report.horizons
+    horizons = checked_horizons(chosen, cohort.last_time) if chosen else default_horizons(cohort, outcome.unit)
     folds = list(cohort.folds)
     models = [combined(results.stages, k) for k in range(len(folds))]
     with engine.scope():
         # One reading of the cohort serves every fold's baseline hazard and every fold's measures.
         scored, etas = with_predictors(cohort, models, "eta")
-        table = RiskTable.build(scored, {eta: eta for eta in etas}, ties)
+        table = RiskTable.build(scored, {eta: eta for eta in etas}, outcome.ties)
         trained = [Predictor(cohort.training(fold), slopes={eta: 1.0}) for fold, eta in zip(folds, etas)]
         hazards = baseline_hazards(table, trained, horizons)
 
         def out_of_fold(k: int) -> Figures:
             with engine.scope():
                 held_out = Scored(table.subset(frozenset({folds[k]})), etas[k])
-                return evaluate(Forecast(*models[k], ties, horizons, hazards[k]), held_out)
+                return evaluate(Forecast(*models[k], outcome.ties, horizons, hazards[k]), held_out)
 
         by_fold = engine.each(out_of_fold, range(len(folds)))
     figures = {name: np.array([fold[name] for fold in by_fold]) for name in by_fold[0]}
