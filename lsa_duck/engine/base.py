@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from lsa_duck.engine.disk import DEBUG, SCRATCH, writing
 from lsa_duck.engine.shape import SHAPES
 from lsa_duck.engine.templates import environment
 from lsa_duck.settings.concerns import EngineSettings
@@ -55,7 +56,11 @@ class Engine(ABC):
         self._lane = threading.local()
         self._pool = ThreadPoolExecutor(self.shape.lanes, initializer=self._open_lane)
         self._debug = Path(settings.debug_sql) if settings.debug_sql else None
-        self._scratch = tempfile.TemporaryDirectory(prefix="lsa_duck_")
+        if self._debug:
+            with writing(*DEBUG):
+                self._debug.mkdir(parents=True, exist_ok=True)
+        with writing(*SCRATCH):
+            self._scratch = tempfile.TemporaryDirectory(prefix="lsa_duck_", ignore_cleanup_errors=True)
         self.scratch = Path(self._scratch.name)
 
     def name(self, stem: str) -> str:
@@ -190,9 +195,9 @@ class Engine(ABC):
         statement, started = self.statement(relation), time.perf_counter()
         yield statement
         if self._debug:
-            self._debug.mkdir(parents=True, exist_ok=True)
             took = f"-- {time.perf_counter() - started:.4f} s\n"
-            (self._debug / f"{number:04d}_{relation}.sql").write_text(took + statement, encoding="utf-8")
+            with writing(*DEBUG):
+                (self._debug / f"{number:04d}_{relation}.sql").write_text(took + statement, encoding="utf-8")
 
     def _is_stored(self, step: Relation) -> bool:
         return step.sql is None

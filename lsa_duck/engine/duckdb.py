@@ -1,5 +1,6 @@
 """The DuckDB engine: a private in-memory database that spills to the scratch folder."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -29,6 +30,9 @@ SETTINGS: dict[str, Any] = {
     "common_subplan,common_aggregate,projection_pullup,projection_placement,reorder_filter",
 }
 COLUMNS_BY_CODE = 70
+# DuckDB tells these causes apart only in its messages.
+_FULL = "No space left|Disk quota exceeded|max_temp_directory_size"
+_UNWRITABLE = "Could not write file|Failed to create directory|Read-only file system|duckdb_temp_"
 
 
 class DuckDB(Engine):
@@ -138,9 +142,14 @@ def plain_errors() -> Iterator[None]:
     except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException):
         raise  # These quote the query, not the data.
     except duckdb.Error as error:
-        if "No space left" in str(error) or "max_temp_directory_size" in str(error):
+        if re.search(_FULL, str(error)):
             raise EngineError(
                 "The disk is full. Free some space, or point TMPDIR and --out at a larger disk."
+            ) from None
+        if isinstance(error, duckdb.IOException) and re.search(_UNWRITABLE, str(error)):
+            raise EngineError(
+                "DuckDB cannot write to its scratch folder or to --out. "
+                "Point TMPDIR and --out at folders that you may write to."
             ) from None
         if isinstance(error, duckdb.OutOfMemoryException):
             raise EngineError("DuckDB ran out of memory. Raise --memory-limit or lower --threads.") from None
