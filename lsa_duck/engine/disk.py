@@ -17,6 +17,8 @@ def writing(place: str, remedy: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if error.errno is None:  # A library's complaint about what is being copied
+            raise
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise EngineError(f"The disk is full: cannot write to {place}. Free some space, or {remedy}.") from None
         cause = "it is a file" if error.errno == errno.EEXIST else error.strerror
