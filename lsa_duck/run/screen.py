@@ -2,7 +2,7 @@
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.load import examine
-from lsa_duck.cohort.screen.candidates import candidate_refusals
+from lsa_duck.cohort.screen.candidates import screen
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.source import Source
 from lsa_duck.predict.horizons import checked_horizons
@@ -11,7 +11,7 @@ from lsa_duck.settings.study import Study
 
 def screened_cohort(source: Source, study: Study) -> Cohort:
     examined = examine(source, study)
-    problems = examined.problems + (candidate_refusals(examined.draft) if examined.draft else [])
+    problems = examined.problems + screen(examined.draft).problems
     try:
         checked_horizons(study.report.horizons or [], examined.last_time)
     except OptionError as error:

@@ -1,44 +1,49 @@
 """Screening a cohort's candidates for one that gives the outcome away, or that one patient's value decides."""
 
+from dataclasses import dataclass, field
+
 from lsa_duck.cohort.cohort import Variable
 from lsa_duck.cohort.load import Draft
-from lsa_duck.cohort.screen.extremes import extreme_problems
+from lsa_duck.cohort.screen.extremes import extreme_values
 from lsa_duck.cohort.screen.groups import event_fault, follow_up_fault, measure_groups
 from lsa_duck.cohort.screen.orders import Order, measure_orders
 from lsa_duck.cohort.screen.sample import Drawn, draw
 
 
-def candidate_refusals(draft: Draft) -> list[str]:
-    if not (variables := _screened(draft)):
-        return []
-    with draft.cohort.engine.scope():
-        drawn = draw(draft)
-        faults, orders = _measure(draft, drawn, variables)
-        problems = [
-            f"{variable.name!r} gives the outcome away: it {faults[variable.column]}. Leave it out with --exclude or, "
-            "if it was really known at baseline, name it with --vouch."
-            for variable in variables
-            if variable.column in faults
-        ]
-        return problems + extreme_problems(draft, drawn, {c: order for c, order in orders.items() if c not in faults})
+@dataclass(frozen=True)
+class Findings:
+    """What is wrong with each candidate, by its name."""
+
+    give_aways: dict[str, str] = field(default_factory=dict)
+    extremes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def problems(self) -> list[str]:
+        return [
+            f"{name!r} gives the outcome away: it {fault}. Leave it out with --exclude or, if it was really known at "
+            "baseline, name it with --vouch."
+            for name, fault in self.give_aways.items()
+        ] + [f"{name!r} {fault}" for name, fault in self.extremes.items()]
 
 
-def give_aways(draft: Draft) -> dict[str, str]:
-    """What each such candidate gives away, by its name."""
-    if not (variables := _screened(draft)):
-        return {}
-    with draft.cohort.engine.scope():
-        faults, _ = _measure(draft, draw(draft), variables)
-    return {variable.name: faults[variable.column] for variable in variables if variable.column in faults}
-
-
-def _screened(draft: Draft) -> list[Variable]:
+def screen(draft: Draft | None) -> Findings:
+    if draft is None:
+        return Findings()
     profile = draft.profile
-    return [
+    variables = [
         variable
         for variable in draft.cohort.variables.values()
         if not profile.candidates[variable.column].vouched and profile.missing(variable.column) < profile.rows
     ]
+    if not variables:
+        return Findings()
+    with draft.cohort.engine.scope():
+        drawn = draw(draft)
+        faults, orders = _measure(draft, drawn, variables)
+        return Findings(
+            {variable.name: faults[variable.column] for variable in variables if variable.column in faults},
+            extreme_values(draft, drawn, {column: order for column, order in orders.items() if column not in faults}),
+        )
 
 
 def _measure(draft: Draft, drawn: Drawn, variables: list[Variable]) -> tuple[dict[str, str], dict[str, Order]]:

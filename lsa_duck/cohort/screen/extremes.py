@@ -17,7 +17,8 @@ SUSPECT = 5  # mean distances between two patients
 SLOPE = 3.6  # the log hazard ratio of a standard deviation, for each unit of C beyond a half
 
 
-def extreme_problems(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> list[str]:
+def extreme_values(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> dict[str, str]:
+    """The fault of each such number, by its name."""
     cohort, profile = draft.cohort, draft.profile
     engine, census = cohort.engine, cohort.census()
     suspects = {
@@ -28,7 +29,7 @@ def extreme_problems(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> li
         > SUSPECT * orders[variable.column].distance
     }
     if not suspects:
-        return []
+        return {}
     settings = GAP | {"tail": max(5, min(TAIL, census.patients // 5))}
     values = _values(engine, cohort.rows if drawn.is_whole else drawn.rows, suspects)
     if not drawn.is_whole:
@@ -46,7 +47,7 @@ def extreme_problems(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> li
         scale = {"code_share": GAP["code_share"] * max(drawn.weights)}
         apart = engine.fetch("cohort/screen/gaps", values=values, centres=gaps, **settings | scale)
 
-    problems = []
+    faults = {}
     training = 1 - max(fold.rows for fold in cohort.folds.values()) / census.rows
     for position, patients, rows, square in sorted(
         zip(*(apart[n] for n in ("position", "patients", "n_rows", "square")))
@@ -59,8 +60,8 @@ def extreme_problems(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> li
         known = census.rows * (1 - profile.missing(variable.column) / profile.rows)
         share = rows / max(0.95 * training * known - 1, 1)
         if deviations >= FAR and decisive and (variable.settings.winsorize or 0) < share:
-            problems.append(_message(variable.name, patients, share))
-    return problems
+            faults[variable.name] = _fault(patients, share)
+    return faults
 
 
 def _values(engine: Engine, rows: Relation, variables: dict[int, Variable]) -> Relation:
@@ -69,11 +70,11 @@ def _values(engine: Engine, rows: Relation, variables: dict[int, Variable]) -> R
     return engine.select("cohort/screen/values", shared=True, rows=rows, positions=positions, values=values)
 
 
-def _message(name: str, patients: int, share: float) -> str:
+def _fault(patients: int, share: float) -> str:
     who = "one patient" if patients == 1 else f"{patients:,} patients"
     holding = f"hold it in with --winsorize {math.ceil(100 * share) / 100:g}, " if share < 0.49 else ""
     return (
-        f"{name!r} is so extreme in {who}, far from all the others, that this would decide the selection. If that is "
+        f"is so extreme in {who}, far from all the others, that this would decide the selection. If that is "
         f"an error or a code for missing, correct it or leave it empty. Otherwise transform the column, {holding}or "
         "name it with --vouch."
     )
