@@ -55,21 +55,18 @@ def as_outcome(outcome: Any) -> Surv:
 
 
 def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> tuple[Any, Study]:
-    """`settings` are a caller's keywords: see api/keywords.py."""
-    given, settings = {key for key, value in settings.items() if value is not None}, merged(settings)
-    # The arguments replace what a study file says of the same things.
-    left, _, right = settings.pop("formula", "").partition("~")
-    if surv is not None and not isinstance(surv, str):
-        if given & {"index_date", "end_date"}:
-            raise OptionError("Give a Surv, or index_date and end_date, not both.")
-        settings = {key: settings[key] for key in settings.keys() - ({"index_date", "end_date", "entry"} - given)}
-        left, settings = "", settings | as_outcome(surv).columns
-    elif surv is not None:
+    """`settings` are a caller's keywords: see api/keywords.py. The arguments replace what they say of the same."""
+    settings = merged(settings)
+    formula = settings.pop("formula", "")
+    left, _, right = formula.partition("~")
+    if isinstance(surv, str):
         left, _, terms = surv.partition("~")
         if terms.strip() and covariates is not None:
-            raise OptionError("The formula names the candidates. Pass the frame as data=, and not as covariates.")
-        right = terms.strip() or right
-    if covariates is not None or (isinstance(surv, str) and right and "covariates" not in given):
+            raise OptionError("The formula names the candidates already. Pass a frame as data=, not as covariates.")
+    elif surv is not None:
+        settings = {key: value for key, value in settings.items() if key not in ("index_date", "end_date")}
+        left, settings = "", settings | as_outcome(surv).columns
+    if covariates is not None or isinstance(surv, str):
         settings.pop("covariates", None)
     arrays = {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}
     settings |= {role: f"_{role}" for role in arrays}
@@ -79,8 +76,10 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
         settings |= _naming(list(covariates), left)
     elif covariates is not None and not isinstance(covariates, str):
         frame = covariates if is_pandas(covariates) else to_arrow(covariates)
-    elif (right := covariates or right) or left:
-        settings["formula"] = f"{left.strip() or _left_side(settings)} ~ {right.lstrip('~ ')}".removesuffix(" ~ ")
+    elif covariates is None and (isinstance(surv, str) or (surv is None and formula)):
+        settings["formula"] = surv or formula  # as it was written
+    elif right := covariates or right:
+        settings["formula"] = f"{left.strip() or _left_side(settings)} ~ {right.lstrip('~ ')}"
     if data is None and frame is None and not arrays:
         if not settings.get("table"):
             raise OptionError("Pass data=: a path, a frame or an Ibis table.")
@@ -91,9 +90,10 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
         return data, make_study(settings)
     table = with_columns(data, columns, frame)
     others = [field.name for field in table.schema if not in_index(field) and field.name not in columns]
-    sources = {name: role for role in arrays for name in sources_of(table, f"_{role}", role, others)}
-    if "id" in arrays:
-        sources |= {name: "id" for name in others if name in (DEFAULT_ID, getattr(arrays["id"], "name", None))}
+    sources = {DEFAULT_ID: "id"} if "id" in arrays and DEFAULT_ID in others else {}
+    for role, values in arrays.items():
+        label = getattr(values, "name", None) if frame is None or role == "id" else None
+        sources = dict.fromkeys(sources_of(table, role, others, label), role) | sources
     if sources:
         logger.info("Not candidates, since they were also passed as the outcome or beside it: %s", quoted([*sources]))
     settings["exclude"] = [*settings.get("exclude", []), *_unnamed(sources, make_study(settings))]

@@ -11,6 +11,7 @@ from lsa_duck.extract.arrays import as_column, as_table, columns_of, in_index, i
 
 SAMPLE_ROWS = 500  # most columns are ruled out on these
 MOST_STATUSES = 20
+FEWEST_APART = 5  # rows whose outcome is not the commonest
 
 
 def with_columns(data: Any, arrays: Mapping[str, Any], covariates: Any = None) -> pa.Table:
@@ -29,38 +30,46 @@ def with_columns(data: Any, arrays: Mapping[str, Any], covariates: Any = None) -
     return as_table(list(columns.values()))
 
 
-def sources_of(table: pa.Table, name: str, role: str, others: list[str]) -> list[str]:
-    """Those of the `others` that the column `name` repeats. A time or an event may also be derived from one."""
-    values = table[name]
+def sources_of(table: pa.Table, role: str, others: list[str], label: Any) -> list[str]:
+    """Those of the `others` that a role's column repeats, or from which the outcome was derived.
+
+    Another role is derived only from the column that is its Series' `label`, and one to one: a weight that depends
+    on a flag, or a fold on an age, must leave those among the candidates.
+    """
+    values = table[f"_{role}"]
     if not len(values):
         return []
     codes = _ranks(values)
     # The sample holds rows of two values, however rare the second is.
     sample = np.union1d(np.arange(min(len(values), SAMPLE_ROWS)), np.flatnonzero(codes != codes[0])[:SAMPLE_ROWS])
 
-    def gives(column: Any, rows: Any) -> bool:
-        if pa.types.is_nested(column.type):
+    def gives(name: str, rows: np.ndarray) -> bool:
+        try:
+            column = table[name]  # Arrow cannot yet take rows of string views.
+            column = (column.cast(pa.large_string()) if column.type == pa.string_view() else column).take(rows)
+            if role in ("entry", "time", "event"):
+                return _determines(_ranks(column), codes[rows], _is_text(column.type), role == "event")
+            if name == label and codes.max() > 1:
+                return _is_one_to_one(_ranks(column), codes[rows])
+            return column.cast(pa.string()).equals(values.take(rows).cast(pa.string()))
+        except (pa.ArrowException, TypeError):  # such as a column of lists
             return False
-        if role not in ("entry", "time", "event"):
-            return _same(column.take(rows), values.take(rows))
-        is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        return _determines(_ranks(column.take(rows)), codes[rows], is_number, role == "event")
 
-    return [other for other in others if gives(table[other], sample) and gives(table[other], np.arange(len(values)))]
+    return [name for name in others if gives(name, sample) and gives(name, np.arange(len(values)))]
 
 
-def _determines(column: np.ndarray, outcome: np.ndarray, is_number: bool, is_event: bool) -> bool:
+def _determines(column: np.ndarray, outcome: np.ndarray, is_text: bool, is_event: bool) -> bool:
     """Whether the outcome only rises, or only falls, with the column; or is an event that a few statuses spell out."""
     column, outcome = column[outcome >= 0], outcome[outcome >= 0]
     order = np.argsort(column, kind="stable")
     is_new, steps = np.diff(column[order]) != 0, np.diff(outcome[order])
     if not steps.any() or steps[~is_new].any():
         return False
+    if len(outcome) < MOST_STATUSES or len(outcome) - np.bincount(outcome).max() < FEWEST_APART:
+        return bool((column == outcome).all())  # So few rows can be in order by chance.
     if is_event and is_new.sum() < min(MOST_STATUSES, len(column) / 10):
         return True
-    if len(column) < MOST_STATUSES:  # So few rows can be in order by chance.
-        return bool((column == outcome).all())
-    return bool((is_number or not is_event) and ((steps >= 0).all() or (steps <= 0).all()))
+    return not is_text and bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _ranks(values: Any) -> np.ndarray:
@@ -70,11 +79,12 @@ def _ranks(values: Any) -> np.ndarray:
     return pd.factorize(values.to_pandas(), sort=True)[0]
 
 
-def _same(a: Any, b: Any) -> bool:
-    try:
-        return bool(a.cast(pa.string()).equals(b.cast(pa.string())))
-    except pa.ArrowException:
-        return False
+def _is_one_to_one(a: np.ndarray, b: np.ndarray) -> bool:
+    return len(np.unique(a)) == len(np.unique(b)) == len(np.unique(a * (b.max() + 2) + b))
+
+
+def _is_text(type_: pa.DataType) -> bool:
+    return pa.types.is_string(type_) or pa.types.is_large_string(type_)
 
 
 def _aligned(parts: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What pandas, Polars and R's arrow state in a Parquet file beyond its types: an index, and orders of levels."""
+"""What the writer of a frame states in a Parquet file beyond its types: an index, durations and orders of levels."""
 
 import re
 from dataclasses import replace
@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lsa_duck.extract.arrays import stored_index
-from lsa_duck.extract.frames import Levels, decoded
-from lsa_duck.extract.table import Extract
+from lsa_duck.extract.frames import PER_DAY, Levels, decoded
+from lsa_duck.extract.table import ColumnType, Extract
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
@@ -25,12 +25,13 @@ def as_written(extract: Extract, named: set[str]) -> Extract:
     described = (schema.pandas_metadata or {}).get("columns", [])
     orders = {column["field_name"]: [] for column in described if column["pandas_type"] == "categorical"} | orders
     index = {name for name in stored_index(schema) if name.casefold() not in named}
-    kept = [i for i, name in enumerate(extract.names) if name not in index and not _UNNAMED_INDEX.fullmatch(name)]
-    if len(kept) < len(extract.names):
-        rows = extract.engine.select("extract/kept", rows=extract.rows, places=kept)
-        extract = replace(
-            extract, rows=rows, names=[extract.names[i] for i in kept], types=[extract.types[i] for i in kept]
-        )
+    per_day = {f.name: PER_DAY[f.type.unit] for f in schema if pa.types.is_duration(f.type)}
+    names = [name for name in extract.names if name not in index and not _UNNAMED_INDEX.fullmatch(name)]
+    if per_day or names != extract.names:
+        columns = [(extract.column(name)[0], per_day.get(name)) for name in names]
+        types: list[ColumnType] = ["double" if name in per_day else extract.column(name)[1] for name in names]
+        rows = extract.engine.select("extract/kept", rows=extract.rows, columns=columns)
+        extract = replace(extract, rows=rows, names=names, types=types)
     return extract.with_levels(orders)
 
 

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lsa_duck.engine import duckdb_sources
 from lsa_duck.engine.base import Engine
 from lsa_duck.extract.arrays import in_index, to_arrow
 from lsa_duck.extract.attached import as_extract
 from lsa_duck.extract.table import Extract, check_names
+
+PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 Levels = dict[str, dict[str, None]]  # each categorical column's levels, in order
 
@@ -42,7 +45,7 @@ def open_batches(engine: Engine, batches: Iterator[Any], description: str, files
 
 
 def decoded(table: pa.Table, levels: Levels) -> pa.Table:
-    """The table with its categorical columns as text. Their levels are added to `levels`."""
+    """The table with its categorical columns as text, and its durations in days. The levels are added to `levels`."""
     for place, field in enumerate(table.schema):
         column = table.column(place)
         if pa.types.is_dictionary(field.type):
@@ -53,6 +56,9 @@ def decoded(table: pa.Table, levels: Levels) -> pa.Table:
                 stated |= dict.fromkeys(level for labels, _ in chunks for level in labels.drop_null().to_pylist())
             text = pa.chunked_array([labels.take(indices) for labels, indices in chunks], pa.string())
             table = table.set_column(place, field.name, text)
+        elif pa.types.is_duration(field.type):
+            days = pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), PER_DAY[field.type.unit])
+            table = table.set_column(place, field.name, days)
         elif pa.types.is_float16(field.type):
             table = table.set_column(place, field.name, column.cast(pa.float64()))
     return table

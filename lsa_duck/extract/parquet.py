@@ -1,6 +1,7 @@
 """Parquet files, read where they are. Only their footers are read here."""
 
 import itertools
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -38,9 +39,14 @@ def open_parquet(engine: Engine, root: Path, files: list[Path], description: str
             types.setdefault(name.casefold(), set()).add(type_)
     casts = _common_types(names, types)
     keys = [key for key in _partition_keys(root, files) if key.casefold() not in names]
+    parts = [_same_schema(*run, casts) for run in runs]
+    index = json.loads(footers["counted_index"][0] or '{"name": ""}')
+    if len(files) == 1 and index["name"].casefold() in named - names.keys():
+        names[index["name"].casefold()] = index["name"]
+        parts[0].columns.append(f"{int(index['start'])} + {int(index['step'])} * file_row_number")
     rows = engine.select(
         "extract/parquet",
-        parts=[_same_schema(*run, casts) for run in runs],
+        parts=parts,
         keys={f"c{i}": rf".*[/\\]{re.escape(key)}=([^/\\]*)[/\\]" for i, key in enumerate(keys, len(names))},
     )
     extract = as_extract(engine, describe(engine, rows, [*names.values(), *keys]), description, files)

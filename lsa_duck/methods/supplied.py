@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from lsa_duck.stored.results import Supplied
 # Other software stops earlier than this does, so these are loose.
 MAX_STATISTIC = 0.1
 MAX_COVARIANCE_DIFFERENCE = 0.005
+_SAS_ROWS = ("PARMS", "COV", "COVM", "COVS")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def read_own_fit(path: Path) -> OwnFit:
         raise
     except OSError as error:
         raise OptionError(f"Cannot read the supplied fit {str(path)!r}: {error.strerror}.") from None
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, csv.Error):
         raise OptionError(
             f"{str(path)!r} is not a complete fit. In R: write.csv(cbind(coef = coef(fit), vcov(fit)), file). "
             "In SAS: export the data set of OUTEST= with COVOUT as CSV. In JSON: b, V and candidates."
@@ -59,30 +61,37 @@ def read_own_fit(path: Path) -> OwnFit:
 
 
 def _from_table(text: str) -> OwnFit:
-    separator = max(",;\t", key=text.splitlines()[-1:][0].count) if ";" not in text else ";"
-    rows = [[cell.strip() for cell in row] for row in csv.reader(text.splitlines(), delimiter=separator)]
-    header, *body = [row for row in rows if sum(map(bool, row)) > 1]
-
-    def numbers(cells: list[list[str]]) -> np.ndarray:
-        return np.array([[float(cell.replace(",", ".")) for cell in row] for row in cells])
-
-    header = [name.upper() for name in header]
-    if "_TYPE_" not in header:
-        table = numbers([row[1:] for row in body])
-        return OwnFit(table[:, 0], table[:, 1:], [row[0] for row in body])
-    kind, label = header.index("_TYPE_"), header.index("_NAME_")
-    names = [row[label] for row in body if row[kind].upper() == "COV"]
-    ordered = [row for wanted in ("PARMS", "COV") for row in body if row[kind].upper() == wanted]
-    table = numbers([[row[header.index(name.upper())] for name in names] for row in ordered])
+    splits = (csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True) for separator in "\t;,")
+    tables = ([[cell.strip() for cell in row] for row in split if sum(map(bool, row)) > 1] for split in splits)
+    rows = next((table for table in tables if len(table) > 1), [])
+    start = next((i for i, row in enumerate(rows) if {"COEF", "_TYPE_"} & {cell.upper() for cell in row}), 0)
+    header, *body = rows[start:]
+    place = {name.upper(): j for j, name in enumerate(header)}
+    if "_TYPE_" not in place:
+        label = header.index("") if "" in header else 0
+        names = [row[label] for row in body]
+        by_name = {"coef", *names} <= set(header)
+        table = _numbers(body, [header.index(n) for n in ("coef", *names)] if by_name else range(1, len(body[0])))
+        return OwnFit(table[:, 0], table[:, 1:], names)
+    of_type = {word: [row for row in body if row[place["_TYPE_"]].upper() == word] for word in _SAS_ROWS}
+    # Asked for both covariances, SAS calls the model-based one COVM and the robust one COVS.
+    covariance = of_type["COVM"] or of_type["COV"] or of_type["COVS"]
+    names = [row[place["_NAME_"]] for row in covariance]
+    table = _numbers(of_type["PARMS"] + covariance, [place[name.upper()] for name in names])
     return OwnFit(table[0], table[1:], names)
+
+
+def _numbers(rows: list[list[str]], places: Sequence[int]) -> np.ndarray:
+    cells = [["nan" if row[j] in ("", ".", "NA") else row[j] for j in places] for row in rows]
+    return np.array([[float(cell.replace(",", ".").replace("\u2212", "-")) for cell in row] for row in cells])
 
 
 def accept(problem: Problem, design: Design, fit: OwnFit) -> tuple[Summary, Supplied]:
     """The user's fit as the summary of all patients, if it maximises this likelihood with this covariance."""
     order = _order(design.recipe.names, fit)
     b, covariance = fit.b[order], fit.V[np.ix_(order, order)]
-    found = exact(problem.table, design.matrix, b)
-    statistic, difference = distance_from(found, covariance)
+    sums = exact(problem.table, design.matrix, b)
+    statistic, difference = distance_from(sums, covariance)
     if not statistic <= MAX_STATISTIC:
         raise FitError(
             f"The supplied coefficients are not this cohort's fit: their score statistic is {statistic:.3g}, above "
@@ -96,15 +105,17 @@ def accept(problem: Problem, design: Design, fit: OwnFit) -> tuple[Summary, Supp
             f"is allowed (score statistic {statistic:.3g}). It may be robust, or rounded: refit with robust = FALSE in "
             "R or without COVS in SAS, and export all digits."
         )
-    return Summary(b, covariance, found.loglik, statistic, 0, found.rows, found.digest), Supplied(statistic, difference)
+    return Summary(b, covariance, sums.loglik, statistic, 0, sums.rows, sums.digest), Supplied(statistic, difference)
 
 
-def distance_from(found: Exact, covariance: np.ndarray) -> tuple[float, float]:
+def distance_from(sums: Exact, covariance: np.ndarray) -> tuple[float, float]:
     """The score statistic, and the covariance's largest relative difference from the model-based one."""
-    if (own := inverse(found.information)) is None:
+    if (model_based := inverse(sums.information)) is None:
         return np.inf, np.inf
-    errors = np.sqrt(np.diag(own))
-    return float(found.score @ own @ found.score), float(np.max(np.abs(covariance - own) / np.outer(errors, errors)))
+    errors = np.sqrt(np.diag(model_based))
+    return float(sums.score @ model_based @ sums.score), float(
+        np.max(np.abs(covariance - model_based) / np.outer(errors, errors))
+    )
 
 
 def _order(names: list[str], fit: OwnFit) -> list[int]:

@@ -67,6 +67,11 @@ def test_a_categorical_column_states_its_reference_level(kind):
     assert list(run(frame).results.stages[0].full.preprocessing.rules["grade"].levels) == order
 
 
+def test_a_polars_categorical_states_no_order():
+    frame = pl.from_pandas(synthetic().assign(grade=["c", "a", "b"] * 200)).cast({"grade": pl.Categorical})
+    assert list(run(frame).results.stages[0].full.preprocessing.rules["grade"].levels) == ["a", "b", "c"]
+
+
 def test_categories_of_numbers_and_of_intervals_are_codes(read):
     frame = pd.DataFrame({"stage": pd.Categorical([2.0, None, 3.0]), "band": pd.cut([1, 7, 3], [0, 5, 10])})
     assert read(frame) == {"stage": ["2", None, "3"], "band": ["(0, 5]", "(5, 10]", "(0, 5]"]}

@@ -71,12 +71,15 @@ def test_naming_the_outcome_is_refused(named):
 @pytest.mark.parametrize("role", ["weights", "offset", "id", "fold_column", "cluster"])
 def test_no_other_part_is_a_candidate(role):
     data = DATA.assign(part=1 + SHUFFLED)
-    assert candidates(data=data, **{role: data["part"].to_numpy(float)}) == list(X)
+    for values in (data["part"].to_numpy(float), data["part"] / 2):
+        assert candidates(data=data, **{role: values}) == list(X)
 
 
 def test_a_column_that_only_bears_on_a_part_stays_a_candidate():
     simulated = np.random.RandomState(0).standard_exponential(200) / np.exp(DATA["n0"])  # a Series called n0
     assert candidates(ld.Surv(simulated, DATA["event"]), X, offset=DATA["n1"] / 2) == list(X)
+    assert candidates(data=DATA, weights=1 + DATA["f0"], fold_column=DATA["n0"].round() % 2) == list(X)
+    assert candidates(ld.Surv(DATA["time"], DATA["n0"] == DATA["n0"].max()), X) == list(X)  # one event
     assert candidates(None, ["n0", "n1"], DATA, offset=DATA["n1"]) == ["n0", "n1"]
 
 
@@ -222,3 +225,17 @@ def test_parquet_keeps_categories_and_their_order(tmp_path, writer):
         frame["site"] = pd.Categorical(10 * (DATA.index % 3))
         frame.to_parquet(tmp_path / "a")
     assert ld.CoxPH().fit(data=tmp_path).term_names_ == ld.CoxPH().fit(data=frame).term_names_
+
+
+@pytest.mark.parametrize("saved", ["frame", "parquet"], indirect=True)
+def test_a_duration_is_in_days_and_an_index_may_count(read, saved):
+    frame = pd.DataFrame({"time": pd.to_timedelta([1.5, None], "D")}, pd.RangeIndex(7, 11, 2, name="patient_id"))
+    assert read(saved(frame)) == {"time": [1.5, None], "patient_id": [7, 9]}
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, lambda frame: pa.table(pl.from_pandas(frame))])
+def test_arrays_beside_columns_of_any_type(convert):
+    others = {"word": WORDS["status"], "level": WORDS["status"].astype("category"), "list": [[1]] * 200}
+    others |= {"end": pd.Timestamp("2020-01-01") + pd.to_timedelta(DATA["time"], "D"), "none": np.nan}
+    data = convert(X.assign(**others))
+    assert candidates(STRUCTURED, data=data, weights=np.ones(200), exclude=["list", "none"]) == list(X)
