@@ -17,11 +17,6 @@ from lsa_duck.settings.concerns import EngineSettings
 
 class Spark(Engine):
     dialect = "spark"
-    lanes = 3
-    in_layers = True
-    models_per_scan = 51
-    breadth = 2
-    shares_patient_rows = False
 
     def __init__(self, settings: EngineSettings, data: Any) -> None:
         super().__init__(settings)

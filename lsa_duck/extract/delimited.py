@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from lsa_duck.engine.base import Engine
+from lsa_duck.engine.disk import SCRATCH, writing
 from lsa_duck.errors import CohortError, quoted
 from lsa_duck.extract.files import literal_path
 from lsa_duck.extract.table import Extract
@@ -45,7 +46,7 @@ def open_delimited(engine: Engine, path: Path, gzipped: bool, settings: SourceSe
             or _is_untidy(path)
         ):
             readable = engine.scratch / engine.name("utf8")
-            with readable.open("w", encoding="utf-8") as copy:
+            with writing(*SCRATCH), readable.open("w", encoding="utf-8") as copy:
                 copy.write("\n" * skip)
                 copy.writelines(line if line.strip(_BLANK) else "\n" for line in itertools.chain(lines[skip:], text))
     # A column without a name is a row number from R or pandas, or what a spreadsheet left at the edge.

@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -76,8 +77,22 @@ def test_parquet_parts_are_read_as_duckdb_reads_them(spark, tmp_path):
     assert_allclose(here.predict(path, engine="spark"), here.predict(path), rtol=0, atol=1e-10)
 
 
+def test_codes_are_spelled_as_on_duckdb(spark):
+    codes = {"dx": [Decimal("250.10"), Decimal("401.00")], "stage": [Decimal("1.0"), Decimal("2.0")]}
+    data = DATA[["time", "event"]].assign(
+        dx=np.array(codes["dx"])[DATA["f0"]], stage=np.array(codes["stage"])[DATA["f1"]], high=DATA["n0"] > 0
+    )
+    formula = "Surv(time, event) ~ factor(dx) + factor(stage) + factor(high)"
+    there, here = (ld.CoxPH().fit(formula, data=rows) for rows in (spark.createDataFrame(data), data))
+    assert there.term_names_ == here.term_names_
+    retyped = spark.createDataFrame(data.astype({"dx": float, "stage": str, "high": str}))
+    assert_allclose(here.predict(retyped), here.predict(data), rtol=0, atol=1e-10)
+
+
 def test_the_command_line_reaches_a_hive_table(spark, tmp_path):
-    DATA.drop(columns="n1").to_parquet(tmp_path / "cohort.parquet")
+    DATA.to_parquet(tmp_path / "cohort.parquet")
+    fit = ld.CoxPH().fit(data=DATA.drop(columns="n1"))
+    fit.save(tmp_path)
     script = """
 from pyspark.sql import SparkSession
 session = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").enableHiveSupport()
@@ -85,9 +100,10 @@ session = session.config("spark.driver.host", "127.0.0.1").getOrCreate()
 session.read.parquet("cohort.parquet").write.saveAsTable("cohort")
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
-    done = cli("init", "--engine", "spark", "--table", "cohort", cwd=tmp_path)
+    done = cli("predict", "model.json", "--engine", "spark", "--table", "cohort", "--out", "lp.parquet", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "400 rows" in (tmp_path / "study.toml").read_text()
+    scores = pd.read_parquet(tmp_path / "lp.parquet").sort_values("patient_id")
+    assert_allclose(scores["lp"], fit.predict(DATA), rtol=0, atol=1e-10)
 
 
 BLOCKS = [{"name": "a", "columns": ["n0", "n1"]}, {"name": "b", "columns": ["f0", "site"]}]
