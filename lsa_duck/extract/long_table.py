@@ -32,7 +32,10 @@ def join_long_table(cohort: Extract, data: Any, settings: SourceSettings, wanted
     requests["value"] = Request(value, "number")
     fields = read_fields(long, list(requests.values()), settings)
     if fields.problems:
-        raise CohortError(*(f"In the long table, {problem}" for problem in fields.problems))
+        faulty = [f"{request.name!r} {refusal.fault}" for request, refusal in fields.refused.items()]
+        raise CohortError(
+            *(f"In the long table, {f}. Correct it, or check --long-columns and --decimal." for f in faulty)
+        )
 
     id_column, id_type = cohort.column(id_name)
     tables: dict[str, Any] = {role: fields.found[request].column for role, request in requests.items()}
@@ -57,7 +60,8 @@ def join_long_table(cohort: Extract, data: Any, settings: SourceSettings, wanted
             "Choose some with --covariates."
         )
     lacking = [name for name in wanted.covariates or [] if cohort.find(name) is None]
-    if scoring and lacking and faults["cohort_rows"] > FEW_ROWS and not (is_measured or covariates([*wanted.expected])):
+    by_chance = faults["cohort_rows"] <= FEW_ROWS and (faults["matched"] or not faults["unmatched"])
+    if scoring and lacking and not (is_measured or by_chance or covariates([*wanted.expected])):
         problems.append(
             f"None of the long table's {faults['matched'] + faults['unmatched']:,} rows has a {covariate!r} that the "
             f"model knows, such as {quoted(lacking, 3)}. Check --long-table and --long-columns. If no patient has "
@@ -78,8 +82,6 @@ def join_long_table(cohort: Extract, data: Any, settings: SourceSettings, wanted
         long_columns=meanings,
         unmatched_rows=faults["unmatched"],
     )
-    if not scoring and (problems := absent_problems(widened, names)):
-        raise CohortError(*problems)
     if not names:
         return widened
     when_absent = [absent_value(meaning) for meaning in meanings.values()]

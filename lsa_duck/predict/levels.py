@@ -1,5 +1,6 @@
 """Holding the levels of new patients against a model's. Only counts leave the engine."""
 
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def check_levels(engine: Engine, rows: Relation, factors: list[Factor], n_rows: 
         if tally.misspelt and not (unsure and tally.matched):
             problems.append(
                 f"In {tally.misspelt:,} of {n_rows:,} rows, {factor.name!r} differs from a level of the model only in "
-                "leading or trailing zeros, letter case, spaces or quotes. Write it as the training data did or, if "
+                "leading or trailing zeros, letter case, spaces, quotes or the form of an accent. Write it as the training data did or, if "
                 "it is another level, give it another name."
             )
         elif tally.known and not (tally.matched or by_chance):
@@ -71,11 +72,17 @@ def _tallies(engine: Engine, rows: Relation, factors: list[Factor]) -> list[tupl
         columns=[factor.column for factor in factors],
         # An empty table would have no types, so each gets a row that belongs to no factor.
         named=upload("level", [*(factor.named for factor in factors), [""]], object),
+        spellings=upload("level", [*(_both_forms(factor.named) for factor in factors), [""]], object),
         seen=upload("digest", [*(factor.seen or [] for factor in factors), [0]], np.int64),
         missing_level=MISSING_LEVEL,
     )
     by_place = sorted(zip(*(counts[name].tolist() for name in ("factor", *_Tally._fields))))
     return [(factors[place], _Tally(*tally)) for place, *tally in by_place]
+
+
+def _both_forms(levels: list[str]) -> list[str]:
+    """Unicode writes an accent either within its letter or after it."""
+    return [unicodedata.normalize(form, level) for level in levels for form in ("NFC", "NFD")]
 
 
 def _notice(factor: Factor, tally: _Tally, n_rows: int) -> str | None:

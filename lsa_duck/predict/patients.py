@@ -62,7 +62,11 @@ def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSetti
     )
     factors = [Factor(v.name, v.column, v.rule, model.seen_levels.get(v.name)) for v in needed if v.reading == "code"]
     level_problems, level_notices = check_levels(engine, rows, factors, counts["n_rows"])
-    if problems := problems + fields.problems + _problems(needed, counts) + level_problems:
+    problems += [
+        f"{request.name!r} {refusal.fault}. Write it as the training data did, or check --decimal."
+        for request, refusal in fields.refused.items()
+    ]
+    if problems := problems + _problems(needed, counts) + level_problems:
         raise CohortError(*problems)
     notices += _notices(needed, counts) + level_notices
     is_text = patient is not None and patient.kind == "text"

@@ -1,6 +1,7 @@
 {% from "macros/outline.sql" import outline %}
 -- One row per factor that has a value: how its rows stand to the model's levels.
--- `named` has the levels that the model tells apart, and `seen` a digest of every level of the training cohort.
+-- `named` has the levels that the model tells apart, and `spellings` has them in each Unicode form.
+-- `seen` has a digest of every level of the training cohort.
 with by_level as (
     select factor, level, count(*) as n
     from (select {{ sql.unpivot({"factor": places, "level": columns}) }} from {{ rows }}) as cells
@@ -8,14 +9,13 @@ with by_level as (
     group by factor, level
 ),
 outlines as (
-    select factor, {{ outline("level") }} as outline, count(*) as spellings
-    from {{ named }}
-    group by 1, 2
+    select distinct factor, {{ outline("level") }} as outline
+    from {{ spellings }}
 ),
 -- Where the model has both 250.1 and 250.10, such a difference makes another code.
 exact as (
-    select factor, max(spellings) > 1 as spelling_matters
-    from outlines
+    select factor, count(distinct {{ outline("level") }}) < count(distinct level) as spelling_matters
+    from {{ named }}
     group by factor
 ),
 judged as (

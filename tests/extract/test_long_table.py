@@ -72,7 +72,9 @@ def test_a_measurement_needs_to_be_told_what_absent_means_only_if_it_is_used(tex
     path = text_file(OHDSI + flags + f"{data.patient_id[0]},1002,6.5\n")
     with pytest.raises(CohortError, match=r"'1002'.*--absent zero.*--absent missing"):
         run(data.drop(columns="f0"), long_table=path)
-    assert run(data, long_table=path, covariates=["900"], fractions=[0], folds=2).model.long_columns == {"900": "zero"}
+    for unused in ({"covariates": ["900"]}, {"exclude": ["1002"]}, {"formula": "Surv(time, event) ~ . - `1002`"}):
+        model = run(data.drop(columns="f0"), long_table=path, fractions=[0], folds=2, **unused).model
+        assert "900" in model.candidates and "1002" not in model.candidates
 
 
 def test_people_outside_the_cohort_are_counted_and_change_nothing(text_file):

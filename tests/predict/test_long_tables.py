@@ -86,6 +86,7 @@ def test_a_lab_value_of_one_does_not_make_the_others_zero(fitted, scored):
         (PEOPLE, LONG.assign(what="dx_" + LONG.what), f"None of the long table's {len(LONG)} rows"),
         (PEOPLE, LONG[:0], "None of the long table's 0 rows"),
         (PEOPLE, LONG.assign(who=LONG.who + 1), "In none of the long table's"),
+        (PEOPLE[:1], LONG.assign(who=1, what=LONG.index), "None of the long table's"),
         (PEOPLE, LONG.replace("0250", "250"), "differ from the model's only in leading .* '250'"),
         (PEOPLE[:1], LONG.replace("E11", "E 11"), "differ from the model's only in .* 'E 11'"),
         (PEOPLE, LONG.assign(amount=2), "'0250' is a flag in the model"),

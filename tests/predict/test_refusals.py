@@ -100,6 +100,13 @@ def test_a_flag_is_held_to_0_and_1_inside_an_expression():
         scored(model, DATA.assign(f0=DATA.f0 + 1))
 
 
+def test_an_accent_in_its_other_unicode_form_is_no_new_level():
+    data = DATA.assign(city=["Z\u00fcrich", "Bern"] * 200)
+    model = run(data, covariates=["city"], fractions=[0], folds=2).model
+    with pytest.raises(CohortError, match="In 200 of 400 rows, 'city' differs"):
+        scored(model, data.replace("Z\u00fcrich", "Zu\u0308rich"))
+
+
 def test_a_declared_number_may_exceed_one():
     model = run(DATA, covariates=["f0"], numbers=["f0"], fractions=[0], folds=2).model
     assert_allclose(np.diff(scored(model, DATA[:2].assign(f0=[0, 3]))[0]), 3 * model.coefficients)
