@@ -1,7 +1,7 @@
 """From the arguments of `predict`, which may be arrays, to scores."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -11,10 +11,9 @@ from lsa_duck.api.keywords import merged
 from lsa_duck.api.rows import with_columns
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.expressions import column, requests
+from lsa_duck.predict import ScoreType
 from lsa_duck.settings.study import make_study
 from lsa_duck.stored.model import Expression, Model
-
-ScoreType = Literal["lp", "crank", "risk", "survival", "distr"]
 
 
 def predict_with(

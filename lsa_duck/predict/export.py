@@ -15,7 +15,7 @@ from lsa_duck.errors import OptionError, did_you_mean, quoted
 from lsa_duck.extract.codes import respelling
 from lsa_duck.extract.fields import Field, Request
 from lsa_duck.predict.files import QUERY_MARK
-from lsa_duck.predict.inputs import OFFSET, Needed, levels_by_column, needed_variables, variable_rows
+from lsa_duck.predict.inputs import OFFSET, Needed, levels_by_column, needed_variables, pivoted, variable_rows
 from lsa_duck.predict.queries import linear_predictors, score_columns, with_id
 from lsa_duck.settings.concerns import EngineSettings
 from lsa_duck.stored.model import Model
@@ -60,7 +60,8 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
         source = Relation("lsa_duck_source")
         rows = _fields(engine, source, needed, columns, carried, dialect)
         variables = variable_rows(engine, rows, needed, fields, "patient" if model.id else None, numbered=False)
-        linear = linear_predictors(engine, model, variables, carried or ["row_id"])
+        unfilled = [variable.column for variable in pivoted(model, needed)]
+        linear = linear_predictors(engine, model, variables, carried or ["row_id"], unfilled)
         scores = engine.select("predict/scores", rows=linear, columns=carried, hazards=hazards, ordered=False)
         query = sqlglot.parse_one(engine.statement(scores), read="duckdb")
     assert isinstance(query, exp.Select)

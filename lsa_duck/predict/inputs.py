@@ -1,5 +1,6 @@
 """The variables that a model's nonzero coefficients need, and what becomes of their missing values."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,6 +61,16 @@ def needed_variables(model: Model) -> list[Needed]:
         name = " + ".join(request.name for request in requests(model.offset, "number"))
         needed.append(Needed(name, OFFSET, Input(model.offset, "number", model.offset_missing), Rule()))
     return needed
+
+
+def pivoted(model: Model, needed: list[Needed], joined: Iterable[str] = ()) -> list[Needed]:
+    """The variables that were 0 for want of a row in a long table, and are now columns that were not `joined`.
+
+    An empty cell there may be a missing value, or a 0 that the pivot did not fill in.
+    """
+    zeros = {name.casefold() for name, meaning in (model.long_columns or {}).items() if meaning == "zero"}
+    zeros -= {name.casefold() for name in joined}
+    return [v for v in needed if v.requests and all(request.name.casefold() in zeros for request in v.requests)]
 
 
 def levels_by_column(needed: list[Needed]) -> dict[str, list[str]]:

@@ -47,8 +47,8 @@ def check_levels(engine: Engine, rows: Relation, factors: list[Factor], n_rows: 
         if tally.misspelt and not (unsure and tally.matched):
             problems.append(
                 f"In {tally.misspelt:,} of {n_rows:,} rows, {factor.name!r} differs from a level of the model only in "
-                "leading or trailing zeros, letter case, spaces, quotes or the form of an accent. Write it as the training data did or, if "
-                "it is another level, give it another name."
+                "leading or trailing zeros, letter case, spaces, quotes or the form of an accent. Write it as the "
+                "training data did or, if it is another level, give it another name."
             )
         elif tally.known and not (tally.matched or by_chance):
             problems.append(

@@ -12,7 +12,7 @@ from lsa_duck.extract.expressions import renamed
 from lsa_duck.extract.fields import Fields, Request, read_fields
 from lsa_duck.extract.long_table import FEW_ROWS
 from lsa_duck.extract.table import Extract
-from lsa_duck.predict.inputs import Needed, levels_by_column, needed_variables, variable_rows
+from lsa_duck.predict.inputs import Needed, levels_by_column, needed_variables, pivoted, variable_rows
 from lsa_duck.predict.levels import Factor, check_levels
 from lsa_duck.predict.opening import open_for
 from lsa_duck.settings.concerns import SourceSettings
@@ -66,7 +66,7 @@ def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSetti
         f"{request.name!r} {refusal.fault}. Write it as the training data did, or check --decimal."
         for request, refusal in fields.refused.items()
     ]
-    if problems := problems + _problems(needed, counts) + level_problems:
+    if problems := problems + _problems(needed, pivoted(model, needed, extract.long_columns), counts) + level_problems:
         raise CohortError(*problems)
     notices += _notices(needed, counts) + level_notices
     is_text = patient is not None and patient.kind == "text"
@@ -95,7 +95,7 @@ def _read(
     return read_fields(extract, requests, settings, levels)
 
 
-def _problems(needed: list[Needed], counts: dict[str, int]) -> list[str]:
+def _problems(needed: list[Needed], unfilled: list[Needed], counts: dict[str, int]) -> list[str]:
     if not (rows := counts["n_rows"]):
         return ["The extract has no rows."]
     faults = {
@@ -111,7 +111,12 @@ def _problems(needed: list[Needed], counts: dict[str, int]) -> list[str]:
         for key, (fault, remedy) in faults.items()
         if (count := counts.get(f"{variable.column}_{key}"))
     ]
-    if missing := _missing(needed, counts, "refused"):
+    if missing := _missing(unfilled, counts):
+        problems.append(
+            f"Values are missing in {missing} of {rows:,} rows. These came from a long table in which no row meant 0. "
+            "Write those zeros out, or give the covariates with --long-table."
+        )
+    if missing := _missing([v for v in needed if v.when_missing == "refused" and v not in unfilled], counts):
         problems.append(
             f"Values are missing in {missing} of {rows:,} rows, and the model has no rule for them. Fill them in, "
             "or fit the model with --missing median, mean, zero or drop."
@@ -127,13 +132,14 @@ def _notices(needed: list[Needed], counts: dict[str, int]) -> list[str]:
         if variable.when_missing == "filled" and counts[f"{variable.column}_missing"] == rows > FEW_ROWS
     ]
     if counts["unscored"]:
+        missing = _missing([v for v in needed if v.when_missing == "unscored"], counts)
         notices.append(
             f"{counts['unscored']:,} of {rows:,} rows have no score, because the study drops rows with missing "
-            f"values: {_missing(needed, counts, 'unscored')}."
+            f"values: {missing}."
         )
     return notices
 
 
-def _missing(needed: list[Needed], counts: dict[str, int], fate: str) -> str:
-    by_name = [(v.name, counts[f"{v.column}_missing"]) for v in needed if v.when_missing == fate]
+def _missing(needed: list[Needed], counts: dict[str, int]) -> str:
+    by_name = [(v.name, counts[f"{v.column}_missing"]) for v in needed]
     return ", ".join(f"{name!r} ({count:,})" for name, count in by_name if count)

@@ -49,8 +49,10 @@ def whole_curve(model: Model, patients: int) -> tuple[np.ndarray, np.ndarray]:
     return times, model.baseline.cumulative_hazard
 
 
-def linear_predictors(engine: Engine, model: Model, variables: Relation, carried: list[str]) -> Relation:
-    """See sql/predict/linear.sql. `carried` are the columns of `variables` to keep."""
+def linear_predictors(
+    engine: Engine, model: Model, variables: Relation, carried: list[str], required: Iterable[str] = ()
+) -> Relation:
+    """See sql/predict/linear.sql. Of the columns of `variables`, `carried` are kept and `required` are not imputed."""
     needed, fitted = needed_variables(model), (model.preprocessing, model.beta)
     columns = {variable.name: variable.column for variable in needed if variable.column != OFFSET}
     rows, (eta,) = add_predictors(engine, variables, columns, [fitted], "eta", folds=None, shifted=bool(model.offset))
@@ -59,7 +61,7 @@ def linear_predictors(engine: Engine, model: Model, variables: Relation, carried
         rows=rows,
         eta=eta,
         carried=carried,
-        required=[v.column for v in needed if v.when_missing != "filled"],
+        required=[v.column for v in needed if v.when_missing != "filled" or v.column in required],
         numbers=[v.column for v in needed if v.source.kind == "number"],
         flags=[v.column for v in needed if v.source.kind == "flag"],
         largest=LARGEST,

@@ -1,14 +1,16 @@
 """Scoring an extract with a stored model, into an array or a file."""
 
+import shutil
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
+from lsa_duck.predict import ScoreType
 from lsa_duck.predict.files import check_scores_target
 from lsa_duck.predict.patients import read_patients
 from lsa_duck.predict.queries import curves, horizon_hazards, linear_predictors, score_columns, whole_curve, with_id
@@ -16,7 +18,6 @@ from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 from lsa_duck.stored import storage
 from lsa_duck.stored.model import Model
 
-ScoreType = Literal["lp", "crank", "risk", "survival", "distr"]
 _SOURCE, _ENGINE = SourceSettings(), EngineSettings()
 
 
@@ -101,5 +102,5 @@ def write_scores(
             scores = database.select("predict/scores", rows=rows, columns=["patient"], hazards=hazards, ordered=True)
         database.write(scores, stage / out.name, names)
         if out.is_dir():  # Spark's parts, which a file cannot replace
-            storage.remove(out)
+            shutil.rmtree(out)
     return patients.count, notices

@@ -51,6 +51,7 @@ def test_curves_have_a_row_for_each_patient_and_event_time(model, cohort, tmp_pa
     rows, times = cohort.tail(3), model.baseline.times
     curves, _ = written(model, rows, tmp_path / "curves.parquet", as_curves=True, engine=engine_name)
     assert list(curves) == ["patient_id", "time", "survival"]
+    assert len(written(model, rows, tmp_path / "curves.parquet")[0]) == 3
     assert_array_equal(curves.patient_id, np.repeat(rows.patient_id, len(times)))
     assert_array_equal(curves.time, np.tile(times, 3))
     assert_allclose(curves.survival, predict(model, rows, type="survival").ravel(), rtol=1e-12)

@@ -1,5 +1,6 @@
 """Scoring with a model that was fitted to a long table."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from numpy.testing import assert_allclose
 from support import run, synthetic
 
 from lsa_duck.errors import CohortError, OptionError
+from lsa_duck.predict.export import export_sql
 from lsa_duck.predict.scores import predict
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 
@@ -86,7 +88,7 @@ def test_a_lab_value_of_one_does_not_make_the_others_zero(fitted, scored):
         (PEOPLE, LONG.assign(what="dx_" + LONG.what), f"None of the long table's {len(LONG)} rows"),
         (PEOPLE, LONG[:0], "None of the long table's 0 rows"),
         (PEOPLE, LONG.assign(who=LONG.who + 1), "In none of the long table's"),
-        (PEOPLE[:1], LONG.assign(who=1, what=LONG.index), "None of the long table's"),
+        (PEOPLE[:1], LONG.assign(who=1, what=LONG.index + 5000), "None of the long table's"),
         (PEOPLE, LONG.replace("0250", "250"), "differ from the model's only in leading .* '250'"),
         (PEOPLE[:1], LONG.replace("E11", "E 11"), "differ from the model's only in .* 'E 11'"),
         (PEOPLE, LONG.assign(amount=2), "'0250' is a flag in the model"),
@@ -97,6 +99,16 @@ def test_a_lab_value_of_one_does_not_make_the_others_zero(fitted, scored):
 def test_what_would_be_guessed_is_refused(scored, people, long, message):
     with pytest.raises(CohortError, match=message):
         scored(people, long)
+
+
+def test_a_pivot_that_left_absent_flags_empty_is_not_imputed(fitted, scored):
+    pivoted = WIDE.assign(E11=WIDE.E11.replace(0, np.nan))
+    with pytest.raises(CohortError, match=rf"'E11' \({pivoted.E11.isna().sum()}\) .* no row meant 0"):
+        predict(fitted, pivoted, type="lp")
+    exported = duckdb.from_df(pivoted).query("cohort", export_sql(fitted, "duckdb", "cohort", [])).df()
+    assert exported.lp.isna().sum() == pivoted.E11.isna().sum()
+    valueless = LONG.assign(amount=LONG.amount.where(LONG.what != "E11"))
+    assert_allclose(scored(PEOPLE, valueless), by_hand(fitted, WIDE.assign(E11=WIDE.E11.median())), atol=1e-12)
 
 
 def test_the_long_table_cannot_be_forgotten_or_given_another_meaning(fitted, scored):
