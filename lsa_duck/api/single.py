@@ -41,7 +41,7 @@ class CoxPH(_SingleFit):
 
     Attributes:
         vcov_: The inverse of the information, which is never a robust covariance.
-        se_: The square roots of its diagonal.
+        se_: The square roots of its diagonal; NaN for a column that was set aside.
         loglik_: The log partial likelihood.
 
     Example:

@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from lsa_duck.cli.options import takes
+from lsa_duck.cli.progress import showing_progress
 from lsa_duck.errors import LsaDuckError, printable
 from lsa_duck.settings.concerns import EngineSettings, OutcomeSettings, ReportSettings, SourceSettings
 from lsa_duck.settings.declaration import listed
@@ -28,6 +29,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables
 )
+
+
+@app.callback()
+def _every_command(context: typer.Context) -> None:
+    context.with_resource(showing_progress())
+
 
 _EXTRACT = "Parquet, delimited text, SAS, a DuckDB file or a database URL."
 Extract = Annotated[str, typer.Argument(help=_EXTRACT)]

@@ -1,7 +1,4 @@
-"""What the terminal shows. Progress goes to standard error and results to standard output."""
-
-import logging
-import time
+"""A run's results, on standard output."""
 
 from rich import box
 from rich.console import Console
@@ -15,18 +12,8 @@ from lsa_duck.stored.outputs import coefficient_table
 from lsa_duck.stored.results import Results, combined
 
 
-def show_progress() -> None:
-    """Print each step that is logged, after the seconds since now."""
-    started = time.time()
-
-    class Timed(logging.Formatter):
-        def format(self, record: logging.LogRecord) -> str:
-            return f"[{record.created - started:5.1f} s] {printable(record.getMessage())}"
-
-    handler, log = logging.StreamHandler(), logging.getLogger("lsa_duck")
-    handler.setFormatter(Timed())
-    log.handlers, log.propagate = [handler], False
-    log.setLevel(logging.INFO)
+def show_progress() -> None:  # TRANSITIONAL
+    pass
 
 
 def show_model(results: Results) -> None:

@@ -83,7 +83,7 @@ def _offset_fit(stage: Stage, index: int) -> OffsetFit:
     part, fit = OffsetFit(*combined([stage], index), stage.choice.selected), stage.fits[index]
     if fit.b is not None and fit.V is not None:
         kept = fit.positions(stage.candidates)
-        part.b, part.V = fit.b[kept], fit.V[np.ix_(kept, kept)]
+        part.b, part.V, part.patients = fit.b[kept], fit.V[np.ix_(kept, kept)], fit.patients
     return part
 
 

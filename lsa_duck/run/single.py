@@ -79,7 +79,8 @@ def _maximum(problem: Problem) -> Solution:
     design = problem.whole
     (summary,) = fit_cox(problem, [design])
     covariance = problem.widened(design, problem.widened(design, summary.V).T)
-    return summary.b, {"loglik": summary.loglik, "vcov": covariance, "se": np.sqrt(np.diag(covariance))}
+    errors = np.sqrt(np.diag(covariance))
+    return summary.b, {"loglik": summary.loglik, "vcov": covariance, "se": np.where(errors > 0, errors, np.nan)}
 
 
 def _penalised_maximum(problem: Problem, net: NetSettings) -> Solution:

@@ -34,6 +34,7 @@ class OffsetFit(Struct):
     # For an LSA or unpenalised block, over the same columns as beta
     b: np.ndarray | None = None
     V: np.ndarray | None = None
+    patients: int = 0
 
 
 class Fit(Struct, kw_only=True, omit_defaults=True):
