@@ -23,7 +23,7 @@ def learn_drafts(cohort: Cohort, study: Study, samples: list[Sample]) -> list[Re
             for draft, rule in zip(drafts, rules):
                 draft.rules |= {} if rule is None else {term.variable.name: rule}
     for draft in drafts:
-        for names, columns in zip(cohort.terms, product_columns(cohort.terms, terms, draft)):
+        for names, columns in zip(cohort.terms, product_columns(cohort, terms, draft)):
             draft.columns += columns
             if not columns:
                 draft.reasons[":".join(names)] = RARE if any(draft.rule(name).pooled for name in names) else CONSTANT

@@ -45,9 +45,10 @@ class Expansion:
         """`spelling` writes equal calls alike. What is no formula raises SyntaxError, or formulaic's errors."""
         tokens = list(_tokens(text, spelling))
         words = dict.fromkeys(token.token for token in tokens if token.kind in (Token.Kind.NAME, Token.Kind.PYTHON))
-        self._variables = list(dict.fromkeys(name for word in words for name in (dot if word == DOT else [word])))
-        self._bits = {name: 1 << i for i, name in enumerate(self._variables)}
-        self._dot, self._pairs = [self._bits[name] for name in dot if DOT in words], 0
+        self.variables = list(dict.fromkeys(name for word in words for name in (dot if word == DOT else [word])))
+        self.has_dot = DOT in words
+        self._bits = {name: 1 << i for i, name in enumerate(self.variables)}
+        self._dot, self._pairs = [self._bits[name] for name in dot if self.has_dot], 0
         self.named: set[str] = set()  # written out, other than to be removed
         terms = sorted(self._expand(tokens_to_ast(tokens, _Operators()), 0, removing=False), key=int.bit_count)
         if terms and terms[-1].bit_count() > MAX_DEGREE:
@@ -56,7 +57,7 @@ class Expansion:
 
     def _members(self, term: int) -> Iterator[str]:
         while term:
-            yield self._variables[(term & -term).bit_length() - 1]
+            yield self.variables[(term & -term).bit_length() - 1]
             term &= term - 1
 
     def _expand(self, node: Any, depth: int, removing: bool) -> list[int]:

@@ -79,6 +79,9 @@ def to_field(engine: Engine, expression: Expression, reading: Reading, fields: d
     if operation == "factor":
         sql, kind = operands[0]
         return Field(sql if kind == "text" else engine.expression("number_label", sql), "text")
+    texts = [kind == "text" for _, kind in operands]
+    if any(texts) and not (all(texts) and operation in _COMPARISONS):
+        raise OptionError("In a formula, a text or a factor() can only be compared with a text, as in I(sex == 'F').")
     # Integers overflow where doubles do not.
     values = [engine.expression("cast_to", sql, "double") if kind in _WHOLE else sql for sql, kind in operands]
     if not (sql := engine.expression("operation", operation, values[0], values[-1])):

@@ -29,6 +29,7 @@ class Terms:
     terms: list[tuple[str, ...]]  # each a product of variables
     offset: Expression | None
     implied: frozenset[str] = frozenset()  # the variables that only the dot brought in
+    removed: tuple[str, ...] = ()  # the names that are taken away from a dot: a misspelt one would stay a candidate
 
 
 class Formula:
@@ -84,11 +85,13 @@ class Formula:
         offset = None
         for expression in offsets.values():
             offset = check_size(["+", offset, expression]) if offset else expression
+        removed = [text for text in expansion.variables if expansion.has_dot and text not in texts]
         return Terms(
             {labels[text]: expression for text, expression in expressions.items() if text not in offsets},
             [tuple(labels[text] for text in term) for term in expansion.terms if term[0] not in offsets],
             offset,
             frozenset(labels[text] for text in texts.keys() - expansion.named),
+            tuple(self._spellings[text] for text in removed if text in self._spellings),
         )
 
     def _placeholder(self, token: re.Match[str]) -> str:

@@ -18,6 +18,7 @@ from lsa_duck.solvers.newton import CollinearError, DivergenceError, Evaluation,
 
 _RARE = f"{LEAVE_OUT} Or set such flags aside with --min-events 1, or pool such levels with --pool-below."
 _ONE_OF = "Leave one column of each such set out, with --exclude or from the formula."
+_PAIRS = "If factors interact and some pairs of their levels never occur, use one factor with a level for each pair."
 
 
 class Summary(Struct):
@@ -70,7 +71,9 @@ def _described(fault: Fault, name: str, original: str, where: str, events: int) 
     remedy = _RARE if fault.of_flag else LEAVE_OUT
     if fault.lacking:
         return f"The coefficient of {name!r} diverges in {where}: 0 of {events:,} events have {fault.lacking}. {remedy}"
-    return f"{name!r} is constant in {where}. {remedy}"
+    return (
+        f"{name!r} is constant in {where}. {_PAIRS if sum(bool(p.level) for p in fault.column.parts) > 1 else remedy}"
+    )
 
 
 def _solver(
@@ -87,7 +90,8 @@ def _solver(
             else f"{names[j]!r} does not vary among the patients at risk"
             for j, others in error.columns.items()
         ]
-        return f"In {where}, {'; '.join(described)}. {_ONE_OF}"
+        crossed = any(len(columns[j].parts) > 1 for j in error.columns)
+        return f"In {where}, {'; '.join(described)}. {_ONE_OF}" + f" {_PAIRS}" * crossed
     except DivergenceError as error:
         names = safe_names(problem.cohort, [columns[j] for j in error.columns])
         return (

@@ -10,7 +10,7 @@ import lsa_duck as ld
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.design.recipe import column_sql, learn_drafts
 from lsa_duck.engine.base import Relation
-from lsa_duck.errors import CohortError, OptionError
+from lsa_duck.errors import CohortError, FitError, OptionError
 from lsa_duck.extract.formula import Formula
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.settings.study import make_study
@@ -152,3 +152,27 @@ def test_a_value_outside_a_domain_is_refused_whatever_is_done_with_it(right):
 def test_named_arguments_of_surv_go_to_their_own_places():
     assert Formula("Surv(e, time = t) ~ x").outcome == {"stop": ["column", "t"], "event": ["column", "e"]}
     assert Formula("Surv(event = e, time2 = b, time = a) ~ x").outcome_names() == ["a", "b", "e"]
+
+
+def test_a_block_codes_its_terms_as_the_whole_formula_does():
+    blocks = [["age", "severe", "stage"], ["age:severe", "age:stage"]]
+    fit = ld.PriorityLasso(blocks, penalizers=[0.1], folds=2).fit(LEFT + "age * (severe + stage)", data=DATA)
+    assert fit.term_names_[4:] == ["age:severe", "age:stage[II]", "age:stage[III]"]
+
+
+@pytest.mark.parametrize("right", ['I(age + "a")', "I(factor(age) * 2)", "I(log(age) == 'a')"])
+def test_a_text_takes_no_arithmetic(right):
+    with pytest.raises(OptionError, match="compared with a text"):
+        ld.CoxPH().fit(LEFT + right, data=DATA)
+
+
+@pytest.mark.parametrize("absent", [("I", "north"), ("II", "south"), ("III", "west")])
+def test_factors_that_lack_a_pair_of_levels_are_refused_with_a_remedy(absent):
+    data = DATA[(DATA[["stage", "site"]] != absent).any(axis=1)]
+    with pytest.raises(FitError, match="one factor with a level for each pair"):
+        ld.CoxPH().fit(LEFT + "stage * site", data=data)
+    assert len(ld.CoxPH().fit(LEFT + "pair", data=data.assign(pair=data["stage"] + data["site"])).coef_) == 7
+
+
+def test_the_names_taken_away_from_a_dot_are_reported():
+    assert Formula(LEFT + ". - b - misspelt - a:c").terms(list("abc")).removed == ("b", "misspelt")

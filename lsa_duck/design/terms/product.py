@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.terms.term import Term
 from lsa_duck.errors import CohortError
 from lsa_duck.extract.plan import too_wide
@@ -35,12 +36,12 @@ class Product(NamedTuple):
         )
 
 
-def product_columns(products: list[tuple[str, ...]], terms: dict[str, Term], recipe: Recipe) -> list[list[Column]]:
+def product_columns(cohort: Cohort, terms: dict[str, Term], recipe: Recipe) -> list[list[Column]]:
     """Each product's columns under the recipe's rules. They are counted before they are made."""
-    choices = [
-        [terms[name].parts(recipe.rule(name), name in contrasted) for name in names]
-        for names, contrasted in zip(products, _contrasted(products))
-    ]
+    products, of_blocks = cohort.terms, [names for block in cohort.blocks.values() for names in block]
+    # A block of the priority lasso has some of the formula's terms, and codes them as the whole formula does.
+    contrasted = _contrasted(sorted(dict.fromkeys(products + of_blocks), key=len))
+    choices = [[terms[n].parts(recipe.rule(n), n in contrasted[names]) for n in names] for names in products]
     if (count := sum(math.prod(map(len, listed)) for listed in choices)) > 2 * MAX_COEFFICIENTS:
         raise CohortError(too_wide(count))
     crossed = [[parts[::-1] for parts in product(*listed[::-1])] for listed in choices]
@@ -50,13 +51,13 @@ def product_columns(products: list[tuple[str, ...]], terms: dict[str, Term], rec
     return [[Column.of(*parts) for parts in listed if parts not in aliased] for listed in crossed]
 
 
-def _contrasted(products: list[tuple[str, ...]]) -> list[set[str]]:
+def _contrasted(products: list[tuple[str, ...]]) -> dict[tuple[str, ...], set[str]]:
     """For each product, the variables that lose their reference: those whose partners lie within an earlier one."""
     holders: dict[str, set[int]] = {}
-    contrasted = []
+    contrasted = {}
     for i, names in enumerate(products):
         partners = {name: [holders.get(other, set()) for other in names if other != name] for name in names}
-        contrasted.append({name for name, sets in partners.items() if not sets or set.intersection(*sets)})
+        contrasted[names] = {name for name, sets in partners.items() if not sets or set.intersection(*sets)}
         for name in names:
             holders.setdefault(name, set()).add(i)
     return contrasted
