@@ -5,8 +5,9 @@ from typing import Any, Self
 
 from lsa_duck.api.estimator import Estimator
 from lsa_duck.api.fitted import FittedModel
-from lsa_duck.api.inputs import Surv, resolve
+from lsa_duck.api.inputs import Surv, as_outcome, resolve
 from lsa_duck.api.keywords import given, merged, with_settings
+from lsa_duck.api.rows import with_columns
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.run.single import concordance_of
 from lsa_duck.settings.concerns import EngineSettings, OutcomeSettings, SourceSettings, TermSettings
@@ -58,8 +59,9 @@ class Regressor(Estimator, FittedModel, ABC):
             >>> round(ld.CoxPH().fit(X, y).score(X, y), 3)
             0.603
         """
-        settings = {"weights": sample_weight, "missing": "drop", "numbers": ["lp"]}
-        data, study = resolve(y, {"lp": self.predict(X)}, None, settings)
+        columns = as_outcome(y).columns | given(weights=sample_weight)
+        roles = {role: role for role in columns} | {"missing": "drop", "covariates": ["lp"], "numbers": ["lp"]}
+        data, study = resolve(None, None, with_columns(None, columns | {"lp": self.predict(X)}), roles)
         with open_source(data, study) as source:
             return concordance_of(source, study)
 

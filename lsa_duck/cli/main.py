@@ -36,7 +36,7 @@ def _every_command(context: typer.Context) -> None:
     context.with_resource(showing_progress())
 
 
-_EXTRACT = "Parquet, delimited text, SAS, a DuckDB file or a database URL."
+_EXTRACT = "Parquet, delimited text, SAS, a DuckDB or SQLite file, or a database URL."
 Extract = Annotated[str, typer.Argument(help=_EXTRACT)]
 AnyExtract = Annotated[str | None, typer.Argument(help=f"{_EXTRACT} [default: a synthetic cohort]")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]

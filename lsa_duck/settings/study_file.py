@@ -22,7 +22,9 @@ def read_settings(path: Path, given: dict[str, Any] | None = None) -> dict[str, 
     except ValueError as error:
         raise OptionError(f"{str(path)!r} is not TOML in UTF-8: {error}.") from None
     if (version := settings.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-        raise OptionError(f"{str(path)!r} has format version {version}; this lsa_duck reads version {FORMAT_VERSION}.")
+        raise OptionError(
+            f"{str(path)!r} has format version {version!r}; this lsa_duck reads version {FORMAT_VERSION}."
+        )
     beside = {key: path.parent / settings[key] for key in _PATHS if isinstance(settings.get(key), str)}
     settings |= {key: str(file) for key, file in beside.items() if file.exists()}
     given = given or {}

@@ -166,3 +166,8 @@ def test_progress_goes_through_logging_alone(caplog, capfd):
         fit = ld.cv_lsa(data=DATA, folds=2)
     assert "Fitting 3 Cox models of 4 coefficients" in caplog.messages and capfd.readouterr() == ("", "")
     assert set(fit.results_.provenance.seconds) == set(caplog.messages)
+
+
+def test_a_perfect_score_is_1():
+    x, y = np.arange(40.0)[:, None], np.column_stack([np.arange(40, 0, -1), np.ones(40)])
+    assert ld.CoxNet(0.1).fit(X[["n0"]].to_numpy(), Y).score(x, y) == 1

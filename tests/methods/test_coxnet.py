@@ -93,7 +93,7 @@ def test_the_grid_starts_where_only_the_forced_variable_is_in():
 
 def test_constant_collinear_and_too_many_columns_are_no_obstacle_to_a_penalty():
     data = synthetic(40, numbers=50).assign(same=1.0, twin=lambda d: d["n0"])
-    fit = ld.CoxNet(0.1, 0.5).fit(data=data)
+    fit = ld.CoxNet(0.1, 0.5).fit(data=data, covariates=list(data.columns[3:]))
     coefficients = dict(zip(fit.term_names_, fit.coef_))
     assert fit.converged_ and coefficients["same"] == 0
     assert coefficients["twin"] == pytest.approx(coefficients["n0"], abs=1e-6)
