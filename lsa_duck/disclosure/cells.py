@@ -25,7 +25,6 @@ class Number(NamedTuple):
     low: float
     high: float
     mean: float
-    sd: float
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,7 @@ def count_cells(cohort: Cohort, cells: list[Cell], numbers: list[Number]) -> Tal
     sizes = {"cells": len(asked), "numbers": len(numbers)}
     of_rows = of_patients = engine.fetch("disclosure/cells", marked=marked, **sizes)
     if by_patient:
-        columns = [f"in_{j}" for j in range(len(asked))] + [f"square_{j}" for j in range(len(numbers))]
-        marked = engine.select("disclosure/by_patient", marked=marked, columns=columns)
+        marked = engine.select("disclosure/by_patient", marked=marked, **sizes)
         of_patients = engine.fetch("disclosure/cells", marked=marked, **sizes)
     patients = {cell: int(of_patients[f"in_{j}"].sum()) for j, cell in enumerate(asked)}
     events = {cell: int(of_rows[f"in_{j}"] @ of_rows["has_event"]) for j, cell in enumerate(asked)}
@@ -55,7 +53,8 @@ def count_cells(cohort: Cohort, cells: list[Cell], numbers: list[Number]) -> Tal
         ones = Cell(cell.column, ONES)
         patients[cell], events[cell] = whole.patients - patients[ones], whole.events - events[ones]
     contributors = {
-        number.column: float(of_patients[f"squares_{j}"].sum() ** 2 / of_patients[f"fourths_{j}"].sum())
+        number.column: float(of_patients[f"squares_{j}"].sum() ** 2 / fourths)
         for j, number in enumerate(numbers)
+        if (fourths := of_patients[f"fourths_{j}"].sum())
     }
     return Tally(patients, events, contributors)

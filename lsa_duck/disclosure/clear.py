@@ -29,7 +29,7 @@ def clear(cohort: Cohort, results: Results, audit: Audit, performance: Performan
     exposure = find_exposure(cohort, recipes[-1], threshold)
     label = Labels(exposure.rare_levels, exposure.rare_codes)
     sparse = {name for stage in results.stages for name in exposure.sparse_terms(stage, threshold)}
-    counts = disclose_counts(cohort, study.folds, threshold, exposure.missing, label)
+    counts = disclose_counts(cohort, study.folds, threshold, exposure, label)
     hide_floor = any(group.patients is None for group in counts.training.values())
     checks = [cleared_check(check, threshold, counts, label) for check in audit.checks]
     return ReportData(
@@ -45,7 +45,7 @@ def clear(cohort: Cohort, results: Results, audit: Audit, performance: Performan
         comparison=exact_fit(results, sparse, label),
         supplied=results.stages[0].full.supplied,
         measures=summarise(performance, threshold, hide_folds=counts.folds_hidden),
-        rules=rule_rows(cohort, recipes, unseen_rows(results.stages, threshold), exposure, label),
+        rules=rule_rows(cohort, recipes, unseen_rows(results.stages), exposure, threshold, label),
         moments=moment_rows(recipes, counts.total.patients, exposure, threshold, label),
         set_aside={label(name): label(recipes[-1].reasons.get(name, "")) for name in recipes[-1].set_aside},
         provenance=structs.replace(

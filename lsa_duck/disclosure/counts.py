@@ -5,6 +5,7 @@ from msgspec import structs
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.disclosure.data import Counts, Group
+from lsa_duck.disclosure.exposure import Exposure
 from lsa_duck.disclosure.labels import Labels
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.settings.concerns import FoldSettings
@@ -12,9 +13,8 @@ from lsa_duck.stored.checks import Check
 
 
 def disclose_counts(
-    cohort: Cohort, folds: FoldSettings, threshold: Threshold, analysed_missing: dict[str, int], label: Labels
+    cohort: Cohort, folds: FoldSettings, threshold: Threshold, exposure: Exposure, label: Labels
 ) -> Counts:
-    """`analysed_missing` counts the missing values that remain, by variable, which an indicator's mean reveals."""
     whole, flow = cohort.census(), cohort.flow
     patients, events = np.array([(fold.patients, fold.events) for fold in cohort.folds.values()]).T
     # Each fold is the total less its training patients, so a column of the fold table is hidden whole.
@@ -43,24 +43,24 @@ def disclose_counts(
         rows=None if hide_rows else whole.rows,
         unmatched_rows=threshold.mask(flow.unmatched_rows),
         at_time_zero=None if threshold.small(flow.at_time_zero, whole.rows - flow.at_time_zero) else flow.at_time_zero,
-        missing={label(name): rows for name, rows in _missing(cohort, threshold, analysed_missing).items()},
+        missing={label(name): rows for name, rows in _missing(cohort, threshold, exposure).items()},
         treatments={
             label(name): variable.kind if variable.kind in ("factor", "encoded") else str(variable.settings.missing)
             for name, variable in cohort.variables.items()
-            if name in analysed_missing
+            if name in exposure.missing
         },
     )
 
 
-def _missing(cohort: Cohort, threshold: Threshold, analysed: dict[str, int]) -> dict[str, int | None]:
-    flow = cohort.flow
+def _missing(cohort: Cohort, threshold: Threshold, exposure: Exposure) -> dict[str, int | None]:
+    flow, analysed = cohort.flow, exposure.missing
     causes = np.array([count for name, count in flow.missing.items() if name not in analysed])
     # The dropped rows less one cause's are the other causes', and the causes' sum less the dropped is their overlap.
     hide_causes = threshold.small(causes, flow.dropped_rows - causes, causes.sum() - flow.dropped_rows)
 
     def hidden(name: str, count: int) -> bool:
         related = threshold.small(analysed[name], count - analysed[name]) if name in analysed else hide_causes
-        return related or threshold.small(count, flow.extract_rows - count)
+        return related or (name, "missing") in exposure.statistics or threshold.small(count, flow.extract_rows - count)
 
     return {name: None if hidden(name, count) else count for name, count in flow.missing.items()}
 

@@ -1,5 +1,6 @@
 """All that the page shows. A hidden figure is None, be it a small count or a companion that would give one away."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ class Moments(NamedTuple):
 class Row(NamedTuple):
     name: str
     label: str
-    cells: list[str | int | float | Moments | None]  # by fit, with that of all patients last
+    cells: Sequence[str | int | float | Moments | None]  # by fit, with that of all patients last
 
 
 @dataclass(frozen=True)

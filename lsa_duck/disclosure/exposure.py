@@ -22,7 +22,7 @@ class Exposure:
     """What must be hidden. Variables go by their names."""
 
     missing: dict[str, int]  # the analysed patients who lack each variable; 0 while nothing is suppressed
-    statistics: set[tuple[str, str]] = field(default_factory=set)  # a variable and: moments, fill, low or high
+    statistics: set[tuple[str, str]] = field(default_factory=set)  # a variable and: moments, missing, fill, low or high
     sparse_parts: set[Component] = field(default_factory=set)  # few patients or events lie on one side of them
     rare_levels: list[tuple[str, str]] = field(default_factory=list)
     rare_codes: list[str] = field(default_factory=list)  # covariates of a long table that few patients have
@@ -64,6 +64,7 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Expos
     def few(cells: list[Cell]) -> bool:
         return threshold.small([counts[cell] for cell in cells for counts in (tally.patients, tally.events)])
 
+    patients = cohort.census().patients
     parts = {part for column in recipe.columns for part in column.parts}
     for variable in variables:
         name, split, missing = variable.name, sides[variable.name], _missing(variable)
@@ -77,13 +78,15 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Expos
         for part in (part for part in parts if part.variable == name):
             if few(_contrast(part, split, missing)) or (dominated and part.kind == "value"):
                 exposure.sparse_parts.add(part)
+                # A hazard ratio times a share of the patients is about a share of the events.
+                if part.kind == "missing" or part.level == MISSING_LEVEL:
+                    exposure.statistics.add((name, "missing"))
         if missing:
             exposure.missing[name] = tally.patients[missing[0]]
         levels = [cell for cell in split if cell.test == "in" and cell.levels != (MISSING_LEVEL,)]
         exposure.rare_levels += [(name, cell.levels[0]) for cell in levels if threshold.small(tally.patients[cell])]
-        if variable.kind == "number" and sum(tally.patients[cell] for cell in split + missing[:1]) == (
-            cohort.census().patients
-        ):
+        # Those above the least value and those below the greatest are everyone just once if there are only two.
+        if variable.kind == "number" and sum(tally.patients[cell] for cell in split + missing[:1]) == patients:
             exposure.gaps[name] = ranges[f"{variable.column}_high"] - ranges[f"{variable.column}_low"]
     exposure.rare_codes = [name for name, cell in codes.items() if threshold.small(tally.patients[cell])]
     exposure.mean_weight = ranges["mean_weight"]
@@ -136,13 +139,14 @@ def _tails(variable: Variable, rule: Rule) -> list[tuple[str, Cell, Cell]]:
 
 
 def _numbers(cohort: Cohort, recipe: Recipe, ranges: Ranges) -> list[Number]:
-    """The numbers that are columns of the model by themselves."""
+    """The numbers that vary. One that is only in interactions has no mean in the recipe."""
+    means = {column.name: column.mean for column in recipe.columns}
     numbers = []
-    for column in recipe.columns:
-        variable, rule = cohort.variables[column.parts[0].variable], recipe.rule(column.parts[0].variable)
-        if variable.kind == "number" and column.parts == [Component(variable.name)]:
-            fill = column.mean if rule.fill is None else rule.fill
-            low = min(ranges[f"{variable.column}_low"], fill) if rule.low is None else rule.low
-            high = max(ranges[f"{variable.column}_high"], fill) if rule.high is None else rule.high
-            numbers.append(Number(variable.column, fill, low, high, column.mean, column.sd))
+    for variable in (variable for variable in cohort.variables.values() if variable.kind == "number"):
+        rule, mean = recipe.rule(variable.name), means.get(variable.name, variable.mean)
+        fill = mean if rule.fill is None or not variable.has_missing else rule.fill
+        low = min(ranges[f"{variable.column}_low"], fill) if rule.low is None else rule.low
+        high = max(ranges[f"{variable.column}_high"], fill) if rule.high is None else rule.high
+        if high > low:
+            numbers.append(Number(variable.column, fill, low, high, mean))
     return numbers

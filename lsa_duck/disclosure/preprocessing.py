@@ -5,7 +5,8 @@ and the differences between the folds single out a few patients.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.disclosure.data import Moments, Row
@@ -19,25 +20,32 @@ ABSENT = "–"
 
 
 def rule_rows(
-    cohort: Cohort, recipes: list[Recipe], unseen: dict[str, int | None], exposure: Exposure, label: Labels
+    cohort: Cohort,
+    recipes: list[Recipe],
+    unseen: dict[str, int],
+    exposure: Exposure,
+    threshold: Threshold,
+    label: Labels,
 ) -> list[Row]:
     """Imputation, winsorising, levels and encodings. No pooled or encoded level is named."""
     rows: list[Row] = []
+    sds = {column.name: column.sd for column in recipes[-1].columns}
     for name, variable in cohort.variables.items():
         rules = [recipe.rule(name) for recipe in recipes]
         if variable.kind in ("flag", "number"):
-            rows += (row._replace(name=label(name)) for row in _number_rules(variable, rules, exposure))
+            rounded = partial(_rounded_quantile, sd=sds.get(name, math.inf)) if threshold.active else float
+            rows += (Row(label(name), *row) for row in _number_rules(variable, rules, exposure, rounded))
             continue
         rows += _factor_rules(name, rules, label) if variable.kind == "factor" else _encoder_rules(name, rules)
-        cells = [*[ABSENT] * (len(rules) - 1), unseen.get(name, 0)]
+        cells = [*[ABSENT] * (len(rules) - 1), threshold.mask(unseen.get(name, 0))]
         rows.append(Row(name, "held-out rows at an unseen level", cells))
     return rows
 
 
-def unseen_rows(stages: list[Stage], threshold: Threshold) -> dict[str, int | None]:
+def unseen_rows(stages: list[Stage]) -> dict[str, int]:
     """By factor, over all folds."""
     return {
-        name: threshold.mask(sum((fit.unseen or {}).get(name, 0) for fit in stage.folds))
+        name: sum((fit.unseen or {}).get(name, 0) for fit in stage.folds)
         for stage in stages
         for name in {name for fit in stage.folds for name in fit.unseen or {}}
     }
@@ -74,7 +82,14 @@ def _rounded(column: Column, small_share: float, *, is_share: bool) -> Moments |
     return Moments(round(column.mean, places), None if is_share else round(column.sd, places), places)
 
 
-def _number_rules(variable: Variable, rules: list[Rule], exposure: Exposure) -> Iterator[Row]:
+def _rounded_quantile(value: float, sd: float) -> float:
+    """To two digits, or to the SD's second if that is finer. In full it would be one patient's value."""
+    return round(float(value), 1 - math.floor(math.log10(min(abs(value), sd)))) if value else 0.0
+
+
+def _number_rules(
+    variable: Variable, rules: list[Rule], exposure: Exposure, rounded: Callable[[float], float]
+) -> Iterator[tuple[str, list]]:
     how = variable.settings.missing
     labels = {"fill": f"missing values become ({how})", "low": "lower limit", "high": "upper limit"}
     for statistic, text in labels.items():
@@ -82,10 +97,10 @@ def _number_rules(variable: Variable, rules: list[Rule], exposure: Exposure) -> 
         if all(value is None for value in values) or (statistic == "fill" and not variable.has_missing):
             continue
         hidden = (variable.name, statistic) in exposure.statistics
-        cells = [ABSENT if value is None else None if hidden else float(value) for value in values]
+        cells = [ABSENT if value is None else None if hidden else rounded(value) for value in values]
         if statistic == "fill" and how == "mean":  # It is in the table of means, rounded as they are.
             cells = ["the mean"] * len(rules)
-        yield Row(variable.name, text, list(cells))
+        yield text, cells
 
 
 def _factor_rules(name: str, rules: list[Rule], label: Labels) -> Iterator[Row]:

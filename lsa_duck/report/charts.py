@@ -1,5 +1,7 @@
 """The charts, for the report and for notebooks. Shape, weight or a label repeats whatever colour says."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -137,7 +139,7 @@ def draw_forest(canvas: Canvas, terms: list[Term], among: list[Term], folds: int
     ):
         if which.any():
             (keys[name],) = axes.plot(estimates[which], y[which], marker, color=colour, ms=4)
-    in_row = {"transform": across, "va": "center_baseline"}
+    in_row: dict[str, Any] = {"transform": across, "va": "center_baseline"}
     for row, term in enumerate(terms):
         name = short(term.name, width - 0.12 - length(per(term.step))) + per(term.step)
         axes.text(first + 0.06 / inner, row - shift, name, **in_row)

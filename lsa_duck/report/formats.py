@@ -43,7 +43,7 @@ def coefficient(value: float) -> str:
 def cell(value: str | int | float | Moments | None) -> str:
     if isinstance(value, Moments):
         return _moments(value)
-    return value if isinstance(value, str) else number(value, 4) if isinstance(value, float) else count(value)
+    return value if isinstance(value, str) else number(value, 5) if isinstance(value, float) else count(value)
 
 
 def time(value: float, unit: str | None) -> str:

@@ -9,22 +9,18 @@ from lsa_duck.settings.study import SETTINGS, Study, make_study
 
 
 class Repeat(NamedTuple):
-    command: str
+    words: list[str]  # quoted for a shell
     study_toml: str  # empty if the flags suffice
 
 
 def settings(study: Study) -> list[tuple[str, str, bool]]:
-    """The name of each setting that the method reads, its value, and whether that is not the default."""
+    """Each setting that is set and that the method reads: its name, its value, and whether that is not the default."""
     changed, unused = _changed(study), study.unused()
     values = study.public() | ({"query": "given; not shown"} if study.source.query else {})
     return [
-        (
-            name,
-            "not set" if value in (None, [], {}) else value if isinstance(value, str) else _toml(value),
-            name in changed,
-        )
+        (name, value if isinstance(value, str) else _toml(value), name in changed)
         for name, value in values.items()
-        if name not in unused
+        if name not in unused and value not in (None, [], {})
     ]
 
 
@@ -35,7 +31,7 @@ def repeat(command: list[str], study: Study) -> Repeat:
             words += spelled
         else:
             lines.append(f"{name} = {_toml(value)}")
-    return Repeat(shlex.join(words + ["--config", "study.toml"] * bool(lines)), "\n".join(lines))
+    return Repeat([*map(shlex.quote, words), *["--config", "study.toml"] * bool(lines)], "\n".join(lines))
 
 
 def _changed(study: Study) -> dict[str, Any]:

@@ -6,8 +6,8 @@ select
     count(in_{{ j }}) as in_{{ j }},
     {% endfor %}
     {% for j in range(numbers) %}
-    sum(square_{{ j }}) as squares_{{ j }},
-    sum(square_{{ j }} * square_{{ j }}) as fourths_{{ j }},
+    sum(deviation_{{ j }} * deviation_{{ j }}) as squares_{{ j }},
+    sum(deviation_{{ j }} * deviation_{{ j }} * deviation_{{ j }} * deviation_{{ j }}) as fourths_{{ j }},
     {% endfor %}
     cast(event as integer) as has_event
 from {{ marked }}

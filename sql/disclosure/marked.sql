@@ -1,6 +1,6 @@
 -- One row per row of the cohort.
 -- in_j: 1 if the row is in cell j, and otherwise null.
--- square_j: its part in the variance of number j, as the model takes that number: imputed and winsorised.
+-- deviation_j: number j as the model takes it, imputed and winsorised, less its mean and over its range.
 select
     {% for cell in cells %}
     case
@@ -10,11 +10,12 @@ select
     end as in_{{ loop.index0 }},
     {% endfor %}
     {% for number in numbers %}
-    power((
-        least(greatest(
-            coalesce(cast({{ number.column }} as double), {{ number.fill | double }}),
-        {{ number.low | double }}), {{ number.high | double }}) - {{ number.mean | double }}
-    ) / {{ number.sd | double }}, 2) as square_{{ loop.index0 }},
+    (
+        least(
+            greatest(coalesce({{ number.column }}, {{ number.fill | double }}), {{ number.low | double }}),
+            {{ number.high | double }}
+        ) - {{ number.mean | double }}
+    ) / {{ (number.high - number.low) | double }} as deviation_{{ loop.index0 }},
     {% endfor %}
     {{ "patient," if by_patient }}
     event

@@ -15,8 +15,8 @@ HIDDEN = "hidden"
 
 
 def mentions(page, count):
-    """Whether the page's text has this whole number, other than as part of a longer one."""
-    return bool(re.search(rf"(?<![\w.,−])(?:{count:,}|{count})(?![\w%]|[.,]\d)", page.text))
+    """Whether the page's text has this whole number, other than within a longer one or as the count of queries."""
+    return bool(re.search(rf"(?<![\w.,−])(?:{count:,}|{count})(?![\w%]|[.,]\d| queries)", page.text))
 
 
 def marked(data, count, events=None):
@@ -31,7 +31,14 @@ def test_no_id_date_or_extreme_value_is_on_the_page(report):
     data.loc[0, ["time", "n1"]] = [8642, 97531.0]
     data["began"] = pd.Timestamp("1987-03-04") + pd.to_timedelta(data.index, "D")
     data["ended"] = data.began + pd.to_timedelta(data.time, "D")
-    page = report(data.drop(columns="time"), index_date="began", end_date="ended", horizons=[30, 149], method="coxnet")
+    page = report(
+        data.drop(columns="time"),
+        index_date="began",
+        end_date="ended",
+        horizons=[30, 149],
+        method="coxnet",
+        vouch=["n1"],
+    )
     assert not any(str(patient) in page.text for patient in data.patient_id)
     assert not re.search(r"19\d\d-\d\d|8,?642|97,?5\d\d", page.text)
     assert page.row("n1") == [HIDDEN]  # one patient makes its SD
@@ -102,7 +109,7 @@ def test_start_stop_rows_are_counted_as_patients(report):
 def test_a_limit_shows_only_with_enough_patients_beyond_it(report):
     page = report(synthetic(1000), columns={"n0": {"winsorize": 0.005}, "n1": {"winsorize": 0.05}})
     assert page.row("n0 upper limit") == page.row("n0 lower limit") == [HIDDEN]
-    assert float(page.row("n1 upper limit")[-1]) == pytest.approx(synthetic(1000).n1.quantile(0.95), abs=1e-3)
+    assert float(page.row("n1 upper limit")[-1]) == round(synthetic(1000).n1.quantile(0.95), 2)
 
 
 def test_the_median_of_a_few_known_values_is_hidden(report):

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import re
 import shlex
 
@@ -8,12 +9,17 @@ from support import synthetic
 from typer.testing import CliRunner
 
 from lsa_duck.cli.main import app
+from lsa_duck.cohort.load import load_cohort
 from lsa_duck.disclosure.clear import public_study
 from lsa_duck.disclosure.data import QUERY
+from lsa_duck.evaluate.performance import measure_performance
 from lsa_duck.extract.table import Extract
 from lsa_duck.report import provenance
-from lsa_duck.run.page import file_digests, stamp
-from lsa_duck.settings.study import SETTINGS, make_study
+from lsa_duck.run.page import draw_page, file_digests, stamp
+from lsa_duck.run.pipeline import open_source, run_study
+from lsa_duck.settings.study import make_study
+from lsa_duck.stored import storage
+from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.results import Results
 
 
@@ -25,7 +31,7 @@ def test_the_printed_command_repeats_the_run(report, tmp_path, monkeypatch):
     page = report(extract, seed=-3, standardize=False, ties="breslow", **settings)
     assert hashlib.sha256(extract.read_bytes()).hexdigest() in page.text
     listed = set(re.findall(r"<dt>(\w+)", page.html.partition('class="settings"')[2]))
-    assert listed == set(SETTINGS) - page.results.settings.unused() and "l1_ratio" not in listed
+    assert {"seed", "folds", "fractions", "columns"} <= listed and not {"l1_ratio", "cvoffset", "offset"} & listed
 
     (tmp_path / "study.toml").write_text(page.blocks["study-toml"], encoding="utf-8")
     words = shlex.split(page.blocks["command"])
@@ -67,3 +73,15 @@ def test_many_parts_share_one_digest_and_are_not_named(tmp_path):
     assert "2020" not in name and file_digests(parts[::-1])[0][1] == digest
     parts[3].write_text("changed")
     assert file_digests(parts)[0][1] != digest
+
+
+def test_the_stored_run_draws_the_same_page(tmp_path):
+    data = synthetic().assign(region=lambda frame: (frame.index % 3).astype(str), lab=lambda frame: frame.n1**2)
+    study = make_study({"winsorize": 0.05, "compare_exact": True, "horizons": [20, 149]})
+    with open_source(data, study) as source:
+        results, cohort = run_study(source, study).results, load_cohort(source, study)
+        others = (Audit([], []), measure_performance(cohort, results), stamp(source.extract, study, tmp_path))
+        (tmp_path / "results.json").write_bytes(results.to_json())
+        stored = [storage.from_builtins(json.loads(storage.to_json(part)), type(part)) for part in others]
+        again = draw_page(load_cohort(source, study), Results.load(tmp_path / "results.json"), *stored)
+        assert again == draw_page(cohort, results, *others)

@@ -168,3 +168,15 @@ def test_a_charts_coordinates_hold_no_more_than_a_reader_sees(report):
     drawn_at = [attributes.get(key, "") for _, attributes in page.elements for key in ("d", "x", "y")]
     decimals = re.findall(r"\.\d+", " ".join(drawn_at))
     assert len(decimals) > 100 and max(map(len, decimals)) == 2
+
+
+def test_the_events_among_those_who_lack_a_value(report):
+    """The indicator's hazard ratio times their count is about their events."""
+
+    def lacking(events):
+        data = synthetic(PATIENTS, flags=0, numbers=2)
+        data["n1"] = data.n1.where(carriers(data, events, 60 - events) == 0)
+        page = report(data, missing="median", missing_indicators=True, **QUICK)
+        return next(row[1] for row in page.rows if row[0] == "n1" and len(row) == 3)
+
+    assert (lacking(6), lacking(30)) == ("hidden", "60")
