@@ -36,7 +36,8 @@ class Arrangement(NamedTuple):
 
 def arrange(engine: Engine, rows: Relation, models: list[Predictor], folds: frozenset[int]) -> Arrangement:
     """`folds` are all that the rows can hold."""
-    return (_in_layers if engine.shape.in_layers else side_by_side)(engine, rows, models, folds)
+    layered = engine.shape.in_layers or len(models) > engine.shape.models_per_scan
+    return (_in_layers if layered else side_by_side)(engine, rows, models, folds)
 
 
 def side_by_side(engine: Engine, rows: Relation, models: list[Predictor], folds: frozenset[int]) -> Arrangement:

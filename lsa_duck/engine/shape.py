@@ -13,6 +13,8 @@ class Shape:
     # Linear predictors
     in_layers: bool  # whether the models of one scan each have rows of their own, and not columns
     models_per_scan: int
+    few_rows: int  # so few that planning costs more than scanning,
+    layers_of_few_rows: int  # and this many models go into one scan, as layers
     joins_per_step: int  # a join costs more for every column that it carries, so look-ups are added up after so many
     list_columns: int  # slopes go in as one inner product from this many numeric columns,
     list_uses: int  # if this many models use each on average
@@ -39,6 +41,8 @@ _DUCKDB = Shape(
     spare_bytes=1_200_000_000,
     in_layers=False,
     models_per_scan=13,  # beyond about this many, their columns leave the processor's cache
+    few_rows=4_000,
+    layers_of_few_rows=128,
     joins_per_step=4,
     list_columns=8,
     list_uses=5,
@@ -62,6 +66,7 @@ _SPARK = replace(
     spare_bytes=0,
     in_layers=True,
     models_per_scan=51,
+    few_rows=0,
     sums_per_query=3_000,
     ranks_in_frames=False,
     rankings_per_query=20,

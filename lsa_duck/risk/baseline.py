@@ -24,7 +24,7 @@ def hazard_at(baseline: tuple[np.ndarray, np.ndarray], horizons: np.ndarray | li
 def baseline_hazards(table: RiskTable, models: list[Predictor], horizons: list[float]) -> np.ndarray:
     """(models, horizons): the baseline cumulative hazard of each model's own sample, without fetching its curve."""
     engine, hazards = table.engine, np.zeros((len(models), len(horizons)))
-    for batch in scans(table.engine, len(models)):
+    for batch in scans(table.engine, len(models), rows=table.size):
         with engine.scope():
             hazard = make_chain(table, models[batch], [], []).hazard
             baseline = engine.select("risk/baseline", hazard=hazard, rows=table.rows)

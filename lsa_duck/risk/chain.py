@@ -69,7 +69,8 @@ def make_chain(
     return Chain(arrangement, scored, denominators, hazard)
 
 
-def scans(engine: Engine, count: int, least: int = 1) -> list[slice]:
-    """So many models, shared out evenly among at least `least` scans."""
-    size = math.ceil(count / max(least, math.ceil(count / engine.shape.models_per_scan))) or 1
+def scans(engine: Engine, count: int, *, least: int = 1, rows: float = math.inf) -> list[slice]:
+    """So many models, shared out evenly among at least `least` scans. Scans that carry no columns give their `rows`."""
+    most = engine.shape.layers_of_few_rows if rows <= engine.shape.few_rows else engine.shape.models_per_scan
+    size = math.ceil(count / max(least, math.ceil(count / most))) or 1
     return [slice(start, start + size) for start in range(0, count, size)]

@@ -29,7 +29,7 @@ class ResidualSums(NamedTuple):
 
 def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     values = np.zeros(len(models))
-    for batch in scans(table.engine, len(models)):
+    for batch in scans(table.engine, len(models), rows=table.size):
         with table.engine.scope():
             chain = make_chain(table, models[batch], [], [], events_only=True)
             by_model = table.engine.fetch("risk/loglik", denominators=chain.denominators)
@@ -78,7 +78,7 @@ def residual_sums(
             return sum_residuals(engine, chain.arrangement, expected, chain.hazard, sizes, positions, sparse)
 
     least = engine.shape.lanes if table.size < engine.shape.rows_per_core and not engine.in_lane else 1
-    return [sums for scanned in engine.each(scan, scans(engine, len(models), least)) for sums in scanned]
+    return [sums for scanned in engine.each(scan, scans(engine, len(models), least=least)) for sums in scanned]
 
 
 def sum_residuals(

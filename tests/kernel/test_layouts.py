@@ -55,12 +55,23 @@ def test_models_in_layers_match_models_side_by_side(monkeypatch, settings):
         n0=lambda d: d["n0"].mask(d.index % 7 == 0), w=lambda d: 1 + d.index % 3, start=lambda d: d["time"] // 3
     )
     settings = settings | {"weights": "w", "entry": "start", "metric": "deviance"}
+    reshape(monkeypatch, few_rows=0)
     beside = run(data, **settings)
     reshape(monkeypatch, in_layers=True)
     layered = run(data, **settings)
     assert_allclose(layered.results.stages[0].losses, beside.results.stages[0].losses, rtol=0, atol=1e-10)
     assert_allclose(layered.results.coefficients, beside.results.coefficients, rtol=0, atol=1e-10)
     assert_allclose(layered.model.baseline.cumulative_hazard, beside.model.baseline.cumulative_hazard, rtol=1e-9)
+
+
+@pytest.mark.parametrize("ties", ["efron", "breslow"])
+def test_a_small_fold_scores_its_whole_path_in_one_query(monkeypatch, tmp_path, ties):
+    data = synthetic(flags=10).assign(w=lambda d: 1 + d.index % 3, start=lambda d: d["time"] // 3)
+    settings = {"weights": "w", "entry": "start", "ties": ties, "folds": 3}
+    at_once = run(data, debug_sql=str(tmp_path), **settings).results.stages[0]
+    assert len(list(tmp_path.glob("*_loglik_*"))) == 3
+    reshape(monkeypatch, few_rows=0)
+    assert_allclose(at_once.losses, run(data, **settings).results.stages[0].losses, rtol=0, atol=1e-12)
 
 
 def test_a_first_guess_is_the_scatter_of_its_own_samples_events():
