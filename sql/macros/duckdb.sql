@@ -82,3 +82,6 @@ from {{ rows }}
 {% endmacro %}
 
 {% macro clustered_by(column) %}order by {{ column }}{% endmacro %}
+
+{# Follows `select`, to say that a joined relation is small. #}
+{% macro is_small(relation) %}{% endmacro %}

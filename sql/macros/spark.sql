@@ -68,3 +68,5 @@ from {{ rows }} window {{ window }} as ({{ "partition by " ~ partition | join(",
 {% macro running_in_parts(rows, value, order, partition) %}{{ running_total(rows, value, order, partition) }}{% endmacro %}
 
 {% macro clustered_by(column) %}sort by {{ column }}{% endmacro %}
+
+{% macro is_small(relation) %}/*+ broadcast({{ relation }}) */{% endmacro %}

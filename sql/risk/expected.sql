@@ -1,7 +1,7 @@
 -- One row per interval. For each model m: u_m, the events that it expects of the row, and residual_m,
 -- the observed events less those. The score is X' residual.
 with expected as (
-    select /*+ broadcast(by_slot) */
+    select {{ sql.is_small("by_slot") }}
         scored.*
         {% for m in models %}, r_{{ m }} * (cumulative_{{ m }} - cast(event as double) * spared_{{ m }}) as u_{{ m }}{% endfor +%}
     from {{ scored }} as scored
