@@ -43,8 +43,8 @@ def test_held_out_loss_counts_ties_within_the_fold_alone(engine_name):
         eta, total = rows.iloc[:, 3:-1].to_numpy() @ beta, 0.0
         for time in rows["time"][rows["event"] == 1].unique():
             dying = ((rows["time"] == time) & (rows["event"] == 1)).to_numpy()
-            at_risk, own = np.exp(eta[rows["time"] >= time]).sum(), np.exp(eta[dying]).sum()
-            total += eta[dying].sum() - np.log(at_risk - np.arange(dying.sum()) / dying.sum() * own).sum()
+            at_risk, their_risk = np.exp(eta[rows["time"] >= time]).sum(), np.exp(eta[dying]).sum()
+            total += eta[dying].sum() - np.log(at_risk - np.arange(dying.sum()) / dying.sum() * their_risk).sum()
         return total
 
     for fit, (_, rows) in zip(stage.folds, data.groupby("fold")):

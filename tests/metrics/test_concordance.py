@@ -27,9 +27,9 @@ def test_many_models_match_the_pairs(table_of, settings, tied):
     data = data.assign(**{name: extra[name] for name in settings.values()})
     # From no ties in eta to nothing but ties, in more models than one query takes.
     slopes = [{}, {"f0": 1.0}, {"f0": -1.0, "f1": 0.5}, *({"n0": 1.0, "n1": b} for b in random.normal(size=10))]
-    expected = [by_pairs(data, data[list(own)].to_numpy() @ list(own.values())) for own in slopes]
-    found = concordances(table_of(data, **settings), [Predictor(None, slopes=own) for own in slopes])
-    assert_allclose(found, expected, rtol=0, atol=1e-13)
+    expected = [by_pairs(data, data[list(model)].to_numpy() @ list(model.values())) for model in slopes]
+    counted = concordances(table_of(data, **settings), [Predictor(None, slopes=model) for model in slopes])
+    assert_allclose(counted, expected, rtol=0, atol=1e-13)
 
 
 def test_tied_events_never_pair_but_a_tied_censoring_does(table_of, engine_name):

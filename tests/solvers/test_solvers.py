@@ -21,31 +21,33 @@ def approximation(seed, width):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_every_point_of_a_path_meets_the_optimality_conditions(seed):
-    own = approximation(seed, 1 + 2 * seed)
-    path = own.path(FRACTIONS) * own.scale
-    pull, limit = (own.b - path) @ own.H, np.outer(FRACTIONS * own.lambda_max, own.q)
+    lsa = approximation(seed, 1 + 2 * seed)
+    path = lsa.path(FRACTIONS) * lsa.scale
+    pull, limit = (lsa.b - path) @ lsa.H, np.outer(FRACTIONS * lsa.lambda_max, lsa.q)
     assert len(path) == 101 and not path[0].any() and path[1].any()
     assert (np.abs(pull) <= limit + 1e-11).all()
     assert_allclose(pull[path != 0], (limit * np.sign(path))[path != 0], rtol=0, atol=1e-11)
 
 
 def test_a_diagonal_lasso_is_the_soft_threshold_from_any_start():
-    found = solve_lasso(np.diag([2.0, 1, 4]), np.array([3.0, -0.5, -6]), np.array([1.0, 1, 0]), np.array([-9.0, 9, 9]))
-    assert_allclose(found, [1, 0, -1.5], rtol=1e-15)
+    solution = solve_lasso(
+        np.diag([2.0, 1, 4]), np.array([3.0, -0.5, -6]), np.array([1.0, 1, 0]), np.array([-9.0, 9, 9])
+    )
+    assert_allclose(solution, [1, 0, -1.5], rtol=1e-15)
 
 
 def test_zero_coefficients_meet_the_floor_and_give_the_all_zero_path():
-    own = Approximation.of(np.zeros(2), np.eye(2), 10, np.ones(2), True)
-    assert own.lambda_max == 0
-    assert_array_equal(own.path(FRACTIONS), np.zeros((101, 2)))
+    lsa = Approximation.of(np.zeros(2), np.eye(2), 10, np.ones(2), True)
+    assert lsa.lambda_max == 0
+    assert_array_equal(lsa.path(FRACTIONS), np.zeros((101, 2)))
     assert_allclose(Approximation.of(np.array([0.01, 0.4]), np.eye(2), 10, np.ones(2), True).q, [1.6, 0.4])
 
 
 @pytest.mark.parametrize("width", [1, 12])
 def test_glmnet_gives_the_same_path(width):
     pytest.importorskip("glmnet", reason="needs the glmnet extra")
-    own = approximation(0, width)
-    assert_allclose(own.path(FRACTIONS, "glmnet"), own.path(FRACTIONS), rtol=0, atol=1e-7)
+    lsa = approximation(0, width)
+    assert_allclose(lsa.path(FRACTIONS, "glmnet"), lsa.path(FRACTIONS), rtol=0, atol=1e-7)
 
 
 def test_ties_go_to_the_stronger_penalty_and_the_standard_error_is_of_the_mean():
