@@ -75,10 +75,8 @@ def _design(layout: Layout, plain: Tallies, min_events: int, penalised: bool) ->
         )
         for j in kept
     ]
-    matrix, aside = (
-        layout.matrix(kept, moments),
-        draft.reasons | {n: why for n, why in zip(draft.names, reasons) if why},
-    )
+    matrix = layout.matrix(kept, moments)
+    aside = draft.reasons | {name: why for name, why in zip(draft.names, reasons) if why}
     recipe = Recipe(draft.learned_from, draft.rules, columns, list(aside), matrix.offset_mean, aside)
     named = {draft.columns[j].name: fault for j in kept if (fault := faults[j])}
     for name, term in layout.terms.items():

@@ -10,6 +10,7 @@ from lsa_duck.engine.base import Engine
 from lsa_duck.engine.templates import double
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.fields import Field, Reading, Request
+from lsa_duck.extract.table import plain_truth
 from lsa_duck.stored.model import Expression
 
 MAX_DEPTH = 50
@@ -73,7 +74,7 @@ def to_field(engine: Engine, expression: Expression, reading: Reading, fields: d
     if operation == "number":
         return Field(double(arguments[0]), "double")
     if operation == "text":
-        return Field(engine.expression("text_literal", arguments[0]), "text")
+        return Field(engine.expression("text_literal", plain_truth(arguments[0])), "text")
     check_size(expression)
     operands = [to_field(engine, argument, _reading(expression), fields) for argument in arguments]
     if operation == "factor":

@@ -116,3 +116,10 @@ def test_a_refusal_names_no_level_that_few_patients_have(right, patients, named)
     with pytest.raises(FitError, match="dx") as refusal:
         ld.CoxPH().fit(f"Surv(start, stop, event) ~ {right}", data=spells)
     assert ("kuru" in str(refusal.value)) == named
+
+
+def test_copies_are_found_among_booleans_and_narrow_integers():
+    old, far = DATA["n0"] > 0, np.where(DATA["n1"] > 0, 127, -127) + np.where(DATA["n1"] > 1, -9, 0)
+    data = PLAIN.assign(old=old, young=~old, yes=old.map({True: "Y", False: "N"}), far=far, mirrored=1 - far)
+    reasons = ld.CoxPH().fit(data=data).stored_model.preprocessing.reasons
+    assert reasons == {"young": "a copy of old", "yes": "a copy of old", "mirrored": "a copy of far"}

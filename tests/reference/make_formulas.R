@@ -22,6 +22,7 @@ formulas <- c(
   "severe", "age:severe", "age * severe", "severe:diabetes", "severe * diabetes", "age:diabetes", "age:male",
   "severe:stage", "severe + severe:stage", "dose:I(age > 65)", "I(age > 65):I(dose <= 2)", "dose:I(site == 'west')",
   "dose:I((age > 65) * 1)", "I(severe * age)", "dose:I(severe)", "dose:I(severe == TRUE)",
+  "I(severe == 'FALSE')",
   # Nesting
   "diabetes/age", "stage/site", "stage/(age + dose)", "(stage + severe)/age", "stage/severe/age", "age %in% stage",
   "stage + site %in% stage", "(age + dose) %in% severe", "age %in% (stage + severe)",

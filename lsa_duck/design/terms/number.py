@@ -24,13 +24,7 @@ class Number(Term):
         terms: Sequence["Number"], cohort: Cohort, samples: list[Sample], study: Study
     ) -> list[list[Rule | None]]:
         wanted = [(term, sample, *item) for term in terms for sample in samples for item in term.wanted(sample).items()]
-        size, values = max(1, min(200, QUANTILE_VALUES // cohort.census().rows)), list[float]()
-        for start in range(0, len(wanted), size):
-            asked = [
-                (term.variable.column, cohort.engine.expression("in_sample", sample), share)
-                for term, sample, _, share in wanted[start : start + size]
-            ]
-            values += cohort.engine.fetch_row("design/statistics", rows=cohort.rows, wanted=asked).values()
+        values = _statistics(cohort, [(term.variable.column, sample, share) for term, sample, _, share in wanted])
         unknown = {term.variable.name: term.variable for (term, *_), value in zip(wanted, values) if math.isnan(value)}
         if named := [name for name, variable in unknown.items() if not variable.implied]:
             raise CohortError(*(f"{name!r} has no known value in a training sample. {LEAVE_OUT}" for name in named))
@@ -77,3 +71,14 @@ class Number(Term):
         if part.kind == "missing":
             return engine.expression("is_missing", source)
         return engine.expression("value", source, rule)
+
+
+def _statistics(cohort: Cohort, wanted: list[tuple[str, Sample, float | None]]) -> list[float]:
+    engine, size, answers = cohort.engine, max(1, min(200, QUANTILE_VALUES // cohort.census().rows)), []
+    for start in range(0, len(wanted), size):
+        batch = {f"x{j}": each for j, each in enumerate(wanted[start : start + size])}
+        values = [(x, column, engine.expression("in_sample", sample)) for x, (column, sample, _) in batch.items()]
+        shares = {x: share for x, (_, _, share) in batch.items()}
+        row = engine.fetch_row("design/statistics", rows=cohort.rows, values=values, shares=shares)
+        answers += [row[x] for x in batch]
+    return answers
