@@ -44,7 +44,7 @@ def join_long_table(cohort: Extract, data: Any, settings: SourceSettings, wanted
         tables["cohort"] = engine.store("extract/long_cohort", rows=cohort.rows, id=id_column, type=id_type)
     tables["people"] = engine.store("extract/long_people", **tables)
     faults = engine.fetch_row("extract/long_faults", **tables)
-    if faults["unmatched"]:
+    if faults["unmatched"] and {id_type, fields.found[requests["person"]].kind} != {"integer"}:
         doubles = {"person_is_double": long.column(person)[1] == "double", "patient_is_double": id_type == "double"}
         faults |= engine.fetch_row("extract/long_misspelt", **tables, **doubles)
     problems = _key_problems(faults, person, covariate, id_name, scoring)
@@ -90,8 +90,8 @@ def join_long_table(cohort: Extract, data: Any, settings: SourceSettings, wanted
 
 
 def absent_value(meaning: str | None) -> float:
-    """The value of a pair without a row. NaN is read as missing."""
-    return 0.0 if meaning == "zero" else math.nan
+    """The value of a pair without a row. NaN is read as missing. An undecided one is refused before any use."""
+    return math.nan if meaning == "missing" else 0.0
 
 
 def absent_problems(extract: Extract, used: Iterable[str]) -> list[str]:
@@ -102,7 +102,7 @@ def absent_problems(extract: Extract, used: Iterable[str]) -> list[str]:
     message = (
         f"{len(undecided):,} of the long table's covariates are not just 0 or 1: {quoted(undecided)}. Say what it "
         "means that a patient has no row for one: --absent zero, as for a count, or --absent missing, as for a lab "
-        "value that was not measured."
+        "value that was not measured, which --missing then fills in or drops."
     )
     return [message] if undecided else []
 
@@ -111,7 +111,7 @@ def _open(cohort: Extract, data: Any, settings: SourceSettings) -> Extract:
     source = str(settings.long_table)
     if is_url(source):  # The setting is stored with the results, and a URL may hold a password.
         raise OptionError("--long-table takes a file, or the name of a table in the extract's database; not a URL.")
-    in_database = is_url(data) or any(file_format(file) == "duckdb" for file in cohort.files[:1])
+    in_database = is_url(data) or any(file_format(file) in ("duckdb", "sqlite") for file in cohort.files[:1])
     table = source if in_database and not Path(source).exists() else None
     header = settings.long_columns or [name for names in USUAL_COLUMNS for name in names]
     return open_table(
@@ -147,7 +147,7 @@ def _key_problems(faults: dict[str, int], person: str, covariate: str, id_name: 
         )
     problems = [message for fault, message in messages.items() if faults.get(fault)]
     by_chance = scoring and faults["cohort_rows"] <= FEW_ROWS
-    if faults["unmatched"] and not (faults["matched"] or faults["misspelt"] or by_chance):
+    if faults["unmatched"] and not (faults["matched"] or faults.get("misspelt") or by_chance):
         problems.append(
             f"In none of the long table's {faults['unmatched']:,} rows is {person!r} a {id_name!r} of the cohort. "
             "Check --id and --long-columns, and that both tables write the ids alike."

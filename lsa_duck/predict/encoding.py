@@ -7,7 +7,7 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.levels import fetch_levels
-from lsa_duck.cohort.load import MAX_LEVELS
+from lsa_duck.cohort.variables import MAX_LEVELS
 from lsa_duck.design.lookups import encoding_lookups, look_up
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.engine.connect import connect

@@ -7,6 +7,7 @@ import numpy as np
 
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.extract.long_table import FEW_ROWS
+from lsa_duck.stored.model import level_digest
 from lsa_duck.stored.recipe import MISSING_LEVEL, Rule
 
 
@@ -30,18 +31,18 @@ class Factor(NamedTuple):
 class _Tally(NamedTuple):
     """See sql/predict/levels.sql."""
 
-    different: int
-    known: int
-    matched: int
-    unnamed: int
-    unseen: int
-    misspelt: int
+    different: int = 0
+    known: int = 0
+    matched: int = 0
+    unnamed: int = 0
+    unseen: int = 0
+    misspelt: int = 0
 
 
 def check_levels(engine: Engine, rows: Relation, factors: list[Factor], n_rows: int) -> tuple[list[str], list[str]]:
     """The problems and the notices. Neither names a level: few patients may have it."""
     problems, notices = [], []
-    for factor, tally in _tallies(engine, rows, factors) if factors else []:
+    for factor, tally in zip(factors, _tallies(engine, rows, factors) if factors else []):
         unsure = factor.seen is None and factor.expects_more  # An unnamed level may be one that training saw.
         by_chance = factor.expects_more and (tally.known <= FEW_ROWS or (unsure and tally.different == 1))
         if tally.misspelt and not (unsure and tally.matched):
@@ -55,12 +56,14 @@ def check_levels(engine: Engine, rows: Relation, factors: list[Factor], n_rows: 
                 f"None of the {tally.known:,} values of {factor.name!r} is a level that the model knows. Write the "
                 "levels as the training data did."
             )
+        elif not tally.known and n_rows > FEW_ROWS and factor.seen and level_digest(MISSING_LEVEL) not in factor.seen:
+            problems.append(f"{factor.name!r} is empty in all {n_rows:,} rows, and never was in training. Fill it in.")
         elif notice := _notice(factor, tally, n_rows):
             notices.append(notice)
     return problems, notices
 
 
-def _tallies(engine: Engine, rows: Relation, factors: list[Factor]) -> list[tuple[Factor, _Tally]]:
+def _tallies(engine: Engine, rows: Relation, factors: list[Factor]) -> list[_Tally]:
     def upload(name: str, lists: list[list], dtype: type) -> Relation:
         places = np.repeat(np.arange(len(lists), dtype=np.int32), [len(values) for values in lists])
         return engine.upload(name, {"factor": places, name: np.array([v for vs in lists for v in vs], dtype=dtype)})
@@ -76,8 +79,8 @@ def _tallies(engine: Engine, rows: Relation, factors: list[Factor]) -> list[tupl
         seen=upload("digest", [*(factor.seen or [] for factor in factors), [0]], np.int64),
         missing_level=MISSING_LEVEL,
     )
-    by_place = sorted(zip(*(counts[name].tolist() for name in ("factor", *_Tally._fields))))
-    return [(factors[place], _Tally(*tally)) for place, *tally in by_place]
+    by_place = dict(zip(counts["factor"].tolist(), zip(*(counts[name].tolist() for name in _Tally._fields))))
+    return [_Tally(*by_place.get(place, ())) for place in range(len(factors))]
 
 
 def _both_forms(levels: list[str]) -> list[str]:

@@ -52,7 +52,7 @@ def predict(
         column = database.arrow(scores)["survival" if over_time else "risk" if type == "risk" else "lp"]
         values = np.array(column.to_numpy(), dtype=float)
     for notice in patients.notices:
-        warnings.warn(notice, stacklevel=3)
+        warnings.warn(notice, stacklevel=4)
     return values.reshape(patients.count, -1) if over_time else values
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.model import Baseline, Input, Model, Reading, level_digest
-from lsa_duck.stored.recipe import Recipe
+from lsa_duck.stored.recipe import MISSING_LEVEL, Recipe
 
 
 def make_model(
@@ -30,12 +30,16 @@ def make_model(
         inputs={name: _input(variable) for name, variable in cohort.variables.items()},
         long_columns=dict(cohort.long_columns),
         reading=Reading(study.source.decimal, study.source.long_columns, study.source.absent),
-        seen_levels={name: sorted(map(level_digest, v.levels)) for name, v in cohort.variables.items() if v.levels},
+        seen_levels={name: _seen(v) for name, v in cohort.variables.items() if v.levels},
         preprocessing=recipe,
         baseline=Baseline(*baseline, cohort.last_time),
         centred=centred,
         versions=versions,
     )
+
+
+def _seen(variable: Variable) -> list[int]:
+    return sorted(map(level_digest, {*variable.levels, *[MISSING_LEVEL] * variable.has_missing}))
 
 
 def _input(variable: Variable) -> Input:

@@ -1,13 +1,16 @@
 {% from "macros/outline.sql" import outline %}
 -- One row per covariate of a long table, up to a limit, and whether a patient has a value other than 0 and 1 for it.
 -- Given no names, they are those that a patient has. Given names, they are those, however the table writes them.
-with by_covariate as (
+with outsiders as (
+    select person from {{ people }} where not is_patient
+),
+by_covariate as (
     select
         cast({{ covariate }} as string) as name,
-        bool_or(is_patient) as of_patients,
-        coalesce(bool_or(is_patient and {{ value }} <> 0 and {{ value }} <> 1), false) as is_measured
+        bool_or(outsiders.person is null) as of_patients,
+        coalesce(bool_or(outsiders.person is null and {{ value }} <> 0 and {{ value }} <> 1), false) as is_measured
     from {{ rows }} as entries
-    join {{ people }} as people on people.person = entries.{{ person }}
+    left join outsiders on outsiders.person = entries.{{ person }}
     where {{ covariate }} is not null
     group by {{ covariate }}
 ),

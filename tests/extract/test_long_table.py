@@ -12,8 +12,8 @@ OHDSI = "rowId,covariateId,covariateValue\n"
 
 @pytest.mark.parametrize("header", [OHDSI, "ROW_ID,covariate_id,covariate_value\n", "person,feature,amount\n"])
 def test_absent_can_be_zero_null_is_missing_and_everyone_stays(read, text_file, header):
-    found = read(COHORT, long_table=text_file(header + ROWS), absent="zero")
-    assert list(found.items()) == [*COHORT.items(), ("900", [0, 1, 0]), ("1002", [None, 65, 0])]
+    columns = read(COHORT, long_table=text_file(header + ROWS), absent="zero")
+    assert list(columns.items()) == [*COHORT.items(), ("900", [0, 1, 0]), ("1002", [None, 65, 0])]
 
 
 def test_named_columns_and_ids_of_another_type(read, tmp_path, text_file):
@@ -23,8 +23,8 @@ def test_named_columns_and_ids_of_another_type(read, tmp_path, text_file):
         read(cohort, long_table=tmp_path / "long.parquet")
     with pytest.raises(OptionError, match="--long-columns"):
         read(cohort, long_table=tmp_path / "long.parquet", id="member")
-    found = read(cohort, long_table=tmp_path / "long.parquet", id="member", long_columns=["who", "what", "v"])
-    assert found["it's"] == [0, 1]
+    columns = read(cohort, long_table=tmp_path / "long.parquet", id="member", long_columns=["who", "what", "v"])
+    assert columns["it's"] == [0, 1]
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,14 @@ def test_patients_whose_levels_were_all_pooled_or_shrunk_to_zero_are_scored(fitt
         assert "'ward'" not in said
 
 
+def test_a_factor_may_be_empty_throughout_only_if_training_saw_it_empty(fitted):
+    with pytest.raises(CohortError, match=r"(?s)'sex' is empty in all 400 rows.*'ward' is empty"):
+        scored(fitted, DATA.assign(sex=None, ward=None))
+    data = DATA.assign(sex=DATA.sex.where(DATA.index >= 50), ward=DATA.ward.where(DATA.index >= 50))
+    model = run(data, covariates=["sex", "ward"], encode=["ward"], missing="median", fractions=[0], folds=3).model
+    assert_allclose(scored(model, data[:50])[0], scored(model, data)[0][:50], atol=1e-13)
+
+
 def test_new_levels_are_counted_and_not_named(fitted):
     lp, said = scored(fitted, DATA[:3].assign(site="fresh", ward="fresh", sex=["F", "fresh", None]))
     assert "In 3 of 3 rows, 'ward' has a level that the model never saw" in said
