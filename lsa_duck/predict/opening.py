@@ -14,56 +14,65 @@ from lsa_duck.predict.inputs import Needed
 from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.stored.model import Model
 
+Meanings = dict[str, str | None]  # see Model.long_columns
+
 _DOUBLE: ColumnType = "double"
+_UNRECORDED = (
+    " Nor has the long table a row for it, and the model does not record that it came from one. If no patient has "
+    "it, add it to the cohort table as a column."
+)
 
 
 class Opened(NamedTuple):
     extract: Extract
-    unusable: list[str]  # those of the model's columns that `problems` speaks of
     problems: list[str]
     notices: list[str]
 
 
 def open_for(engine: Engine, model: Model, needed: list[Needed], data: Any, settings: SourceSettings) -> Opened:
     trained, recorded = model.reading, model.long_columns or {}
-    if settings.absent and trained.absent and settings.absent != trained.absent and recorded:
+    if recorded and settings.absent and trained.absent and settings.absent != trained.absent:
         raise OptionError(f"The model was fitted with --absent {trained.absent}, and follows that. Leave --absent out.")
     names = list(dict.fromkeys(request.name for variable in needed for request in variable.requests))
-    flags = {variable.expression[1] for variable in needed if variable.is_plain_flag}
+    flags = {variable.requests[0].name for variable in needed if variable.is_plain_flag}
     meanings = {name: "zero" if name in flags else settings.absent for name in names} | recorded
     settings = structs.replace(
-        settings,
-        id=settings.id or model.id,
-        long_table=settings.long_table if names else None,
-        long_columns=settings.long_columns or trained.long_columns,
+        settings, id=settings.id or model.id, long_columns=settings.long_columns or trained.long_columns
     )
-    wide = [name for name in names if not (settings.long_table and name in recorded)]
-    wanted = Wanted([settings.id, *wide] if settings.id else wide, names, meanings, ordered=True)
-    try:
-        extract = open_extract(engine, data, settings, wanted)
-    except CohortError as error:
-        if not settings.long_table:
-            raise
-        # The cohort table's own faults are listed with the long table's.
-        extract = open_extract(engine, data, structs.replace(settings, long_table=None), wanted)
-        lacking = [name for name in names if extract.find(name) is None]
-        never_long = [name for name in lacking if recorded and name not in recorded]
-        return Opened(extract, lacking, [*(_no_column(name, extract) for name in never_long), *error.problems], [])
+    header = [name for name in (settings.id, *names) if name and not (settings.long_table and name in recorded)]
+    wanted = Wanted(header, names, meanings, ordered=True)
 
+    long_problems: tuple[str, ...] = ()
+    for reading in readings(model, settings) if settings.long_table and names else []:
+        try:
+            return _joined(open_extract(engine, data, reading, wanted), names, meanings, recorded)
+        except CohortError as error:
+            long_problems = error.problems
+    # If the long table was refused, what the cohort table lacks is listed too.
+    extract = open_extract(engine, data, structs.replace(settings, long_table=None), wanted)
     lacking = [name for name in names if extract.find(name) is None]
-    rowless = [name for name in lacking if name in recorded]
-    lacking = [name for name in lacking if name not in recorded]
-    unrecorded = bool(settings.long_table and not recorded)
-    problems = [_no_column(name, extract) + _UNRECORDED * unrecorded for name in lacking]
-    if not settings.long_table:
-        problems += [
-            f"The extract lacks {len(rowless):,} columns that came from a long table when the model was fitted: "
-            f"{quoted(rowless)}. Name such a table with --long-table, or add those columns."
-        ] * bool(rowless)
-        return Opened(extract, lacking + rowless, problems, [])
+    problems = [
+        _no_column(name, extract) for name in lacking if name not in recorded and (recorded or not long_problems)
+    ]
+    if not long_problems and (once_long := [name for name in lacking if name in recorded]):
+        problems.append(
+            f"The extract lacks {len(once_long):,} columns that came from a long table when the model was fitted: "
+            f"{quoted(once_long)}. Name such a table with --long-table, or add those columns."
+        )
+    return Opened(extract, [*problems, *long_problems], [])
 
-    undecided = [name for name in names if not extract.long_columns.get(extract.find(name) or "", "zero")]
-    problems += absent_problems(extract, [extract.find(name) or name for name in undecided])
+
+def readings(model: Model, settings: SourceSettings) -> list[SourceSettings]:
+    """The settings to try in turn: the training data's decimal mark holds, unless numbers cannot be read with it."""
+    inherits = model.reading.decimal and not settings.decimal
+    return [structs.replace(settings, decimal=model.reading.decimal), settings] if inherits else [settings]
+
+
+def _joined(extract: Extract, names: list[str], meanings: Meanings, recorded: Meanings) -> Opened:
+    lacking = [name for name in names if extract.find(name) is None and name not in recorded]
+    rowless = [name for name in names if extract.find(name) is None and name in recorded]
+    problems = [_no_column(name, extract) + ("" if recorded else _UNRECORDED) for name in lacking]
+    problems += absent_problems(extract, filter(None, map(extract.find, names)))
     known = {name.casefold() for name in meanings}
     if recorded and (misspelt := [name for name in extract.long_columns if name.casefold() not in known]):
         problems.append(
@@ -72,20 +81,14 @@ def open_for(engine: Engine, model: Model, needed: list[Needed], data: Any, sett
             "covariates, remove their rows."
         )
     padded = _padded(extract, {name: recorded[name] for name in rowless})
-    return Opened(padded, lacking + undecided, problems, _notices(extract, rowless))
-
-
-_UNRECORDED = (
-    " Nor has the long table a row for it, and the model does not record that it came from one. If no patient has "
-    "it, add it to the cohort table as a column."
-)
+    return Opened(padded, problems, _notices(extract, rowless))
 
 
 def _no_column(name: str, extract: Extract) -> str:
     return f"The extract has no column {name!r}, which the model needs.{did_you_mean(name, extract.names)}"
 
 
-def _padded(extract: Extract, meanings: dict[str, str | None]) -> Extract:
+def _padded(extract: Extract, meanings: Meanings) -> Extract:
     if not meanings:
         return extract
     when_absent = [absent_value(meaning) for meaning in meanings.values()]

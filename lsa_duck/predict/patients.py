@@ -14,7 +14,7 @@ from lsa_duck.extract.long_table import FEW_ROWS
 from lsa_duck.extract.table import Extract
 from lsa_duck.predict.inputs import Needed, levels_by_column, needed_variables, pivoted, variable_rows
 from lsa_duck.predict.levels import Factor, check_levels
-from lsa_duck.predict.opening import open_for
+from lsa_duck.predict.opening import open_for, readings
 from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.stored.model import Model
 
@@ -32,8 +32,8 @@ class Patients:
 def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSettings, *, with_id: bool) -> Patients:
     """Raises CohortError with every problem at once."""
     needed, id_name = needed_variables(model), (settings.id or model.id) if with_id else None
-    extract, unusable, problems, notices = open_for(engine, model, needed, data, settings)
-    needed = [_respelled(v, extract) for v in needed if not any(request.name in unusable for request in v.requests)]
+    extract, problems, notices = open_for(engine, model, needed, data, settings)
+    needed = [_respelled(v, extract) for v in needed if all(extract.find(request.name) for request in v.requests)]
     id_request = Request(spelled, "id") if id_name and (spelled := extract.find(id_name)) else None
     if id_name and not id_request and settings.id:
         problems.append(
@@ -43,7 +43,7 @@ def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSetti
         notices.append(f"The extract has no column {id_name!r}, so rows are numbered instead. Name an id with --id.")
 
     requests = [*([id_request] if id_request else []), *(r for variable in needed for r in variable.requests)]
-    fields = _read(extract, requests, settings, model.reading.decimal, levels_by_column(needed))
+    fields = _read(extract, requests, readings(model, settings), needed)
     needed = [variable for variable in needed if all(request in fields.found for request in variable.requests)]
     patient = fields.found.get(id_request) if id_request else None
 
@@ -78,21 +78,13 @@ def _respelled(variable: Needed, extract: Extract) -> Needed:
     return replace(variable, source=structs.replace(variable.source, expression=expression))
 
 
-def _read(
-    extract: Extract,
-    requests: list[Request],
-    settings: SourceSettings,
-    decimal: str | None,
-    levels: dict[str, list[str]],
-) -> Fields:
-    """The decimal mark that was declared for the training data holds, unless these values cannot be read with it."""
-    if not requests:
-        return Fields(extract.rows, {}, [])
-    if decimal and not settings.decimal:
-        fields = read_fields(extract, requests, structs.replace(settings, decimal=decimal), levels)
+def _read(extract: Extract, requests: list[Request], tried: list[SourceSettings], needed: list[Needed]) -> Fields:
+    fields = Fields(extract.rows, {}, [])
+    for settings in tried if requests else []:
+        fields = read_fields(extract, requests, settings, levels_by_column(needed))
         if not fields.problems:
-            return fields
-    return read_fields(extract, requests, settings, levels)
+            break
+    return fields
 
 
 def _problems(needed: list[Needed], unfilled: list[Needed], counts: dict[str, int]) -> list[str]:

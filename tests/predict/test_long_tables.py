@@ -118,6 +118,17 @@ def test_the_long_table_cannot_be_forgotten_or_given_another_meaning(fitted, sco
         scored(PEOPLE, LONG, absent="zero")
 
 
+def test_the_declared_decimal_mark_holds_for_the_long_table(scored, tmp_path):
+    costs = pd.DataFrame({"rowId": PEOPLE.patient_id, "covariateId": 7, "covariateValue": 1000.0 + 7 * PEOPLE.index})
+    grouped = costs.assign(covariateValue=[f"{cost:,.0f}".replace(",", ".") for cost in costs.covariateValue])
+    grouped.to_csv(tmp_path / "long.csv", index=False)
+    model = run(PEOPLE, long_table=tmp_path / "long.csv", decimal=",", absent="zero", **SETTINGS).model
+    for long in (grouped, costs):
+        assert_allclose(
+            scored(PEOPLE, long, model), by_hand(model, WIDE.assign(**{"7": costs.covariateValue})), atol=1e-12
+        )
+
+
 def test_a_code_that_training_told_apart_is_no_misspelling(scored, tmp_path):
     long = LONG.replace("E11", "250")[["who", "what", "amount"]]
     long.to_csv(tmp_path / "long.csv", index=False)
