@@ -36,19 +36,19 @@ def write_starter(extract: str, out: Path, given: dict[str, Any]) -> None:
         raise OptionError(f"{str(out)!r} exists already. Remove it, or choose another --out.")
     study = make_study(given)
     with connect(study.engine, extract) as engine:
-        found = survey(open_extract(engine, extract, study.source, wanted_by(study)), study)
+        seen = survey(open_extract(engine, extract, study.source, wanted_by(study)), study)
     settings = {key: study.flat()[key] for key in given}
     # study.toml's paths start from its own folder.
     if study.source.long_table and Path(study.source.long_table).exists():
         settings["long_table"] = os.path.relpath(study.source.long_table, out.parent)
     sections = [
-        [f"# A study of {_comment(found.description)}, which has {found.rows:,} rows."],
+        [f"# A study of {_comment(seen.description)}, which has {seen.rows:,} rows."],
         [f"format_version = {FORMAT_VERSION}"],
-        [f"{key} = {_toml(value)}" for key, value in settings.items() if key not in found.roles],
-        _outcome(found, study),
-        _candidates(found),
+        [f"{key} = {_toml(value)}" for key, value in settings.items() if key not in seen.roles],
+        _outcome(seen, study),
+        _candidates(seen),
         _DEFAULTS.splitlines(),
-        _columns(found),
+        _columns(seen),
     ]
     text = "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
     try:
@@ -62,36 +62,53 @@ def write_starter(extract: str, out: Path, given: dict[str, Any]) -> None:
     print(f"Then run: python -m lsa_duck fit EXTRACT --config {out}")
 
 
-def _outcome(found: Survey, study: Study) -> list[str]:
+def _outcome(seen: Survey, study: Study) -> list[str]:
     lines = ["# The outcome"]
-    for role, name in found.roles.items():
-        column = found.outcome.get(name)
+    for role, name in seen.roles.items():
+        column = seen.outcome.get(name)
         if column is None:
             lines += [f"# {CHOOSE}: the extract has no such column.", f"{role} = {_toml(name)}"]
             continue
         lines += [f"# {CHOOSE}: this {_comment(column.fault)}"] if column.fault else []
-        lines.append(f"{role} = {_toml(name)}" + ("  # guessed from its name" if role in found.guessed else ""))
+        lines.append(f"{role} = {_toml(name)}" + ("  # guessed from its name" if role in seen.guessed else ""))
         if role == "time" and column.kind == "dates":
             lines.append("# For follow-up between two dates, set index_date and end_date in place of time.")
-    event = found.outcome.get(found.roles["event"])
+    event = seen.outcome.get(seen.roles["event"])
     if event and event.kind != "flag" and study.outcome.event_value is None:
         lines += [f"# {CHOOSE}: the event is not coded 0/1. Give the value that marks an event.", "# event_value = ..."]
-    elif event and "event" in found.guessed:
+    elif event and "event" in seen.guessed:
         lines.append("# Check that 1 marks an event, and not censoring; otherwise set event_value = 0.")
+    lacking = [_toml(name) for name, column in seen.outcome.items() if column.missing]
+    if lacking and not study.outcome.missing_outcome:
+        lines += [
+            f"# {CHOOSE}: some rows lack {', '.join(lacking)}. Fill those in, or drop just those rows.",
+            '# missing_outcome = "drop"',
+        ]
     return lines
 
 
-def _candidates(found: Survey) -> list[str]:
-    unfit = {name: column for name, column in found.candidates.items() if column.fault}
-    listed = [f"    {_toml(name)},  # {_comment(column.fault)}" for name, column in unfit.items()]
+def _candidates(seen: Survey) -> list[str]:
+    left_out = _left_out(seen)
+    listed = [f"    {_toml(name)},  # {_comment(reason)}" for name, reason in left_out.items()]
     lines = ["# The candidates are all the other columns, less these."]
     lines += ["exclude = [", *listed, "]"] if listed else ["exclude = []"]
-    kept = [column for name, column in found.candidates.items() if name not in unfit]
-    if not kept or sum(max(column.levels - 1, 1) for column in kept) > MAX_COEFFICIENTS:
+    if seen.findings is None:
+        lines.append("# fit will also look for candidates that give the outcome away, which init could not do yet.")
+    elif seen.findings.problems:
+        lines += [
+            "# Candidates that you know were measured at baseline, and whose extreme values are real.",
+            "vouch = []",
+        ]
+    kept = {name: column for name, column in seen.candidates.items() if name not in left_out}
+    if not kept or sum(max(column.levels - 1, 1) for column in kept.values()) > MAX_COEFFICIENTS:
         lines.append(f"# {CHOOSE}: a model needs 1 to {MAX_COEFFICIENTS:,} coefficients. Change what is excluded.")
-    if any(column.missing for column in found.outcome.values()):
-        lines += ["", f'# {CHOOSE}: the outcome is missing in some rows. Fill it in, or set missing = "drop".']
-    if incomplete := sum(column.missing > 0 for column in kept):
+    if undecided := [name for name in seen.undecided if name in kept]:
+        lines += [
+            "",
+            f"# {CHOOSE}: {len(undecided):,} of the long table's covariates are not just 0 or 1. Say what no row means.",
+            '# absent = "zero"  # as for a count; or "missing", as for a lab value, and then set missing too',
+        ]
+    if incomplete := sum(column.missing > 0 for name, column in kept.items() if name not in undecided):
         lines += [
             "",
             f"# {CHOOSE}: values are missing in {incomplete:,} of the candidates, and may mean zero or unknown.",
@@ -101,15 +118,25 @@ def _candidates(found: Survey) -> list[str]:
     return lines
 
 
-def _columns(found: Survey) -> list[str]:
+def _left_out(seen: Survey) -> dict[str, str]:
+    """The reason for each column that is no candidate."""
+    give_aways = seen.findings.give_aways if seen.findings else {}
+    return {name: column.fault for name, column in seen.candidates.items() if column.fault} | {
+        name: f"gives the outcome away: it {fault}" for name, fault in give_aways.items()
+    }
+
+
+def _columns(seen: Survey) -> list[str]:
     lines = [
         "# Each table below can set type (number, factor or encoded), reference, missing, missing_indicator,",
         '# winsorize and pool_below. Declare numeric codes with type = "factor".',
     ]
-    for name, column in found.candidates.items():
-        if not column.fault:
+    left_out, extremes = _left_out(seen), seen.findings.extremes if seen.findings else {}
+    for name, column in seen.candidates.items():
+        if name not in left_out:
             key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
             lines.append(f"[columns.{key}]  # {_summary(column)}")
+            lines += [f"# {CHOOSE}: this {extremes[name]}"] if name in extremes else []
     return lines
 
 

@@ -65,7 +65,8 @@ def assign_folds(
         for (unit, group), message in _DIVISIONS.items()
         if checked[unit] and checked[group] and (divided := _divided(engine, rows, unit, group))
     ]
-    problems += _too_few_events(engine, rows, plan, counts, len(labels) or settings.folds if settings else 1)
+    if counts:
+        problems += _too_few_events(engine, rows, plan, counts, len(labels) or settings.folds if settings else 1)
     return Folds(placed, folds, counts, problems)
 
 
@@ -127,8 +128,6 @@ def _divided(engine: Engine, rows: Relation, unit: str, group: str) -> int:
 
 def _too_few_events(engine: Engine, rows: Relation, plan: Plan, counts: dict[int, Census], folds: int) -> list[str]:
     events = [counts[fold].events if fold in counts else 0 for fold in range(1, folds + 1)]
-    if not counts:
-        return ["No row is left once those with missing values are dropped. Exclude the emptiest columns."]
     if not sum(events):
         return [f"{plan.describe('event')} marks no events. Check its coding, and --event-value."]
     if folds == 1 or min(events) >= MIN_FOLD_EVENTS:

@@ -73,8 +73,10 @@ def examine(source: Source, study: Study, *, with_folds: bool = True, numbered: 
     problems += folds.problems + interval_problems(engine, rows, plan, profile, with_folds)
     variables, level_problems = with_levels(source.extract, rows, variables, patient_key(kinds))
     problems += level_problems
-    if not folds.counts:
-        return Examination(problems, last_time)
+    if not folds.counts:  # Either the fold column is at fault, or no row is left.
+        return Examination(
+            problems + ([] if folds.problems else excess_problems(plan, profile, profile.rows, 0)), last_time
+        )
     if dropped := profile.rows - sum(fold.rows for fold in folds.counts.values()):
         problems += excess_problems(plan, profile, dropped, study.terms.max_dropped)
         last_time = engine.fetch_row("cohort/last_time", rows=rows)["last_time"]

@@ -41,12 +41,16 @@ def excess_problems(plan: Plan, profile: Profile, dropped: int, max_dropped: flo
     if dropped / profile.rows <= max_dropped:
         return []
     roles, candidates = lacking_roles(plan, profile), dropping_candidates(profile)
-    remedies = ["Fill the candidates in with --missing median, mean or zero, or leave them out with --exclude"]
-    remedies = remedies * bool(candidates) + ["Complete the outcome"] * bool(roles)
+    fault = f"Missing values in {_listed(roles + candidates, plan, profile)} would drop {profile.share(dropped)}"
+    remedy = "Fill in the outcome"
+    if candidates:
+        remedy = "Fill the candidates in with --missing median, mean or zero, or leave the emptiest out with --exclude"
+    if dropped == profile.rows:
+        return [f"{fault}, so no row is left. {remedy}."]
     return [
-        f"Missing values in {_listed(roles + candidates, plan, profile)} would drop {profile.share(dropped)}, which is "
-        f"more than {100 * max_dropped:g}%. {'. '.join(remedies)}. To accept the loss, give --max-dropped "
-        f'{math.ceil(100 * dropped / profile.rows) / 100:g} or, if the limit was not yours, missing="drop".'
+        f"{fault}, which is more than {100 * max_dropped:g}%. {remedy}. To accept the loss, give --max-dropped "
+        f"{math.ceil(100 * dropped / profile.rows) / 100:g}; where the limit is a default of CoxNet or cv_coxnet, "
+        'missing="drop" lifts it too.'
     ]
 
 

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, replace
 
+from lsa_duck.cohort.load import examine
 from lsa_duck.cohort.profile import Profile
+from lsa_duck.cohort.screen.candidates import Findings, screen
 from lsa_duck.errors import CohortError
 from lsa_duck.extract.conversions import DATE_CANDIDATE
 from lsa_duck.extract.expressions import column as column_expression
 from lsa_duck.extract.fields import Fields, Reading, Request, read_fields
 from lsa_duck.extract.plan import Candidate
+from lsa_duck.extract.source import read_source
 from lsa_duck.extract.table import Extract
-from lsa_duck.settings.concerns import DEFAULT_ID, ColumnSettings
+from lsa_duck.settings.concerns import DEFAULT_ID, MAX_COEFFICIENTS, ColumnSettings
 from lsa_duck.settings.study import Study
 
 # Tried in turn where the default is absent. ADaM's CNSR is not among them: its 1 means censored.
@@ -50,6 +53,8 @@ class Survey:
     guessed: set[str]  # among the roles
     outcome: dict[str, Column]
     candidates: dict[str, Column]
+    undecided: list[str]  # a long table's candidates for which it is not known what it means to have no row
+    findings: Findings | None  # None until the outcome is settled
 
 
 def survey(extract: Extract, study: Study) -> Survey:
@@ -64,7 +69,25 @@ def survey(extract: Extract, study: Study) -> Survey:
         fault = "holds dates" if refusal == DATE_CANDIDATE else f"{refusal.fault}. {refusal.remedy}"
         columns[request.name] = Column("dates" if refusal == DATE_CANDIDATE else "", fault=fault)
     candidates = {name: columns[name] for name in extract.names if name not in readings}
-    return Survey(extract.description, rows, roles, guessed, {name: columns[name] for name in readings}, candidates)
+    usable = [name for name, column in candidates.items() if not column.fault]
+    return Survey(
+        extract.description,
+        rows,
+        roles,
+        guessed,
+        {name: columns[name] for name in readings},
+        candidates,
+        [name for name in usable if extract.long_columns.get(name, "zero") is None],
+        _screened(extract, study.replace(**roles), usable),
+    )
+
+
+def _screened(extract: Extract, study: Study, candidates: list[str]) -> Findings | None:
+    if not 0 < len(candidates) <= MAX_COEFFICIENTS:
+        return None
+    study = study.replace(covariates=candidates, missing="median")
+    draft = examine(read_source(extract, study), study).draft
+    return draft and screen(draft)
 
 
 def _roles(extract: Extract, study: Study) -> tuple[dict[str, str], set[str]]:
@@ -72,14 +95,14 @@ def _roles(extract: Extract, study: Study) -> tuple[dict[str, str], set[str]]:
     roles, guessed = {}, set()
     for role in ["id", "entry", *follow_up, "event", "weights", "offset"]:
         name, usual = study.flat()[role], USUAL_NAMES.get(role, [])
-        if name in (None, role) and (found := next(filter(None, map(extract.find, usual)), None)):
-            name = found
-            guessed |= {role} if found.casefold() != usual[0] else set()
+        if name in (None, role) and (guess := next(filter(None, map(extract.find, usual)), None)):
+            name = guess
+            guessed |= {role} if guess.casefold() != usual[0] else set()
         if name:
             roles[role] = extract.find(name) or name
     start = USUAL_STARTS.get(roles.get("time", "").casefold())
-    if start and "entry" not in roles and (found := extract.find(start)):
-        roles["entry"] = found
+    if start and "entry" not in roles and (guess := extract.find(start)):
+        roles["entry"] = guess
         guessed.add("entry")
     return roles, guessed
 
@@ -118,8 +141,8 @@ def _column(profile: Profile, column: str) -> Column:
     faults = {"is empty": not known, "has infinite values": profile.infinite(column)}
     if column in profile.candidates and known:
         faults |= {
-            "is constant": different == 1 if text else len(set(profile.range(column))) == 1,
-            "looks like an id": different > (max(0.9 * known, 20) if text else 2),
-            f'has {different:,} levels: group them, or give it type = "encoded"': different > MOST_LEVELS,
+            "is constant": not missing and (different == 1 if text else len(set(profile.range(column))) == 1),
+            "looks like an id": profile.looks_like_id(column),
+            f'has {different:,} levels: group them, or give it type = "encoded"': text and different > MOST_LEVELS,
         }
     return Column(kind, missing, different if text else 0, next((f for f, holds in faults.items() if holds), ""))

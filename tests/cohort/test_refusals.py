@@ -1,7 +1,9 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from support import run, synthetic
+from support import cli, run, synthetic
 
 from lsa_duck.errors import LsaDuckError
 
@@ -85,3 +87,106 @@ def test_all_problems_are_listed_at_once():
     with pytest.raises(LsaDuckError) as refusal:
         run(data)
     assert len(refusal.value.problems) == 6
+
+
+def test_faults_of_the_options_do_not_hide_those_of_the_data():
+    data = with_value("n1", np.nan).assign(died=DATA["event"], site=["north", "south"] * 150)
+    blocks = [{"name": "a", "columns": ["n0", "n1", "nO"]}, {"name": "b", "columns": ["n0", "died", "site"]}]
+    settings = {"horizons": [1e6], "columns": {"site": {"reference": "nord"}}, "vouch": ["dead"]}
+    with pytest.raises(LsaDuckError) as refusal:
+        run(data, method="priority", blocks=blocks, **settings)
+    expected = ["no column 'nO'", "--vouch", "more than one block", "missing in 'n1'", "no level", "away", "horizon"]
+    assert [phrase in problem for phrase, problem in zip(expected, refusal.value.problems, strict=True)] == [True] * 7
+
+
+def test_an_unknown_outcome_or_id_does_not_hide_the_candidates_faults():
+    for unknown in ({"event": "evnt"}, {"id": "member", "exclude": ["patient_id"]}):
+        with pytest.raises(LsaDuckError, match=r"(?s)no column.*'n0' is infinite.*no level.*horizon"):
+            run(with_value("n0", np.inf), columns={"f0": {"reference": 7}}, horizons=[1e6], **unknown)
+
+
+def test_only_a_common_level_is_suggested():
+    data = DATA.assign(dx=["Huntington"] * 2 + ["asthma", "gout"] * 149)
+    with pytest.raises(LsaDuckError, match="Did you mean 'asthma'"):
+        run(data, columns={"dx": {"reference": "astma"}})
+    with pytest.raises(LsaDuckError, match="no level 'Huntingdon'. Choose another"):
+        run(data, columns={"dx": {"reference": "Huntingdon"}})
+
+
+def test_a_missing_outcome_is_dropped_without_the_rows_that_lack_a_lab_value():
+    data = with_value("time", np.nan).assign(n1=DATA["n1"].mask(DATA.index >= 200))
+    with pytest.raises(LsaDuckError, match=r"(?s)--missing-outcome drop.*--missing median"):
+        run(data)
+    with pytest.raises(LsaDuckError, match=r"^Values are missing in 'n1' \(100\)"):
+        run(data, missing_outcome="drop")
+    results = run(data, missing_outcome="drop", missing="median").results
+    assert results.flow.dropped_rows == 3
+    assert results.coefficients == pytest.approx(run(data[3:], missing="median").results.coefficients)
+
+
+def test_dropping_beyond_the_limit_is_refused_and_each_remedy_works():
+    data, settings = with_value("n1", np.nan, rows=61), {"missing": "drop", "max_dropped": 0.2}
+    with pytest.raises(LsaDuckError, match=r"'n1' \(61\) would drop 61 of 300 rows.*--max-dropped 0.21"):
+        run(data, **settings)
+    remedies = [{"max_dropped": 0.21}, {"missing": "mean"}, {"exclude": ["n1"]}]
+    assert [run(data, **settings | remedy).results.flow.dropped_rows for remedy in remedies] == [61, 0, 0]
+    with pytest.raises(LsaDuckError, match=r"'n0' \(239\), 'n1' \(61\).*no row is left"):
+        run(data.assign(n0=data["n0"].where(data["n1"].isna())), missing="drop")
+
+
+@pytest.mark.parametrize("missing", [None, "drop", "median"])
+def test_an_empty_column_that_nobody_named_is_set_aside_and_costs_no_row(missing):
+    data = DATA.assign(blank=np.nan, remarks=pd.Series([None] * 300, dtype="string"))
+    model = run(data, missing=missing).model
+    assert {"blank", "remarks"} <= set(model.preprocessing.set_aside)
+    assert model.beta == pytest.approx(run(DATA).model.beta)
+    with pytest.raises(LsaDuckError, match="'blank' is missing in all 300 rows"):
+        run(data, covariates=["n0", "blank"], missing=missing)
+
+
+def test_every_method_drops_the_same_rows():
+    data = with_value("n1", np.nan).assign(unused=np.where(DATA.index % 2, 1.5, np.nan))
+    methods = [
+        {"covariates": ["n0", "n1"]},
+        {"formula": "Surv(time, event) ~ . - unused", "method": "coxnet", "n_penalizers": 2},
+        {"method": "priority", "blocks": [{"name": "all", "columns": ["n0", "n1"], "solver": "lsa"}]},
+    ]
+    assert [run(data, missing="drop", **method).results.flow.dropped_rows for method in methods] == [3, 3, 3]
+
+
+WITH_ROLES = DATA[["patient_id", "time", "event", "n0", "n1"]].assign(
+    w=1 + DATA.index % 3, known=DATA["f0"] + 1.0, k=DATA.index % 4, family=DATA.index % 40, start=DATA["f1"] / 2
+)
+ROLE_SETTINGS = {"weights": "w", "fold_column": "k", "cluster": "family"}
+
+
+@pytest.mark.parametrize("right", [".", "(.) + n0", ".^1"])
+def test_no_role_is_a_candidate_through_the_dot(right):
+    formula = f"Surv(start, time, event) ~ {right} + offset(log(known))"
+    assert run(WITH_ROLES, formula=formula, **ROLE_SETTINGS).results.candidates == ["n0", "n1"]
+
+
+@pytest.mark.parametrize("name", ["patient_id", "event", "w", "k", "family", "known"])
+def test_no_role_is_a_candidate_by_name(name):
+    with pytest.raises(LsaDuckError, match=f"'{name}': the id and the outcome cannot"):
+        run(WITH_ROLES, formula=f"Surv(time, event) ~ n0 + sqrt({name}) + offset(known)", **ROLE_SETTINGS)
+
+
+@pytest.mark.parametrize("column", [DATA["patient_id"].map("P{}".format), DATA.index], ids=["text", "a row number"])
+@pytest.mark.parametrize("identified", [True, False])
+def test_each_remedy_for_a_column_like_an_id_works(column, identified):
+    data = DATA.assign(key=column).drop(columns=[] if identified else ["patient_id"])
+    with pytest.raises(LsaDuckError, match="looks like an id") as refusal:
+        run(data)
+    for option in re.findall(r"--(\w+)", str(refusal.value)):
+        assert "n0" in run(data, **{option: "key" if option == "id" else ["key"]}).results.candidates
+
+
+def test_the_remedies_work_on_the_command_line(tmp_path):
+    data = with_value("time", np.nan).assign(died=DATA["event"], n0=DATA["n0"].mask(DATA.index == 9, 999))
+    data.assign(n1=data["n1"].mask(data.index > 280)).to_csv(tmp_path / "a.csv", index=False)
+    refusal = cli("fit", "a.csv", cwd=tmp_path)
+    remedies = re.findall(r"(--missing-outcome|--missing|--winsorize)\s+([\w.]*\w)", refusal.stderr)
+    assert (refusal.returncode, len(remedies)) == (2, 3)
+    words = [word for remedy in remedies for word in remedy]
+    assert cli("fit", "a.csv", *words, "--exclude", "died", cwd=tmp_path).returncode == 0

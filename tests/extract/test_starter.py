@@ -43,8 +43,23 @@ def test_a_long_table_is_found_from_the_files_own_folder(tmp_path, monkeypatch):
     wide = synthetic()
     wide.iloc[:, :3].to_parquet("cohort.parquet")
     wide.melt("patient_id", ["n0", "f0"]).to_parquet("long.parquet")
-    write_starter("cohort.parquet", tmp_path / "studies" / "a.toml", {"long_table": "long.parquet", "absent": "zero"})
-    assert run("cohort.parquet", **read_settings(tmp_path / "studies" / "a.toml")).results.candidates == ["f0", "n0"]
+    write_starter("cohort.parquet", tmp_path / "studies" / "a.toml", {"long_table": "long.parquet"})
+    out = tmp_path / "studies" / "a.toml"
+    assert out.read_text().count("# CHOOSE:") == 1
+    out.write_text(out.read_text().replace("# absent =", "absent ="))
+    assert run("cohort.parquet", **read_settings(out)).results.candidates == ["f0", "n0"]
+
+
+def test_a_give_away_is_left_out_and_an_extreme_value_or_a_missing_outcome_is_marked(tmp_path):
+    data = synthetic().assign(enrolled=lambda frame: frame["time"] + 2)
+    data = data.assign(n0=data["n0"].mask(data.index == 0, 999), time=data["time"].mask(data.index == 1))
+    data.to_csv(extract := tmp_path / "a.csv", index=False)
+    write_starter(str(extract), out := tmp_path / "study.toml", {})
+    text = out.read_text()
+    assert '"enrolled",  # gives the outcome away' in text
+    assert text.count("# CHOOSE:") == 2 and "999" not in text
+    out.write_text(text.replace("# missing_outcome", "missing_outcome").replace("vouch = []", 'vouch = ["n0"]'))
+    assert run(extract, **read_settings(out)).results.flow.dropped_rows == 1
 
 
 def test_repeated_ids_are_marked_unless_the_rows_are_intervals(tmp_path):
