@@ -105,7 +105,7 @@ def _candidates(seen: Survey) -> list[str]:
     if undecided := [name for name in seen.undecided if name in kept]:
         lines += [
             "",
-            f"# {CHOOSE}: {len(undecided):,} of the long table's covariates are not just 0 or 1. Say what no row means.",
+            f"# {CHOOSE}: {len(undecided):,} of the long table's covariates are not flags. Say what no row means.",
             '# absent = "zero"  # as for a count; or "missing", as for a lab value, and then set missing too',
         ]
     if incomplete := sum(column.missing > 0 for name, column in kept.items() if name not in undecided):

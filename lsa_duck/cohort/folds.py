@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, replace
+from typing import Any
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.levels import fetch_levels
@@ -107,7 +108,7 @@ def _dealt(
 ) -> Relation:
     if labels:
         return engine.select("cohort/given_folds", patients=patients, labels=labels)
-    dealing = {"folds": settings.folds, "strata": ["event"] * settings.stratified}
+    dealing: dict[str, Any] = {"folds": settings.folds, "strata": ["event"] * settings.stratified}
     if "cluster" not in plan.roles:
         return engine.select("cohort/dealt", units=patients, **dealing)
     clusters = engine.select("cohort/clusters", shared=True, rows=rows, salt=f"{settings.seed}:")

@@ -10,8 +10,8 @@ from lsa_duck.stored.recipe import MISSING_LEVEL
 def fetch_levels(engine: Engine, rows: Relation, columns: list[str], limit: int) -> list[list[str]]:
     if not columns:
         return []
-    found = engine.fetch("cohort/levels", rows=rows, columns=columns, limit=limit)
-    return [in_order(found["level"][found["factor"] == i]) for i in range(len(columns))]
+    fetched = engine.fetch("cohort/levels", rows=rows, columns=columns, limit=limit)
+    return [in_order(fetched["level"][fetched["factor"] == i]) for i in range(len(columns))]
 
 
 def in_order(levels: Iterable[str]) -> list[str]:

@@ -87,7 +87,7 @@ def _screened(extract: Extract, study: Study, candidates: list[str]) -> Findings
         return None
     study = study.replace(covariates=candidates, missing="median")
     draft = examine(read_source(extract, study), study).draft
-    return draft and screen(draft)
+    return screen(draft) if draft else None
 
 
 def _roles(extract: Extract, study: Study) -> tuple[dict[str, str], set[str]]:

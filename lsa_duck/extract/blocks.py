@@ -13,21 +13,21 @@ def block_terms(
 ) -> tuple[dict[str, list[Term]], list[str]]:
     """Each block's terms, and the blocks' faults.
 
-    A block names a term as the formula does, or names the one column that it reads. It may also name those in
-    `passed_over`, to no effect.
+    A block names a term with its variables in any order, or names the one column that it reads. It may also name
+    those in `passed_over`, to no effect.
     """
     if not blocks:
         return {}, []
     owners: dict[str, list[str]] = {}
     for block in blocks:
         for name in block.columns:
-            owners.setdefault(name.casefold(), []).append(block.name)
+            owners.setdefault(_key(name), []).append(block.name)
     by_block: dict[str, list[Term]] = {block.name: [] for block in blocks}
-    ignored = {name.casefold() for name in passed_over}
+    ignored = set(map(_key, passed_over))
     used, loose = set(ignored), list[Term]()
     for term in terms:
-        read = {request.name.casefold() for name in term for request in requests(variables[name], "auto")}
-        key = label if (label := ":".join(term).casefold()) in owners or len(read) != 1 else read.pop()
+        read = {_key(request.name) for name in term for request in requests(variables[name], "auto")}
+        key = label if (label := _key(":".join(term))) in owners or len(read) != 1 else read.pop()
         used.add(key)
         (by_block[owners[key][0]] if key in owners else loose).append(term)
     problems = [f"{name!r} is in more than one block." for name, names in owners.items() if len(names) > 1]
@@ -43,6 +43,10 @@ def block_terms(
     problems += [
         f"The block {block.name!r} has no candidate left. Remove it."
         for block in blocks
-        if not by_block[block.name] and {name.casefold() for name in block.columns} <= ignored
+        if not by_block[block.name] and set(map(_key, block.columns)) <= ignored
     ]
     return by_block, problems
+
+
+def _key(name: str) -> str:
+    return ":".join(sorted(name.casefold().split(":")))

@@ -74,11 +74,11 @@ class _Names:
     """Spells names as the extract does, and remembers those that it lacks."""
 
     def __init__(self, extract: Extract) -> None:
-        self._extract = extract
+        self._spellings = {name.casefold(): name for name in extract.names}
         self.unknown: list[str] = []
 
     def __call__(self, name: str) -> str:
-        if (spelled := self._extract.find(name)) is None and name not in self.unknown:
+        if (spelled := self._spellings.get(name.casefold())) is None and name not in self.unknown:
             self.unknown.append(name)
         return spelled or name
 
@@ -93,8 +93,8 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     if right.offset:
         offset = renamed(right.offset, find)
         roles["shift"] = ["+", roles["shift"], offset] if "shift" in roles else offset
-    if len(right.terms) > MAX_COEFFICIENTS:
-        raise OptionError(too_wide(len(right.terms)))
+    for name in right.removed:
+        find(name)
 
     def name_of(label: str) -> str:
         return label if label in right.variables and right.variables[label][0] != "column" else find(label)
@@ -104,6 +104,8 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     if not right.implied:  # Beside a dot, `cost` may be excluded in favour of log(cost).
         left_out |= {name for name, expression in variables.items() if _read_by(expression) & excluded}
     terms = [term for labels in right.terms if not left_out.intersection(term := tuple(map(name_of, labels)))]
+    if len(terms) > MAX_COEFFICIENTS:
+        raise OptionError(too_wide(len(terms)))
     used = {name for term in terms for name in term}
 
     declared = {name_of(name): column_settings for name, column_settings in settings.columns.items()}
@@ -157,12 +159,9 @@ def _role_problems(roles: dict[str, Expression], candidates: list[Candidate]) ->
     if not candidates:
         return ["There are no candidates. Name some, or add columns to the extract."]
     # An entry time and an index date are known from the start, so a user may name them.
-    barred = [
-        expression[-1] if expression[0] == "days" else expression
-        for role, expression in roles.items()
-        if role != "entry"
-    ]
-    if clashing := sorted(_read_by(*barred) & _read_by(*(candidate.expression for candidate in candidates))):
+    barred = _read_by(*(expression[-1] if expression[0] == "days" else expression for expression in roles.values()))
+    barred -= _read_by(roles["entry"]) if "entry" in roles else set()
+    if clashing := sorted(barred & _read_by(*(candidate.expression for candidate in candidates))):
         return [
             f"{quoted(clashing)}: the id and the outcome cannot be candidates too, nor can the weights, offset, "
             "folds or clusters. Remove them from the candidates."
@@ -172,7 +171,7 @@ def _role_problems(roles: dict[str, Expression], candidates: list[Candidate]) ->
 
 def _roles(extract: Extract, study: Study, formula: Formula | None) -> dict[str, Expression]:
     named = study.flat() | {"id": study.source.id or extract.find(DEFAULT_ID)}
-    roles = {name: column(named[role.setting]) for name, role in ROLES.items() if named[role.setting]}
+    roles = {name: column(str(named[role.setting])) for name, role in ROLES.items() if named[role.setting]}
     if study.outcome.index_date and study.outcome.end_date:
         roles["stop"] = ["days", column(study.outcome.index_date), column(study.outcome.end_date)]
     roles |= formula.outcome if formula else {}

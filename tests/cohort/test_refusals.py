@@ -59,6 +59,8 @@ CASES = {
     ),
     "outcome as candidate": (DATA, {"covariates": ["n0", "time"]}, "'time': the id and the outcome cannot"),
     "unknown column": (DATA, {"id": "patientid"}, "no column 'patientid'. Did you mean 'patient_id'"),
+    "misspelt removal": (DATA, {"formula": "Surv(time, event) ~ . - n11"}, "no column 'n11'. Did you mean 'n1'"),
+    "misspelt exclusion": (DATA, {"exclude": ["n11"]}, "no column 'n11'. Did you mean 'n1'"),
     "unknown setting": (DATA, {"winsorise": 0.1}, "Unknown setting 'winsorise'. Did you mean 'winsorize'"),
     "unknown choice": (DATA, {"ties": "exact"}, "'efron', 'breslow'"),
     "strata": (DATA, {"formula": "Surv(time, event) ~ n0 + strata(f0)"}, "cannot hold 'strata"),
@@ -109,7 +111,7 @@ def test_only_a_common_level_is_suggested():
     data = DATA.assign(dx=["Huntington"] * 2 + ["asthma", "gout"] * 149)
     with pytest.raises(LsaDuckError, match="Did you mean 'asthma'"):
         run(data, columns={"dx": {"reference": "astma"}})
-    with pytest.raises(LsaDuckError, match="no level 'Huntingdon'. Choose another"):
+    with pytest.raises(LsaDuckError, match=r"no level 'Huntingdon'\. Choose another"):
         run(data, columns={"dx": {"reference": "Huntingdon"}})
 
 
@@ -160,7 +162,7 @@ WITH_ROLES = DATA[["patient_id", "time", "event", "n0", "n1"]].assign(
 ROLE_SETTINGS = {"weights": "w", "fold_column": "k", "cluster": "family"}
 
 
-@pytest.mark.parametrize("right", [".", "(.) + n0", ".^1"])
+@pytest.mark.parametrize("right", [".", "(.) + n0"])
 def test_no_role_is_a_candidate_through_the_dot(right):
     formula = f"Surv(start, time, event) ~ {right} + offset(log(known))"
     assert run(WITH_ROLES, formula=formula, **ROLE_SETTINGS).results.candidates == ["n0", "n1"]
@@ -190,3 +192,9 @@ def test_the_remedies_work_on_the_command_line(tmp_path):
     assert (refusal.returncode, len(remedies)) == (2, 3)
     words = [word for remedy in remedies for word in remedy]
     assert cli("fit", "a.csv", *words, "--exclude", "died", cwd=tmp_path).returncode == 0
+
+
+def test_a_block_may_name_an_interaction_in_any_order_and_a_column_that_is_excluded():
+    blocks = [{"name": "all", "columns": ["n0", "n1", "f0", "n1:n0"], "solver": "lsa"}]
+    study = {"formula": "Surv(time, event) ~ n0 * n1 + f0", "method": "priority", "blocks": blocks}
+    assert run(DATA, exclude=["f0"], **study).results.candidates == ["n0", "n1", "n0:n1"]

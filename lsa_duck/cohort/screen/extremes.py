@@ -1,6 +1,7 @@
 """Numbers in which a few patients lie so far from all the others that they would decide the selection."""
 
 import math
+from typing import Any
 
 from lsa_duck.cohort.cohort import Variable
 from lsa_duck.cohort.load import Draft
@@ -30,7 +31,7 @@ def extreme_values(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> dict
     }
     if not suspects:
         return {}
-    settings = GAP | {"tail": max(5, min(TAIL, census.patients // 5))}
+    settings: dict[str, Any] = GAP | {"tail": max(5, min(TAIL, census.patients // 5))}
     values = _values(engine, cohort.rows if drawn.is_whole else drawn.rows, suspects)
     if not drawn.is_whole:
         ends = [(str(position), double(end)) for position, v in suspects.items() for end in profile.range(v.column)]

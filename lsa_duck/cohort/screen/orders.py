@@ -63,7 +63,8 @@ class Order:
             return f"{FOLLOW_UP} (alone, it has C = {harrell:.2f})"
         # Survival may well improve from year to year, but a late index date does not put censoring off.
         is_date = rising and any(first <= low and high <= min(last, 1.6 * low) for first, last in _DATES)
-        if is_date and at_events >= 0.6 and (at_events >= 0.75 or at_censorings >= (0.6 if high <= 2100 else 0.45)):
+        enough = 0.55 if at_censorings >= 0.55 else 0.75 if at_censorings < 0.45 or high <= 2100 else 0.6
+        if is_date and at_events >= enough:
             return f"{DATE} (alone, it has C = {harrell:.2f})"
         # An honest predictor that tells so well who has an event also tells who has it first.
         if at_events >= 0.99 or (harrell >= 0.57 and separation >= (0.93 if timing + 2 * error < 0.6 else 0.985)):
