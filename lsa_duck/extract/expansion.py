@@ -44,6 +44,7 @@ class Expansion:
     def __init__(self, text: str, dot: list[str], spelling: Callable[[str], str]) -> None:
         """`spelling` writes equal calls alike. What is no formula raises SyntaxError, or formulaic's errors."""
         tokens = list(_tokens(text, spelling))
+        _check_nesting(tokens)
         words = dict.fromkeys(token.token for token in tokens if token.kind in (Token.Kind.NAME, Token.Kind.PYTHON))
         self.variables = list(dict.fromkeys(name for word in words for name in (dot if word == DOT else [word])))
         self.has_dot = DOT in words
@@ -129,6 +130,20 @@ def _distinct(terms: Iterable[int]) -> list[int]:
         if len(kept) > MAX_COEFFICIENTS:
             raise OptionError(_TOO_MANY)
     return list(kept)
+
+
+def _check_nesting(tokens: list[Token]) -> None:
+    """Brackets, signs and powers all wait for their right side, and the parser slows with each that waits."""
+    waiting = [0]
+    for word in (token.token for token in tokens):
+        if word == "(":
+            waiting.append(1)
+        elif word == ")":
+            waiting = waiting[:-1] or [0]
+        elif word in _PRECEDENCE:
+            waiting[-1] = waiting[-1] + 1 if word in ("negative", "**") else 1
+        if sum(waiting) > MAX_DEPTH:
+            raise OptionError(TOO_DEEP)
 
 
 def _tokens(text: str, spelling: Callable[[str], str]) -> Iterator[Token]:

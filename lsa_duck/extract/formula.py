@@ -11,6 +11,7 @@ from lsa_duck.extract.expressions import MAX_DEPTH, TOO_DEEP, check_size, column
 from lsa_duck.stored.model import Expression
 
 MAX_LENGTH = 100_000
+QUOTED = 300  # characters of a formula that a message repeats
 
 # Text in quotes, a name in backticks, %in%, a number, or a bare name, which may hold dots as in R.
 _TOKEN = re.compile(
@@ -69,7 +70,7 @@ class Formula:
             expansion = Expansion(self._right, list(dot), self._spelling)
         except (FormulaicError, SyntaxError):
             raise OptionError(
-                f"The right-hand side {self._label(self._right)!r} is not a formula. It joins variables by "
+                f"The right-hand side {self._label(self._right)[:QUOTED]!r} is not a formula. It joins variables by "
                 "+, -, :, *, /, ^ and %in%; arithmetic and comparisons go inside I()."
             ) from None
         texts = dict.fromkeys(text for term in expansion.terms for text in term)
@@ -129,7 +130,7 @@ class Formula:
         except (RecursionError, MemoryError):
             raise OptionError(TOO_DEEP) from None
         except SyntaxError as error:
-            problem = f"The formula has a syntax error in {self._label(text)!r}."
+            problem = f"The formula has a syntax error in {self._label(text)[:QUOTED]!r}."
             raise OptionError(TOO_DEEP if "nested" in error.msg else problem) from None
         level: list[ast.AST] = [tree]
         for _ in range(MAX_DEPTH + 1):
@@ -167,7 +168,9 @@ class Formula:
 def _number(text: str) -> str:
     """One of R's numbers, such as 010, 2L, .5, 1e-3 or 0x1F, in plain digits."""
     if not (match := _NUMBER.fullmatch(text)) or not math.isfinite(value := float(match[2] or int(match[1], 16))):
-        raise OptionError(f"{text!r} in the formula is not a number. If it is a column's name, put it in backticks.")
+        raise OptionError(
+            f"{text[:QUOTED]!r} in the formula is not a number. If it is a column's name, put it in backticks."
+        )
     whole, _, fraction = f"{Decimal(repr(value)):f}".partition(".")
     return whole if match[1] or match[2].isdigit() else f"{whole}.{fraction or 0}"
 

@@ -102,6 +102,8 @@ def test_implied_variables_are_those_that_only_the_dot_brought_in(right, implied
         ("I(" + "+".join(["x0"] * 20_000) + ")", "may nest 50"),
         ("x1+(" * 5000 + "x0" + ")" * 5000, "may nest 50"),
         ("x0+" * 40_000 + "x0", "100,000 characters"),
+        ("-" * 50_000 + "x0", "may nest 50"),
+        ("x0^" * 30_000 + "2", "may nest 50"),
         ("x0^1", "from 2 up"),
         ("x0^x1", "from 2 up"),
         ("x0 * 2", "not a formula"),
