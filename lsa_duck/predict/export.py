@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 
 import numpy as np
 import sqlglot
@@ -37,6 +38,18 @@ class _Script(DuckDB):
         return self.select("predict/encodings", columns=columns)
 
 
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    """sqlglot takes dozens of calls for each level of a formula's nesting."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, 10_000))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+@_room_to_recurse()
 def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float | str]) -> str:
     """A query of `table` that yields the id, lp, risk and survival_<horizon>. Dots separate the table's parts."""
     if dialect not in DIALECTS:

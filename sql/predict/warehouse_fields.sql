@@ -9,6 +9,8 @@ select
     {% endfor %}
     {% for column in operands %}
     , case
+        when {{ column }}_written = '0' then 0e0
+        when {{ column }}_written = '1' then 1e0
         when {{ column }}_text is null then null
         when {{ among("lower(" ~ column ~ "_text)", FLAGS.truth[0] + FLAGS.yes[0]) }} then 1e0
         when {{ among("lower(" ~ column ~ "_text)", FLAGS.truth[1] + FLAGS.yes[1]) }} then 0e0

@@ -6,8 +6,10 @@ select
     , case
         when regexp_replace({{ column }}_text, '^-?[0-9]+[.][0-9]+$', '') = ''
             then regexp_replace({{ column }}_text, {{ zeros | text }}, '')
-        when {{ target == "spark" }} and regexp_replace({{ column }}_text, '^-?[1-9][.][0-9]+E1?[0-9]$', '') = ''
+        {% if target == "spark" %}
+        when regexp_replace({{ column }}_text, '^-?[1-9][.][0-9]+E1?[0-9]$', '') = ''
             then regexp_replace(cast(cast({{ column }}_text as decimal(38, 9)) as text), '[.]?0+$', '')
+        {% endif %}
         else {{ column }}_text
     end as {{ column }}_plain
     {% endfor %}

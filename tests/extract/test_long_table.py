@@ -104,6 +104,7 @@ def test_people_outside_the_cohort_are_counted_and_change_nothing(text_file):
         ("AB12", "AB12\t"),
         ("007", "'007"),
         ("1200", "1,200"),
+        ("12", "+12"),
     ],
 )
 def test_an_id_that_is_written_another_way_is_refused_though_others_match(read, tmp_path, patient, person):

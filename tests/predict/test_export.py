@@ -132,6 +132,12 @@ def test_booleans_work_inside_expressions_interactions_factors_and_offsets(expor
     assert_allclose(exported(model, as_text), expected, rtol=0, atol=1e-12)
 
 
+def test_the_deepest_formula_can_be_exported(exported):
+    data = synthetic(100)
+    model = fitted_to(data, "abs(" * 49 + "n0" + ")" * 49 + " + I(" + " + ".join(["n1"] * 48) + ")")
+    assert_allclose(exported(model, data), predicted(model, data), rtol=0, atol=1e-12)
+
+
 def test_a_flag_that_is_not_0_or_1_gets_null(exported):
     model = fitted_to(synthetic(300), "n0 + n0:f0 + f1", missing="median")
     data = synthetic(6).assign(f0=[0, 1, np.nan, 2, 0.5, 0], f1=["Y", "N", "NA", "Y", "Y", "unknown"])
