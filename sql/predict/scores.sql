@@ -1,7 +1,7 @@
 {% from "macros/scoring.sql" import bounded_exp, survival %}
 -- One row per patient: the linear predictor, the relative risk, and survival at each horizon.
 select
-    {% for column in columns %}{{ column }}, {% endfor %}
+    {{ columns | join(", ") }}{{ ", " if columns }}
     lp,
     {{ bounded_exp("lp", 700) }} as risk
     {% for hazard in hazards %}
