@@ -40,6 +40,11 @@ def sources_of(table: pa.Table, role: str, others: list[str], label: Any) -> lis
     if not len(values):
         return []
     codes = _ranks(values)
+    outcomes = [codes]
+    if role == "event" and "_time" in table.column_names and len(values) >= 5 * MOST_STATUSES:
+        # If follow-up was cut short, the status says nothing of those who were censored after the last event.
+        times, is_event = _ranks(table["_time"]), codes == codes.max()
+        outcomes.append(np.where(~is_event & (times >= times[is_event].max()), -1, codes))
     # The sample holds rows of two values, however rare the second is.
     sample = np.union1d(np.arange(min(len(values), SAMPLE_ROWS)), np.flatnonzero(codes != codes[0])[:SAMPLE_ROWS])
 
@@ -48,7 +53,8 @@ def sources_of(table: pa.Table, role: str, others: list[str], label: Any) -> lis
             column = table[name]  # Arrow cannot yet take rows of string views.
             column = (column.cast(pa.large_string()) if column.type == pa.string_view() else column).take(rows)
             if role in ("entry", "time", "event"):
-                return _determines(_ranks(column), codes[rows], _is_text(column.type), role == "event")
+                ranks, is_text = _ranks(column), _is_text(column.type)
+                return any(_determines(ranks, outcome[rows], is_text, role == "event") for outcome in outcomes)
             if name == label and codes.max() > 1:
                 return _is_one_to_one(_ranks(column), codes[rows])
             return column.cast(pa.string()).equals(values.take(rows).cast(pa.string()))

@@ -1,6 +1,5 @@
 """Attaching sources to DuckDB, read-only, and rewording the errors that this can raise."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -71,15 +70,13 @@ def relation_batches(relation: Any) -> Iterator[Any]:
 
 def attach_file(engine: Engine, path: Path) -> str:
     """Attach a DuckDB file, and return its catalog's name."""
-    catalog = path.name.strip(".").partition(".")[0]  # DuckDB's own name for it, which a query or a view may use
-    attached = dict(_connection(engine).sql("select lower(database_name), path from duckdb_databases()").fetchall())
-    if catalog.lower() == "main" or attached.get(catalog.lower(), str(path.resolve())) != str(path.resolve()):
-        catalog += "_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
-    literal = engine.expression("text_literal", str(path.resolve()))
+    connection, place = _connection(engine), str(path.resolve())
+    attached = dict(connection.sql("select lower(database_name), path from duckdb_databases()").fetchall())
+    if place in attached.values():
+        return next(name for name in attached if attached[name] == place)
+    catalog = engine.name("extract")
     try:
-        _connection(engine).execute(
-            f"attach if not exists {literal} as {quoted_name(catalog)} (type duckdb, read_only)"
-        )
+        connection.execute(f"attach {engine.expression('text_literal', place)} as {catalog} (type duckdb, read_only)")
     except duckdb.Error as error:
         if re.search(r"\block\b|already (attached|open)|handle conflict|another process", str(error)):
             raise CohortError(
@@ -87,8 +84,14 @@ def attach_file(engine: Engine, path: Path) -> str:
                 "Close that connection or open it read-only, or use a copy of the file."
             ) from None
         raise CohortError(f"{str(path)!r} is damaged, or is from a DuckDB later than {engine.version}.") from None
+    # A query or a view may use DuckDB's own name for the file, unless that is a schema's too.
+    usual = path.name.strip(".").partition(".")[0].lower()
+    schemas = [name for (name,) in connection.sql("select lower(schema_name) from duckdb_schemas()").fetchall()]
+    if usual not in (*attached, *schemas):
+        connection.execute(f"alter database {catalog} set alias to {quoted_name(usual)}")
+        catalog = usual
     # A view may take dates from timestamps, or read Parquet, whose footers leave NaN out of a column's range.
-    _connection(engine).execute(f"{IN_UTC}; set global parquet_can_have_nan = true")
+    connection.execute(f"{IN_UTC}; set global parquet_can_have_nan = true")
     return catalog
 
 

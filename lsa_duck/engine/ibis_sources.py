@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from lsa_duck.engine.duckdb_sources import STATED_TYPE, relation_batches
+from lsa_duck.engine.duckdb_sources import STATED_TYPE, quoted_name, relation_batches
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 
 BATCH_ROWS = 20_000
@@ -39,18 +39,36 @@ def table_batches(table: Any) -> Iterator[Any]:
             backend._run_pre_execute_hooks(table)
             yield from query_batches(backend.con, backend.compile(table), {n: t.is_boolean() for n, t in types.items()})
         else:
-            # Only as text does a decimal of any length keep all its digits.
-            decimals = [name for name, type_ in types.items() if type_.is_decimal()]
-            texts = {name: table[name].cast("string").nullif("NaN") for name in decimals}
-            texts |= {
-                n: table[n].cast("string") for n, t in types.items() if t.is_uuid() or t.is_unknown() or t.is_json()
-            }
-            reader = (table.mutate(texts) if texts else table).to_pyarrow_batches(chunk_size=BATCH_ROWS)
-            schema = reader.schema
-            for place in map(schema.get_field_index, decimals):
-                schema = schema.set(place, schema.field(place).with_metadata({STATED_TYPE: "decimal"}))
-            yield schema.empty_table()
-            yield from reader
+            yield from _server_batches(backend, table)
+
+
+def _server_batches(backend: Any, table: Any) -> Iterator[Any]:
+    import pyarrow as pa
+
+    types = table.schema()
+    # Only as text does a decimal of any length keep all its digits.
+    decimals = [name for name, type_ in types.items() if type_.is_decimal()]
+    unknown = [name for name, type_ in types.items() if type_.is_unknown()]
+    others = [name for name, type_ in types.items() if type_.is_uuid() or type_.is_json()]
+    texts = {name: table[name].cast("string").nullif("NaN") for name in decimals}
+    texts |= {name: table[name].cast("string") for name in unknown + others}
+    enums = {name: _enum_labels(backend, table, name) for name in unknown if backend.name == "postgres"}
+    reader = (table.mutate(texts) if texts else table).to_pyarrow_batches(chunk_size=BATCH_ROWS)
+    empty = reader.schema.empty_table()
+    for place, field in enumerate(reader.schema):
+        if field.name in decimals:
+            empty = empty.set_column(place, field.with_metadata({STATED_TYPE: "decimal"}), empty.column(place))
+        elif labels := enums.get(field.name):
+            empty = empty.set_column(place, field.name, pa.DictionaryArray.from_arrays(pa.array([], "int32"), labels))
+    yield empty
+    yield from reader
+
+
+def _enum_labels(backend: Any, table: Any, name: str) -> list[str]:
+    """The levels of a PostgreSQL enum in their order, and none for a column of another type."""
+    type_ = f"select pg_typeof({quoted_name(name)}) from ({backend.compile(table)}) as source limit 1"
+    with backend.raw_sql(f"select enumlabel from pg_enum where enumtypid = ({type_}) order by enumsortorder") as rows:
+        return [label for (label,) in rows]
 
 
 @contextmanager

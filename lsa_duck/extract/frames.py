@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lsa_duck.engine import duckdb_sources
 from lsa_duck.engine.base import Engine
@@ -57,6 +56,8 @@ def decoded(table: pa.Table, levels: Levels) -> pa.Table:
             text = pa.chunked_array([labels.take(indices) for labels, indices in chunks], pa.string())
             table = table.set_column(place, field.name, text)
         elif pa.types.is_duration(field.type):
+            import pyarrow.compute as pc
+
             days = pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), PER_DAY[field.type.unit])
             table = table.set_column(place, field.name, days)
         elif pa.types.is_float16(field.type):

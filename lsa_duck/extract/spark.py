@@ -65,7 +65,8 @@ def handed_over(spark: Any, extract: Extract) -> Extract:
 def _open_parquet(spark: Any, data: str | Path, ordered: bool) -> Extract:
     from pyspark.sql import functions
 
-    reader, paths, files, in_nanoseconds = spark.session.read.option("mergeSchema", True), [str(data)], [], []
+    reader = spark.session.read.option("mergeSchema", True)
+    paths, files, in_nanoseconds = [str(data)], list[Path](), []
     if not is_url(data):
         root, files = find_files(data)
         reader = reader.option("basePath", str(root.absolute()))

@@ -14,5 +14,6 @@ from read_csv(
     strict_mode = true,
     hive_partitioning = false
 )
-where coalesce({{ kept | join(", ") }}) is not null
+-- The first test is the quick one, and settles nearly every row.
+where (trim(coalesce({{ kept | join(", ") }})) <> '' or trim(concat({{ kept | join(", ") }})) <> '')
     and ({% for column, name in header.items() %}trim({{ column }}) = {{ name | text }} and {% endfor %}true) is not true

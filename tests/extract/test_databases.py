@@ -14,6 +14,7 @@ import pytest
 from pytest import approx
 from support import cli, run, synthetic
 
+import lsa_duck as ld
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 
 
@@ -55,10 +56,11 @@ def test_wrong_tables_and_queries(read, warehouse, settings, message):
         read(warehouse, **settings)
 
 
-@pytest.mark.parametrize("name", ["claims", "my claims", "memory", "main"])
+@pytest.mark.parametrize("name", ["claims", "My claims", "memory", "main", "mart"])
 def test_a_query_may_name_its_catalog(read, warehouse, name):
     path = warehouse.rename(warehouse.with_name(f"{name}.duckdb"))
-    catalog = "" if name in ("memory", "main") else f'"{name}".main.'
+    catalog = "" if name in ("memory", "main", "mart") else f'"{name}".main.'
+    assert read(path, query='from mart."my ""view"') == {"x": [0.5, 1.5]}
     assert read(path, query=f"select x from {catalog}cohort") == read(path, table='mart.my "view') == {"x": [0.5, 1.5]}
 
 
@@ -203,6 +205,16 @@ def test_postgres_numerics_keep_every_digit(read, postgres):
         "dx": ["250.10", "401.00"],
         "lab": [7.1, None],
     }
+
+
+def test_a_postgres_enum_keeps_its_order(postgres):
+    url, connection, schema = postgres
+    connection.execute("""
+        create type grade as enum ('low', 'mid', 'high');
+        create table t as select i as time, 1 as event, (enum_range(null::grade))[1 + i % 3] as grade
+        from generate_series(1, 30) as i
+    """)
+    assert ld.CoxPH().fit(data=url, table=f"{schema}.t").term_names_ == ["grade[mid]", "grade[high]"]
 
 
 def test_postgres_gives_the_frames_model_and_keeps_its_password(postgres, tmp_path):

@@ -31,6 +31,7 @@ LATE = 25_000  # beyond any sample, DuckDB's included
         '5" of notes\n' + CLEAN,
         "\n\n" + CLEAN,
         CLEAN.replace("F\n", "F\n  \t\n") + " ",
+        CLEAN.replace("F\n", "F\n , ,, \n"),
         CLEAN.replace("F\n", "F\r\n"),
         CLEAN.replace("\n", "\r\n", 2),
         CLEAN.replace("\n", "\r\n") + "\x1a",

@@ -47,11 +47,12 @@ STRUCTURED = np.array(list(zip(DATA["event"], DATA["time"])), dtype=[("died", bo
         (ld.Surv(STATUS["time"] / 365.25, STATUS["status"] == 1), STATUS),
         (ld.Surv(np.minimum(DATA["time"].to_numpy(), 60), WORDS["status"].to_numpy() == "dead"), WORDS),
         (ld.Surv("time", 1 - DATA["event"].to_numpy()), DATA),
+        (ld.Surv(STATUS["time"].clip(upper=50), (STATUS["status"] == 1) & (STATUS["time"] <= 50)), STATUS),
         (STRUCTURED, DATA),
         (DATA[["time", "event"]], DATA),
         (DATA[["time", "event"]].to_numpy(), DATA),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_the_outcome_is_no_candidate(outcome, data):
     assert candidates(outcome, data=data) == candidates(outcome, data) == candidates(outcome, ".", data) == list(X)

@@ -132,7 +132,7 @@ def connect_address(spark):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    settings = spark._jvm.org.apache.spark.SparkEnv.get().conf()
+    settings = spark._jsc.sc().conf()
     settings.set("spark.connect.grpc.binding.address", "127.0.0.1").set("spark.connect.grpc.binding.port", str(port))
     service = spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
     service.start(spark._jsc.sc())
