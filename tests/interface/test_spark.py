@@ -91,8 +91,6 @@ def test_codes_are_spelled_as_on_duckdb(spark):
 
 def test_the_command_line_reaches_a_hive_table(spark, tmp_path):
     DATA.to_parquet(tmp_path / "cohort.parquet")
-    fit = ld.CoxPH().fit(data=DATA.drop(columns="n1"))
-    fit.save(tmp_path)
     script = """
 from pyspark.sql import SparkSession
 session = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").enableHiveSupport()
@@ -100,10 +98,11 @@ session = session.config("spark.driver.host", "127.0.0.1").getOrCreate()
 session.read.parquet("cohort.parquet").write.saveAsTable("cohort")
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
-    done = cli("predict", "model.json", "--engine", "spark", "--table", "cohort", "--out", "lp.parquet", cwd=tmp_path)
+    options = ("--covariates", "n0", "--folds", 2, "--fractions", "0.01", "--out", "out")
+    done = cli("fit", "--engine", "spark", "--table", "cohort", *options, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    scores = pd.read_parquet(tmp_path / "lp.parquet").sort_values("patient_id")
-    assert_allclose(scores["lp"], fit.predict(DATA), rtol=0, atol=1e-10)
+    here = ld.cv_lsa(data=DATA, covariates=["n0"], folds=2, fractions=[0.01])
+    assert_allclose(ld.load_model(tmp_path / "out").coef_, here.coef_, rtol=0, atol=1e-7)
 
 
 BLOCKS = [{"name": "a", "columns": ["n0", "n1"]}, {"name": "b", "columns": ["f0", "site"]}]
