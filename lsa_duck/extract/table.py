@@ -34,6 +34,7 @@ class Extract:
     description: str  # for the report: never a password
     files: list[Path] = field(default_factory=list)
     level_orders: dict[str, list[str]] = field(default_factory=dict)  # of categorical columns, by name
+    in_index: list[str] = field(default_factory=list)  # of a pandas frame: candidates only if they are named
     separator: str | None = None  # of delimited text, which every scan of `rows` parses again
     # Those of `names` that came from a long table, and what no row there means: "zero", "missing" or undecided.
     long_columns: dict[str, str | None] = field(default_factory=dict)
