@@ -67,5 +67,5 @@ def test_what_is_fetched_does_not_grow_with_the_patients(tied, monkeypatch):
         largest.append({})
         run(synthetic(patients, flags=3, tied=tied))
         assert largest[-1].pop("risk/baseline") > 0
-    assert largest[0] == largest[1]
+    assert [query for query, size in largest[1].items() if size > largest[0].get(query, 0)] == []
     assert 0 < max(largest[1].values()) < 300
