@@ -44,7 +44,8 @@ def count_cells(cohort: Cohort, cells: list[Cell], numbers: list[Number]) -> Tal
     sizes = {"cells": len(asked), "numbers": len(numbers)}
     of_rows = of_patients = engine.fetch("disclosure/cells", marked=marked, **sizes)
     if by_patient:
-        marked = engine.select("disclosure/by_patient", marked=marked, **sizes)
+        columns = [f"in_{j}" for j in range(len(asked))] + [f"deviation_{j}" for j in range(len(numbers))]
+        marked = engine.select("disclosure/by_patient", marked=marked, columns=columns)
         of_patients = engine.fetch("disclosure/cells", marked=marked, **sizes)
     patients = {cell: int(of_patients[f"in_{j}"].sum()) for j, cell in enumerate(asked)}
     events = {cell: int(of_rows[f"in_{j}"] @ of_rows["has_event"]) for j, cell in enumerate(asked)}

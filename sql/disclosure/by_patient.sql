@@ -1,11 +1,9 @@
 -- One row per patient, from the start/stop rows of marked.sql.
--- A patient is in a cell if any of their rows is, and their rows' parts in a variance add up.
+-- The root of a sum of squares serves both kinds of column: it is null only if none of the patient's rows is in
+-- the cell, and its square is all their rows' part in a variance.
 select
-    {% for j in range(cells) %}
-    max(in_{{ j }}) as in_{{ j }},
-    {% endfor %}
-    {% for j in range(numbers) %}
-    sqrt(sum(deviation_{{ j }} * deviation_{{ j }})) as deviation_{{ j }},
+    {% for column in columns %}
+    sqrt(sum({{ column }} * {{ column }})) as {{ column }},
     {% endfor %}
     max(event) as event
 from {{ marked }}
