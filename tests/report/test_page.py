@@ -65,10 +65,14 @@ def test_names_stay_text_in_tables_and_charts(page):
 
 def test_a_failure_heads_the_page(report, check):
     failed = check(key="leak", title="Nothing leaked", status="FAIL", figure=7e-5, threshold=1e-10, remedy="Mend it.")
-    page = report(synthetic(), [check(), failed])
+    page = report(synthetic(), [check(), failed, check(key="later", title="A later check", status="FAIL")])
     head = page.text.partition("Selected model")[0]
     assert "The audit FAILED" in head and "The audit passed" not in page.text
-    assert "“Nothing leaked”. Its figure is 7e−5, where at most 1e−10 passes. What to do. Mend it." in head
+    assert (
+        "“Nothing leaked”. Its figure is 7e−5, where at most 1e−10 passes. What it means, and what to do. Mend it."
+        in head
+    )
+    assert "perhaps for the same reason: A later check" in head
     assert "does not approve the model" in page.text
 
 
