@@ -38,14 +38,14 @@ def test_whole_clusters_are_dealt_by_their_digest(engine_name):
     assert "family" not in cohort.variables
 
 
-def test_named_clusters_without_an_id_or_stratification():
+def test_named_clusters_without_an_id_or_stratification(engine_name):
     data = DATA.drop(columns="patient_id").assign(family=DATA["family"].map("F{:03d}".format))
-    _, rows = dealt(data, stratified=False)
+    _, rows = dealt(data.assign(blank=float("nan")), stratified=False, engine=engine_name)
     assert rows["fold"].tolist() == rows["cluster"].map(by_the_rule(data, 1, False)).tolist()
 
 
-def test_a_fold_column_that_keeps_clusters_whole_is_followed():
-    _, rows = dealt(DATA.assign(k=DATA["family"] % 3), fold_column="k")
+def test_a_fold_column_that_keeps_clusters_whole_is_followed(engine_name):
+    _, rows = dealt(DATA.assign(k=DATA["family"] % 3), fold_column="k", engine=engine_name)
     assert (rows["fold"] == rows["cluster"] % 3 + 1).all()
 
 

@@ -168,6 +168,7 @@ def test_a_few_extreme_values_are_named_and_each_remedy_works(n):
         "late": data["age"].mask(data.index.isin(late[:1]), 999),
         "early": data["age"].mask(data.index.isin(early[2:3]), 999),
         "negative": data["age"].mask(data.index.isin(early[5:6]), -999),
+        "minus_99": data["age"].mask(data.index.isin(early[5:6]), -99),
         "three": data["age"].mask(data.index.isin(late[:3]), 999),
         "both_ends": data["age"].mask(data.index == late[0], 9999).mask(data.index == late[1], -999),
         "coded": data["age"].mask(data.index % 70 == 0, 999),
@@ -176,7 +177,7 @@ def test_a_few_extreme_values_are_named_and_each_remedy_works(n):
     data = data.assign(**spoilt)
     said = problems(data)
     assert [problem.split("'")[1] for problem in said] == list(spoilt)
-    assert "one patient" in said[0] and "3 patients" in said[3] and "999" not in "".join(said)
+    assert "one patient" in said[0] and "3 patients" in said[4] and "999" not in "".join(said)
     assert not problems(data, winsorize=max(float(re.search(r"--winsorize ([\d.]+)", p)[1]) for p in said))
     assert not problems(data, vouch=[name.upper() for name in spoilt])
     assert "three" in refused(data, winsorize=1 / n)

@@ -38,12 +38,12 @@ gaps as (
     from tails
     where tail_length >= 5
         and (patients <= {{ most }} or (distance = farthest and rows_beyond <= {{ code_share | double }} * known))
-        and distance >= {{ ratio }} * (next_distance + step)
-        and (
-            abs(value) in (99, 999, 9999, 99999, 999999, 9999999, 99999999)
-            or ln(distance / next_distance)
-            >= (tail_logs - tail_length * ln(tail_end)) * (power({{ odds }}, 1e0 / greatest(tail_length - 1, 1)) - 1)
-        )
+        and case
+            when abs(value) in (99, 999, 9999, 99999, 999999, 9999999, 99999999) then distance >= 2 * next_distance
+            else distance >= {{ ratio }} * (next_distance + step)
+                and ln(distance / next_distance)
+                >= (tail_logs - tail_length * ln(tail_end)) * (power({{ odds }}, 1e0 / greatest(tail_length - 1, 1)) - 1)
+        end
 )
 select
     g.position,
