@@ -8,7 +8,6 @@ from lsa_duck.cohort.faults import candidate_problems, interval_problems, outcom
 from lsa_duck.cohort.folds import assign_folds, patient_key, tagged_patients
 from lsa_duck.cohort.missing import dropping_candidates, excess_problems, lacking_roles, undecided_problems
 from lsa_duck.cohort.profile import Profile
-from lsa_duck.cohort.variables import MAX_LEVELS as MAX_LEVELS
 from lsa_duck.cohort.variables import make_variable, with_levels
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import NoEventsError

@@ -68,7 +68,7 @@ def survey(extract: Extract, study: Study) -> Survey:
     for request, refusal in fields.refused.items():
         fault = "holds dates" if refusal == DATE_CANDIDATE else f"{refusal.fault}. {refusal.remedy}"
         columns[request.name] = Column("dates" if refusal == DATE_CANDIDATE else "", fault=fault)
-    candidates = {name: columns[name] for name in extract.names if name not in readings}
+    candidates = {name: columns[name] for name in extract.names if name not in (*readings, *extract.in_index)}
     usable = [name for name, column in candidates.items() if not column.fault]
     return Survey(
         extract.description,

@@ -146,7 +146,7 @@ def _read_by(*expressions: Expression) -> set[str]:
 
 
 def _right_side(extract: Extract, study: Study, formula: Formula | None, taken: set[str], find: _Names) -> Terms:
-    others = [name for name in extract.names if name not in taken]
+    others = [name for name in extract.names if name not in taken and name not in extract.in_index]
     if formula:
         return formula.terms(others)
     in_blocks = {find(name) for block in study.priority.blocks for name in block.columns}
