@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from lsa_duck.methods.select import Earlier
-from lsa_duck.run.pipeline import Progress, open_source, run_study
-from lsa_duck.run.reporting import verify
+from lsa_duck.run.pipeline import open_source, run_study
+from lsa_duck.run.verify import verify
 from lsa_duck.settings.study import make_study
 
 ROOT = Path(__file__).parent.parent
@@ -49,7 +49,7 @@ def run(data, cache=None, **settings):
 def audit_of(data, found):
     """What `verify` finds."""
     with open_source(data, found.results.settings) as source:
-        return verify(source, found.results, found.model, Progress())
+        return verify(source, found.results, found.model)
 
 
 def failures(audit):

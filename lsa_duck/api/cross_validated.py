@@ -9,7 +9,7 @@ from lsa_duck.api.fitted import FittedModel
 from lsa_duck.api.keywords import given, with_settings
 from lsa_duck.errors import OptionError, quoted
 from lsa_duck.methods.select import Earlier
-from lsa_duck.run.pipeline import Progress, Run, open_source, run_study
+from lsa_duck.run.pipeline import Run, open_source, run_study
 from lsa_duck.settings.concerns import ReportSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.checks import Audit
@@ -73,7 +73,7 @@ class CrossValidated(FittedModel):
         check_exportable(study)
         run = Run(structs.replace(self.results_, settings=study), self.stored_model)
         with open_source(self._training_data(data, "data"), study) as source:
-            return write_report(source, run, Progress(), Path(out))
+            return write_report(source, run, Path(out))
 
     def plot(self) -> Any:
         """Draw the cross-validation curve, the coefficient paths and the hazard ratios.

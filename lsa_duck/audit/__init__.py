@@ -1,1 +1,1 @@
-"""Evidence, able to fail, that no fold leaked."""
+"""A second, plain program that holds a run's stored numbers against the extract. It shares no code with the fit."""

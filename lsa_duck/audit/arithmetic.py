@@ -1,55 +1,136 @@
-"""Checks that need only the stored numbers: adaptive weights, paths, and the choice of penalty."""
+"""Checks that need only the stored numbers: their shapes, LSA's weights and paths, the grid and the final model."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from lsa_duck.audit.distance import relative
+from lsa_duck.audit.distance import between_recipes, relative
+from lsa_duck.audit.script import ALL_PATIENTS, Subject, Test
+from lsa_duck.extract.plan import Plan
 from lsa_duck.settings.study import Study
-from lsa_duck.solvers.choice import TIE_TOLERANCE, choose
-from lsa_duck.solvers.linear import inverse
-from lsa_duck.solvers.quadratic_lasso import violation
-from lsa_duck.stored.results import Fit, Stage
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.recipe import Recipe
+from lsa_duck.stored.results import Fit, OffsetFit, Results, Stage, combined
+
+FRACTIONS = np.append(np.logspace(0, -6, 100), 0.0)
 
 
-def check_approximation(stage: Stage, fit: Fit, study: Study) -> dict[str, float]:
-    """Equations (1) and (2) from the fit's own b and V.
+def belongs_together(plan: Plan, results: Results, performance: Performance | None) -> bool:
+    """Whether the stored blocks, folds and arrays are those of this study, so that the audit can be written."""
+    study, stages = results.settings, results.stages
+    folds, names = range(1, len(stages[0].folds) + 1), {candidate.name for candidate in plan.candidates}
+    solvers = {block.name: block.solver for block in study.priority.blocks}
+    blocks = [stage.block for stage in stages if stage.block]
+    parts = study.priority.cvoffset_folds * study.priority.cvoffset
 
-    They are written out here, and not taken from models/lsa.py, so that a fault there cannot pass its own check.
-    """
-    failed = {"weights": np.inf, "path": np.inf}
-    if fit.b is None or fit.V is None or fit.q is None or not set(fit.preprocessing.names) <= set(stage.candidates):
-        return failed
-    own = fit.positions(stage.candidates)
-    scale = fit.preprocessing.sds if study.terms.standardize else np.ones(len(own))
-    information = inverse(fit.V[np.ix_(own, own)] * np.outer(scale, scale), floor=0)
-    if information is None or np.delete(fit.path, own, axis=1).any():
-        return failed
-    b, hessian, floor = fit.b[own] * scale, information / fit.patients, 1 / fit.patients
-    q = 1 / np.maximum(np.abs(b), floor)
+    def is_readable(recipe: Recipe) -> bool:
+        used = [part for column in recipe.columns for part in column.parts]
+        encoded = all(recipe.rule(part.variable).encoding is not None for part in used if part.kind == "encoding")
+        limited = all((rule.low is None) == (rule.high is None) for rule in recipe.rules.values())
+        return bool(used) and encoded and limited and {part.variable for part in used} | recipe.rules.keys() <= names
+
+    def is_whole(fit: Fit, stage: Stage) -> bool:
+        width = len(stage.candidates)
+        return (
+            is_readable(fit.preprocessing)
+            and fit.rows > 0
+            and set(fit.preprocessing.names) <= set(stage.candidates)
+            and fit.path.shape == (len(stage.grid), width)
+            and (stage.solver == "exact" or (np.shape(fit.b), np.shape(fit.V)) == ((width,), (width, width)))  # type: ignore[arg-type]
+            and (fit.fold is None or np.shape(fit.loss) == stage.grid.shape)  # type: ignore[arg-type]
+            and len(fit.parts or []) == (0 if stage is stages[-1] else parts)
+            and all(
+                is_readable(p.preprocessing) and len(p.beta) == len(p.preprocessing.columns) for p in fit.parts or []
+            )
+        )
+
+    return (
+        (sorted(blocks) == sorted(solvers) if study.priority.adaptive_order else blocks == list(solvers))
+        and all([fit.fold for fit in stage.fits] == [*folds, None] for stage in stages)
+        and all(is_whole(fit, stage) for stage in stages for fit in stage.fits)
+        and (performance is None or _is_whole(performance, len(folds)))
+    )
+
+
+def _is_whole(performance: Performance, folds: int) -> bool:
+    tenths = [a for c in performance.calibration for a in (c.predicted, c.observed, c.events, c.at_risk)]
+    return (
+        [calibration.horizon for calibration in performance.calibration] == performance.horizons
+        and performance.concordance.shape == performance.slope.shape == (folds,)
+        and performance.brier.shape == performance.null_brier.shape == (folds, len(performance.horizons))
+        and all(values.shape == (folds, 10) for values in tenths)
+    )
+
+
+def stored_figures(results: Results, model: Model | None) -> Iterator[tuple[Test, float]]:
+    study = results.settings
+    yield Test("ties", ALL_PATIENTS), float({results.ties, (model or results).ties} != {study.outcome.ties})
+    for stage in results.stages:
+        block = stage.block or ""
+        yield Test("selection", Subject(0, block)), float(not _has_its_grid(stage, study))
+        yield Test("final", ALL_PATIENTS), relative(stage.coefficients, stage.full.path[stage.chosen])
+        for fit in stage.fits:
+            subject, places = Subject(fit.fold or 0, block), fit.positions(stage.candidates)
+            key = {"lsa": "path", "exact": "optimality", "unpenalised": "score"}[stage.solver]
+            yield Test(key, subject), float(np.delete(fit.path, places, axis=1).any())
+            if stage.solver == "unpenalised":
+                yield Test(key, subject), relative(fit.path[0], fit.b)
+            if stage.solver == "lsa":
+                yield from zip((Test("weights", subject), Test("path", subject)), _approximation(stage, fit, study))
+            for part in fit.parts or []:
+                if part.b is not None and stage.solver != "exact":
+                    yield (
+                        Test(key, subject._replace(block=f"offsets from {block}")),
+                        _offset_fit(stage, part, study),
+                    )
+    if model:
+        yield Test("final", ALL_PATIENTS), float(model.candidates != results.candidates)
+        yield Test("final", ALL_PATIENTS), relative(model.coefficients, results.coefficients)
+        yield Test("final", ALL_PATIENTS), between_recipes(model.preprocessing, combined(results.stages, -1)[0])
+
+
+def _has_its_grid(stage: Stage, study: Study) -> bool:
+    """No value that the study asked for is missing, and the marks are values of the grid."""
+    asked = {"lsa": study.lsa.fractions or FRACTIONS, "exact": study.net.penalizers or [], "unpenalised": [0.0]}
+    wanted = [*asked[stage.solver], stage.choice.selected, stage.choice.best, stage.choice.one_se]
+    held = np.isclose(np.array(wanted)[:, None], stage.grid, rtol=1e-12, atol=0).any(axis=1)
+    return bool(held.all() and np.all(np.diff(stage.grid) < 0) and stage.tie_tolerance == 1e-10)
+
+
+def _approximation(stage: Stage, fit: Fit, study: Study) -> tuple[float, float]:
+    if fit.b is None or fit.V is None or fit.q is None:
+        return np.inf, np.inf
+    places = fit.positions(stage.candidates)
+    scale = fit.preprocessing.sds if study.terms.standardize else np.ones(len(places))
+    b, covariance = fit.b[places] * scale, fit.V[np.ix_(places, places)] * np.outer(scale, scale)
+    q, lambda_max, missed = _lasso(b, covariance, fit.patients, fit.path[:, places] * scale, stage.grid)
+    gaps = [relative(q, fit.q[places]), relative(lambda_max, fit.lambda_max), relative(1 / fit.patients, fit.floor)]
+    return float(np.max(gaps)), missed
+
+
+def _offset_fit(stage: Stage, part: OffsetFit, study: Study) -> float:
+    if stage.solver == "unpenalised" or part.b is None or part.V is None:
+        return relative(part.beta, part.b)
+    scale = part.preprocessing.sds if study.terms.standardize else np.ones(len(part.b))
+    b, covariance, path = part.b * scale, part.V * np.outer(scale, scale), part.beta[None] * scale
+    return _lasso(b, covariance, part.patients or 1, path, np.array([part.penalty]))[2]
+
+
+def _lasso(
+    b: np.ndarray, covariance: np.ndarray, patients: int, path: np.ndarray, fractions: np.ndarray
+) -> tuple[np.ndarray, float, float]:
+    """The adaptive weights, the largest penalty, and how far the path is from the optimality conditions of
+    (beta − b)' H (beta − b) / 2 + fraction · lambda_max · sum(q |beta|), where H is the information per patient."""
+    q = 1 / np.maximum(np.abs(b), 1 / patients)
     q /= q.mean()
-    lambda_max = np.max(np.abs(hessian @ b) / q)
-    path = fit.path[:, own] * scale
-    missed = violation((b - path) @ hessian, path, np.outer(stage.grid * lambda_max, q))
-    return {
-        "weights": float(
-            np.max([relative(q, fit.q[own]), relative(lambda_max, fit.lambda_max), relative(floor, fit.floor)])
-        ),
-        "path": float(np.max(missed / np.maximum(np.abs(hessian) @ np.abs(b), 1e-300))),
-    }
-
-
-def selection_discrepancies(stage: Stage, study: Study) -> float:
-    max_coef = next((block.max_coef for block in study.priority.blocks if block.name == stage.block), None)
-    if stage.solver == "unpenalised":
-        max_coef = None
-    allowed = None if max_coef is None else np.count_nonzero(stage.full.path, axis=1) <= max_coef
-    weighted = stage.metric.endswith("_deviance")
-    choice = choose(stage.losses, stage.fold_weights if weighted else None, allowed)
-    selected = choice.selected(study.choice.select if max_coef is None else "min")
-    agreements = [
-        stage.marks == (selected, choice.best, choice.one_se),
-        stage.choice.selected == stage.grid[selected],
-        relative(choice.mean, stage.mean_loss, 1.0) < 1e-12,
-        stage.tie_tolerance == TIE_TOLERANCE,
-        bool(np.all(np.diff(stage.grid) < 0)),
-    ]
-    return float(agreements.count(False))
+    errors = np.sqrt(np.abs(np.diag(covariance))) + 1e-150
+    try:
+        root = np.linalg.inv(np.linalg.cholesky(covariance / np.outer(errors, errors)))
+    except np.linalg.LinAlgError:
+        return q, np.inf, np.inf
+    hessian = root.T @ root / np.outer(errors, errors) / patients
+    lambda_max = float(np.max(np.abs(hessian @ b) / q))
+    gradient, penalty = (b - path) @ hessian, np.outer(fractions * lambda_max, q)
+    missed = np.where(path != 0, np.abs(gradient - penalty * np.sign(path)), np.maximum(np.abs(gradient) - penalty, 0))
+    return q, lambda_max, float(np.max(missed / np.maximum(np.abs(hessian) @ np.abs(b), 1e-300)))

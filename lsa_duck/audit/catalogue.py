@@ -1,21 +1,27 @@
-"""Every check: what it proves, what it is computed from, and its threshold."""
+"""Every check: what it proves, what it is computed from, its bound, and what to do if it fails."""
 
-import math
 from typing import Literal, NamedTuple
 
-from lsa_duck.methods.supplied import MAX_COVARIANCE_DIFFERENCE, MAX_STATISTIC
-from lsa_duck.stored.checks import Check, Status
+from lsa_duck.stored.checks import Status
 
-_RISK = ["risk/subset", "risk/time_index", "risk/linear", "risk/scored", "risk/risk_sets", "risk/denominators"]
-_SCORE = [*_RISK, "risk/hazard", "risk/expected", "risk/score"]
-_FOLDS = ["cohort/patients", "cohort/folds", "cohort/membership", "cohort/fold_counts"]
+_FOLDS = ["complete", "identified", "unidentified", "clusters", "dealt", "labels", "placed", "cohort", "census"]
+_LIKELIHOOD = ["slots", "design", "predictors", "sums", "hazard", "likelihood"]
+_SCORE = [*_LIKELIHOOD, "score", "score_test"]
+_HELD_OUT = ["design", "predictors", "predictions", "prediction_sums", "hazard", "likelihood", "concordance"]
+_BRIER = ["horizons", "hazard_at", "kaplan_meier", "forecasts", "brier"]
+
+AGAIN = (
+    "Do not use this model. If the extract or the run's files changed after the fit, run the study again in a new "
+    "folder; if it fails there too, the fault is lsa_duck's, so report it."
+)
 
 
 class Entry(NamedTuple):
     title: str
     proves: str
-    sql: list[str]
+    sql: list[str]  # of sql/audit/
     threshold: float
+    remedy: str
     passes_when: Literal["at most", "above"] = "at most"
     otherwise: Status = "FAIL"
     counts_patients: bool = False
@@ -24,16 +30,30 @@ class Entry(NamedTuple):
 CATALOGUE = {
     "extract": Entry(
         "The extract is the one that was analysed",
-        "A checksum of every analysed value, taken again, equals the stored one (0 if so, 1 if not).",
-        ["cohort/profile"],
+        "Its numbers of rows, read and analysed, and a checksum of every analysed value are those stored (0 if so).",
+        ["complete", "census"],
         0,
+        "This extract differs from the one that the model was fitted to. Use that one, or run the study again on this.",
+        counts_patients=True,
+    ),
+    "twins": Entry(
+        "No patient is entered twice across folds",
+        "Patients in different folds are no more often equal in their outcome and every candidate than chance allows "
+        "(the figure counts the sets of such twins beyond that).",
+        ["profiles", "suspects", "twins"],
+        0,
+        "Far more patients are equal in their outcome and every candidate than chance gives, so the same people are "
+        "probably in both training and held-out folds, and noise looks like signal. Remove the duplicates, or name a "
+        "column that they share with --cluster, which keeps them in one fold.",
+        counts_patients=True,
     ),
     "one_fold": Entry(
         "Each patient is in exactly one fold",
-        "No patient's rows lie in two folds, and each fit's training and held-out rows add up to the cohort, by "
-        "count and by a digest of their ids (the figure counts discrepancies).",
-        _FOLDS,
+        "No patient or cluster lies in two folds, and each fit's training and held-out rows add up to the cohort "
+        "(the figure counts discrepancies).",
+        [*_FOLDS, "divided"],
         0,
+        f"A patient or a cluster is both trained on and held out, or in no fold. {AGAIN}",
         counts_patients=True,
     ),
     "balance": Entry(
@@ -41,146 +61,169 @@ CATALOGUE = {
         "The folds with the most and the fewest events differ by at most one.",
         _FOLDS,
         1,
+        f"The folds were not dealt as the study says. {AGAIN}",
     ),
     "preprocessing": Entry(
         "Preprocessing comes from the training patients",
-        "Columns, levels, imputed values, limits, encodings, means and standard deviations, learned again with the "
-        "held-out fold absent, equal the stored ones (largest relative difference).",
-        ["risk/subset", "design/statistics", "design/level_events", "design/moments"],
+        "Levels, imputed values, limits, means and standard deviations, learned again without the held-out fold, equal "
+        "the stored ones; and each column that is set aside cannot be estimated there (largest relative difference).",
+        ["statistics", "levels", "design", "moments", "ranges", "flags", "set_aside"],
         1e-7,
+        f"A fit's columns were not prepared from its own training patients alone. {AGAIN}",
+    ),
+    "encodings": Entry(
+        "Each encoding comes from the right folds",
+        "Each encoded factor's values are the optimum of their penalised likelihood on the training folds, or for a "
+        "training row on the other training folds (largest relative violation).",
+        ["encoded_rows", "prediction_sums", "hazard", "level_scores", "encodings"],
+        1e-6,
+        f"An encoding saw the outcomes of the patients that it encodes, or did not converge. {AGAIN}",
+    ),
+    "offsets": Entry(
+        "Each fold's offsets come from its own earlier fits",
+        "The offset of a later block, built again from the earlier blocks' fits without the held-out fold, has the "
+        "stored mean (difference). The later blocks' other checks use that offset too.",
+        ["design", "without_part", "likelihood"],
+        1e-7,
+        "Held-out patients helped to fit their own offsets, so the later blocks' losses are optimistic. Leave out "
+        "shared_offsets, which is only for reproducing R's prioritylasso, and run the study again.",
     ),
     "training_rows": Entry(
         "Each fit summed exactly its training patients",
-        "The count and id digest of the rows that the fit's own queries summed equal those of the training folds, "
+        "The counts, and a sum over the hashed ids, of the rows that the fit summed equal those of the training folds, "
         "dealt again from the extract (0 if so, 1 if not).",
-        ["risk/subset", "risk/census"],
+        _FOLDS,
         0,
+        f"A fit used other patients than those of its training folds. {AGAIN}",
     ),
     "score": Entry(
         "The coefficients are the training patients' own fit",
-        "The Cox likelihood has one maximum, so a score statistic of zero with the held-out fold absent shows that "
-        "no other patient shaped these coefficients.",
+        "The Cox likelihood has one maximum, where its slope, the score, is zero. So a score statistic of zero without "
+        "the held-out fold shows that no other patient shaped these coefficients.",
         _SCORE,
         1e-10,
+        f"The stored coefficients are not the fit of the training patients. {AGAIN}",
     ),
     "optimality": Entry(
         "The penalised coefficients are the training patients' own fit",
-        "With the held-out fold absent, the selected coefficients meet the penalised likelihood's optimality "
-        "conditions (largest violation, per patient and standard deviation).",
-        _SCORE,
+        "Without the held-out fold, the coefficients at every penalty meet the conditions for the optimum of the "
+        "penalised likelihood (largest violation, per patient and standard deviation).",
+        [*_LIKELIHOOD, "score", "optimality"],
         1e-6,
+        "The stored coefficients are not the fit of the training patients. If a fit did not converge, raise max_iter. "
+        + AGAIN,
     ),
     "control": Entry(
         "Control: the full-data coefficients would be caught",
-        "The same test, given the coefficients of all patients, is far from zero, so it can tell a leak.",
-        _SCORE,
+        "The same test, given the coefficients of all patients, is beyond its bound, so it can tell a leak.",
+        [*_SCORE, "optimality"],
         1e-6,
+        "",
         "above",
         "INCONCLUSIVE",
     ),
     "covariance": Entry(
         "Each covariance is the training patients' own, and not robust",
-        "Along a random direction, the slope of the training patients' score matches the inverse of the stored "
-        "covariance, as only their model-based covariance would (relative difference).",
+        "Along a direction that is drawn from its own digest, the stored covariance is the inverse of the training "
+        "patients' information, which is the curvature of their likelihood (largest error, in standard errors).",
         _SCORE,
         1e-4,
+        f"A covariance, which decides the order in which candidates enter, is not the training patients' own. {AGAIN}",
     ),
     "supplied_score": Entry(
         "The supplied full-data coefficients fit this cohort",
         "Their score statistic on all patients is as near zero as other software converges.",
         _SCORE,
-        MAX_STATISTIC,
+        0.101,  # The fit allows 0.1 by the exact covariance, and this is by the supplied one.
+        "The supplied coefficients are not this cohort's fit. Fit them again, or leave out --full-fit.",
     ),
     "supplied_covariance": Entry(
         "The supplied full-data covariance is not robust",
-        "It matches the model-based covariance of all patients (largest difference, over the two standard errors).",
-        [*_SCORE, "risk/products", "risk/risk_set_means"],
-        MAX_COVARIANCE_DIFFERENCE,
+        "It matches the model-based covariance of all patients (largest difference, over the two standard errors; "
+        "beyond twelve columns, the mean difference over a few).",
+        _SCORE,
+        0.0051,
+        "The supplied covariance is robust, rounded or of another cohort. Export it again, or leave out --full-fit.",
     ),
     "ties": Entry(
         "One tie method served throughout",
-        "Each fit's log likelihood, by the stated tie method, equals the stored one (relative difference).",
-        [*_RISK, "risk/hazard"],
+        "Each fit's log likelihood, with tied times treated as stated, is the stored one (relative difference).",
+        _LIKELIHOOD,
         1e-9,
+        f"A fit's likelihood is not that of its training patients under the stated tie method. {AGAIN}",
     ),
     "weights": Entry(
         "Adaptive weights come from each fit itself",
-        "The weights q, the floor and the largest penalty follow from that fit's own coefficients and covariance "
-        "(largest relative difference).",
+        "Each candidate's share of the penalty, and the largest penalty, follow from that fit's own coefficients and "
+        "covariance (largest relative difference).",
         [],
         1e-8,
+        f"A fit's penalty was weighted by numbers from outside that fit. {AGAIN}",
     ),
     "path": Entry(
         "Each path solves its own approximation",
-        "At every fraction, the stored coefficients meet the optimality conditions of that fit's equation (1) "
-        "(largest relative violation).",
+        "At every penalty, the stored coefficients are the optimum of the lasso on that fit's own quadratic "
+        "approximation to its likelihood (largest relative violation).",
         [],
         1e-8,
+        f"The penalised coefficients do not follow from their own fit. {AGAIN}",
     ),
     "held_out_rows": Entry(
         "Each loss was scored on its whole fold and no one else",
-        "The count and id digest of the rows that were scored equal those of the fold (0 if so, 1 if not).",
-        ["risk/subset", "risk/census"],
+        "The counts, and a sum over the hashed ids, of the rows that were scored equal those of the fold "
+        "(0 if so, 1 if not).",
+        _FOLDS,
         0,
+        f"A loss was scored on other patients than those of its held-out fold. {AGAIN}",
     ),
     "loss": Entry(
         "The held-out losses are the training fits' own",
-        "Scoring the fold again from plain columns, with its training sample's coefficients and preprocessing, gives "
-        "the stored losses (largest difference).",
-        [*_RISK, "risk/loglik"],
+        "Scoring the fold again, with its training sample's coefficients and preprocessing, gives the stored losses "
+        "(largest difference).",
+        [*_HELD_OUT, "deviances", *_BRIER],
         1e-9,
+        f"The losses that chose the penalty are not those of the training fits on the held-out folds. {AGAIN}",
     ),
     "selection": Entry(
         "The selected penalty follows from the losses",
-        "The stated rule, by default the lowest mean held-out loss of equation (4), picks the selected value from the "
-        "stored losses (the figure counts discrepancies).",
-        [],
-        0,
+        "The stated rule, by default the lowest mean held-out loss, picks the selected penalty from the stored losses "
+        "(largest difference in a mean, a standard error or a place on the grid).",
+        ["choice"],
+        1e-12,
+        f"The selected penalty is not the one that the stated rule gives. {AGAIN}",
     ),
     "final": Entry(
         "The final model is the full-data fit at that penalty",
         "The reported coefficients, and model.json's coefficients, preprocessing and baseline hazard, are those of all "
         "patients at the selected penalty (largest relative difference).",
-        [*_RISK, "risk/hazard", "risk/baseline"],
+        [*_LIKELIHOOD, "baseline"],
         1e-7,
+        f"The model that would be used is not the one that was selected. {AGAIN}",
+    ),
+    "performance": Entry(
+        "The reported performance is out of fold",
+        "Concordance, calibration and Brier scores, computed again on each held-out fold from its training patients' "
+        "model, equal the reported ones (largest difference).",
+        [*_HELD_OUT, "sloped", *_BRIER, "deciles", "calibration"],
+        1e-8,
+        f"The reported performance is not that of the training fits on the held-out folds. {AGAIN}",
     ),
     "refit": Entry(
         "Refit test: a fold's own data cannot move its training fit",
         "With the fold's outcomes and covariates scrambled and everything run again, its training results hold still "
         "(largest change, in standard deviations).",
-        ["audit/scrambled"],
+        [],
         1e-8,
+        "A held-out fold's data reach its training fit, or the test could not be finished. If shared_offsets is set, "
+        "leave it out. If a scrambled cohort could not be fitted, use fewer candidates or leave out --audit full.",
     ),
     "refit_control": Entry(
         "Refit control: the other fits do move",
-        "The same scrambling changes every fit that is meant to include that fold (smallest change).",
-        ["audit/scrambled"],
+        "The same scrambling changes every fit that is meant to include that fold, by more than the refit test allows "
+        "(smallest change).",
+        [],
         1e-6,
+        "The refit test could not have told a leak. Lower tol, or leave out --audit full.",
         "above",
     ),
 }
-
-
-def judge(
-    key: str, figures: dict[str, float], *, threshold: float | None = None, status: Status | None = None, note: str = ""
-) -> Check:
-    """A check from each fit's figure. A figure that is not a number never passes; no figures means not run."""
-    entry = CATALOGUE[key]
-    limit = entry.threshold if threshold is None else threshold
-    at_most = entry.passes_when == "at most"
-    missed = [name for name, value in figures.items() if not (value <= limit if at_most else value > limit)]
-    shown = {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
-    finite = [value for value in shown.values() if value is not None]
-    return Check(
-        key=key,
-        title=entry.title,
-        proves=entry.proves,
-        sql=entry.sql,
-        status=status or ("NOT RUN" if not figures else entry.otherwise if missed else "PASS"),
-        figure=(max if at_most else min)(finite) if finite and len(finite) == len(shown) else None,
-        threshold=limit,
-        passes_when=entry.passes_when,
-        counts_patients=entry.counts_patients,
-        by_fit=shown,
-        note=note or (f"Not met by: {', '.join(missed)}." if missed and not status else ""),
-    )

@@ -25,20 +25,20 @@ def between_recipes(first: Recipe, second: Recipe) -> float:
     if shape(first) != shape(second):
         return np.inf
     sds = dict(zip(first.names, first.sds))
-    found = [
+    gaps = [
         relative(first.sds, second.sds),
         relative(first.means, second.means, first.sds),
         relative(first.offset_mean, second.offset_mean, 1.0),
         *(_between_rules(rule, second.rules[name], sds.get(name, 0.0)) for name, rule in first.rules.items()),
     ]
-    return float(np.max(found))
+    return float(np.max(gaps))
 
 
 def _between_rules(first: Rule, second: Rule, sd: float) -> float:
-    found = [relative(getattr(first, name), getattr(second, name), sd) for name in ("fill", "low", "high")]
+    gaps = [relative(getattr(first, name), getattr(second, name), sd) for name in ("fill", "low", "high")]
     encodings = [
-        [rule.encoding or {}, *(own for _, own in sorted((rule.cross_fitted or {}).items()))]
+        [rule.encoding or {}, *(inner for _, inner in sorted((rule.cross_fitted or {}).items()))]
         for rule in (first, second)
     ]
-    found += [abs(a.get(level, 0.0) - b.get(level, 0.0)) for a, b in zip(*encodings) for level in a.keys() | b.keys()]
-    return float(np.max([*found, relative(first.penalty, second.penalty)]))
+    gaps += [abs(a.get(level, 0.0) - b.get(level, 0.0)) for a, b in zip(*encodings) for level in a.keys() | b.keys()]
+    return float(np.max([*gaps, relative(first.penalty, second.penalty)]))

@@ -1,169 +1,141 @@
 """The whole audit of a run. It trusts no stored verdict and no cache."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from lsa_duck.audit.arithmetic import check_approximation, selection_discrepancies
-from lsa_duck.audit.catalogue import CATALOGUE, judge
-from lsa_duck.audit.certificate import certify
-from lsa_duck.audit.distance import between_recipes, relative
-from lsa_duck.audit.refit import refit_each_fold
-from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.cohort.folds import recount
-from lsa_duck.errors import FitError
-from lsa_duck.methods.offsets import with_offsets
-from lsa_duck.methods.priority import block_terms
-from lsa_duck.methods.select import plain_baseline
-from lsa_duck.settings.study import Study
-from lsa_duck.stored.checks import Audit
+from lsa_duck.audit.arithmetic import belongs_together, stored_figures
+from lsa_duck.audit.catalogue import CATALOGUE
+from lsa_duck.audit.effort import Effort
+from lsa_duck.audit.execution import execute
+from lsa_duck.audit.program import write_script
+from lsa_duck.audit.rendering import Renderer
+from lsa_duck.audit.script import ALL_PATIENTS, Script, Statement, Test, in_order
+from lsa_duck.audit.standalone import standalone_sql
+from lsa_duck.audit.verdicts import bounds, is_judged, judge
+from lsa_duck.extract.source import Source, named_rows
+from lsa_duck.stored.checks import Audit, Check, Status
 from lsa_duck.stored.model import Model
-from lsa_duck.stored.results import Results, combined
+from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.results import Results
 
-ALL = "all patients"
-
-
-def run_audit(
-    cohort: Cohort, results: Results, model: Model | None, say: Callable[[str], None], *, everywhere: bool
-) -> Audit:
-    """`cohort` must be derived afresh from the source."""
-    study = results.settings
-    figures: dict[str, dict[str, float]] = defaultdict(dict)
-    options: dict[str, dict[str, Any]] = defaultdict(dict)
-    cohort, split = recount(cohort)
-    events = [fold.events for fold in cohort.folds.values()]
-    figures["one_fold"][ALL], figures["balance"][ALL] = split + _unaccounted(cohort, results), max(events) - min(events)
-    if study.folds.fold_column or not study.folds.stratified:
-        options["balance"] = {
-            "status": "SHOWN",
-            "note": "These folds were not dealt to balance events, so this is not judged.",
-        }
-    if cohort.checksum.split(":")[0] == results.provenance.checksum.split(":")[0]:
-        figures["extract"][ALL] = float(cohort.checksum != results.provenance.checksum)
-    else:
-        options["extract"]["note"] = "The run used another engine or version, whose checksums cannot be compared."
-
-    if _well_formed(cohort, results):
-        _check_stages(cohort, results, figures, everywhere)
-        figures["ties"]["the stated method"] = float(
-            results.ties != study.outcome.ties or bool(model and model.ties != study.outcome.ties)
-        )
-        figures["final"][ALL] = _final_model(cohort, results, model)
-        if study.report.audit == "full":
-            try:
-                figures["refit"], figures["refit_control"] = refit_each_fold(cohort, results, say)
-            except FitError:
-                options["refit"]["note"] = "The scrambled cohort could not be fitted."
-    else:
-        figures["final"][ALL] = np.inf
-        options["final"]["note"] = "The stored folds, grids or columns do not belong together, or not to this cohort."
-    if study.report.audit != "full":
-        options["refit"]["note"] = options["refit_control"]["note"] = "Ask for it with --audit full."
-
-    solvers = {stage.solver for stage in results.stages}
-    if "exact" in solvers:
-        options["optimality"]["threshold"] = max(10 * study.net.tol, CATALOGUE["optimality"].threshold)
-        options["refit"]["threshold"] = 100 * max(study.net.tol, 1e-7)
-    needs = {
-        "optimality": {"exact"},
-        "score": {"lsa", "unpenalised"},
-        "covariance": {"lsa", "unpenalised"},
-        "weights": {"lsa"},
-        "path": {"lsa"},
-    }
-    keys = [
-        key
-        for key in CATALOGUE
-        if figures[key] or (solvers & needs.get(key, solvers) and not key.startswith("supplied"))
-    ]
-    return Audit([judge(key, figures[key], **options[key]) for key in keys], shared_choices(study))
+Figures = dict[str, dict[str, float]]  # by check, and then by fit
 
 
-def _unaccounted(cohort: Cohort, results: Results) -> int:
-    """How many fits' training and held-out rows fail to add up to the cohort, and stages' held-out rows likewise."""
-    whole, count = (cohort.census().rows, cohort.census().digest), 0
-    for stage in results.stages:
-        held = np.array([(f.held_out.rows, f.held_out.digest) if f.held_out else (0, 0) for f in stage.folds])
-        count += sum((fit.rows + rows, fit.digest + digest) != whole for fit, (rows, digest) in zip(stage.folds, held))
-        count += tuple(held.sum(axis=0)) != whole
-    return count
+@dataclass(frozen=True)
+class Auditor:
+    """What a run stored, beside the source that it is held against. `everywhere` spares no effort on the grids."""
 
+    source: Source
+    results: Results
+    model: Model | None
+    performance: Performance | None
+    everywhere: bool = False
 
-def _well_formed(cohort: Cohort, results: Results) -> bool:
-    names = sorted(block.name for block in results.settings.priority.blocks)
-    return sorted(stage.block for stage in results.stages if stage.block) == names and all(
-        [fit.fold for fit in stage.fits] == [*cohort.folds, None]
-        and all(
-            fit.path.shape == (len(stage.grid), len(stage.candidates))
-            and set(fit.preprocessing.names) <= set(stage.candidates)
-            and {part.variable for column in fit.preprocessing.columns for part in column.parts}
-            <= set(cohort.variables)
-            for fit in stage.fits
-        )
-        and all(fit.loss is not None and fit.loss.shape == stage.grid.shape for fit in stage.folds)
-        and stage.coefficients.shape == (len(stage.candidates),)
-        for stage in results.stages
-    )
+    @cached_property
+    def can_begin(self) -> bool:
+        return belongs_together(self.source.plan, self.results, self.performance)
 
-
-def _check_stages(cohort: Cohort, results: Results, figures: dict[str, dict[str, float]], everywhere: bool) -> None:
-    study = results.settings
-    for position, stage in enumerate(results.stages):
-        prefix = f"{stage.block}, " if stage.block else ""
-        figures["selection"][prefix + "all folds"] = selection_discrepancies(stage, study)
-        with cohort.engine.scope():
-            own, offsets = with_offsets(cohort, results.stages[:position], study)
-            own = own.with_terms(block_terms(cohort, study)[stage.block]) if stage.block else own
-            jobs = [
-                partial(certify, own, study, stage, fit, offsets[i] if offsets else None, everywhere=everywhere)
-                for i, fit in enumerate(stage.fits)
-            ]
-            for fit, found in zip(stage.fits, cohort.engine.each(lambda job: job(), jobs)):
-                found |= check_approximation(stage, fit, study) if stage.solver == "lsa" else {}
-                for key, value in found.items():
-                    figures[key][prefix + (ALL if fit.fold is None else f"fold {fit.fold}")] = value
-
-
-def _final_model(cohort: Cohort, results: Results, model: Model | None) -> float:
-    found = [relative(stage.coefficients, stage.full.path[stage.chosen]) for stage in results.stages]
-    found += [relative(s.coefficients, s.full.b) for s in results.stages if s.solver == "unpenalised"]
-    if model is not None:
-        recipe, beta = combined(results.stages, -1)
-        times, hazard = plain_baseline(cohort, results.settings, recipe, beta)
-        found += [
-            0.0 if model.candidates == results.candidates else np.inf,
-            relative(model.coefficients, results.coefficients),
-            between_recipes(model.preprocessing, recipe),
-            relative(model.baseline.times, times),
-            relative(model.baseline.cumulative_hazard, hazard),
+    def audit(self, checksum: str, refit: Figures | None) -> Audit:
+        """`checksum` is the extract's, taken afresh. `refit` holds the refit test's figures, if it was finished."""
+        if not self.can_begin:
+            note = "The stored blocks, folds, grids or columns do not belong together, or not to this extract."
+            return Audit([judge("final", {}, CATALOGUE["final"].threshold, [], note=note)], [])
+        source, (script, last) = self.source, self._script
+        engine, figures = source.extract.engine, defaultdict[str, dict[str, float]](dict, refit or {})
+        with engine.scope():
+            derived = execute(engine, named_rows(source, "patient" not in source.plan.roles)[0], last)
+        gaps = [(test, derived.get(number, np.inf)) for test, number in script.tests.items()]
+        gaps += stored_figures(self.results, self.model)
+        stored = self.results.provenance.checksum
+        if comparable := checksum.partition(":")[0] == stored.partition(":")[0]:
+            gaps.append((Test("extract", ALL_PATIENTS), float(checksum != stored)))
+        for (key, subject), gap in gaps:
+            figures[key][subject.label] = float(np.max([gap, figures[key].get(subject.label, 0.0)]))
+        checks = [
+            self.check(key, figures[key], comparable=comparable)
+            for key in CATALOGUE
+            if figures[key] or key.startswith("refit")
         ]
-    return float(np.max(found))
+        return Audit(checks, shared_choices(self.results), self.statements)
+
+    def standalone(self) -> str:
+        """The text of audit.sql."""
+        if not self.can_begin:
+            return "-- lsa_duck could not write this audit.\nselect error('The run does not belong to its extract.');\n"
+        (script, figures), limits, study = self._script, bounds(self.results), self.results.settings
+        order = list(CATALOGUE)
+        rows = [
+            (number, f"{key}, {s.block}" if s.block else key, s.fold, limits[key], order.index(key), judged)
+            for (key, s), number in script.tests.items()
+            for judged in [is_judged(key, study) and key != "control"]
+        ]
+        columns = {"test": int, "check_name": str, "fold": int, "bound": float, "place": int, "judged": int}
+        tests = Statement("tests", "stored", "table", {"rows": rows} | columns)
+        verdicts = Statement("verdicts", "verdicts", "view", {"tests": tests, "figures": figures})
+        return standalone_sql(self.source, script, verdicts, self.model.baseline.last_time if self.model else 0.0)
+
+    @cached_property
+    def statements(self) -> dict[str, str]:
+        """The first statement of each kind, without the numbers and levels that were learned from patients."""
+        named = {name for entry in CATALOGUE.values() for name in entry.sql}
+        first = {s.template: s for s in reversed(in_order(self._script[1])) if s.template in named}
+        renderer = Renderer("duckdb", masked=True)
+        return {f"audit/{name}": renderer.sql(first[name]) for name in sorted(first)}
+
+    @cached_property
+    def _effort(self) -> Effort:
+        return Effort(self.results.stages[0].full.rows, self.everywhere)
+
+    @cached_property
+    def _script(self) -> tuple[Script, Statement]:
+        texts = {name for name, kind in named_rows(self.source, False)[1].items() if kind == "text"}
+        baseline = self.model.baseline if self.model else None
+        script = write_script(self.source.plan, texts, self.results, baseline, self.performance, self._effort)
+        return script, script.figures()
+
+    def check(self, key: str, figures: dict[str, float], *, comparable: bool) -> Check:
+        """The verdict on some figures. `comparable` says whether the extract's checksums could be compared."""
+        study, stages = self.results.settings, self.results.stages
+        status: Status | None = None
+        note = ""
+        if not is_judged(key, study):
+            status, note = "SHOWN", "These folds were not dealt to balance events, so this is not judged."
+        elif key == "extract" and not comparable and not any(figures.values()):
+            status, note = "NOT RUN", "The rows are as many, but another engine's checksum cannot be compared."
+        elif key.startswith("refit") and study.report.audit != "full":
+            status, note = "NOT RUN", "Ask for it with --audit full."
+        elif key.startswith("refit") and not figures:
+            note = "A scrambled cohort could not be fitted, so the test that was asked for has no result."
+        elif key == "loss" and any(len(self._effort.loss_points(s)) < len(s.grid) for s in stages):
+            note = "In a cohort this large, that is at the selected penalty and some others; verify scores them all."
+        elif key == "optimality" and any(
+            len(self._effort.scored_points(s)) < len(s.grid) for s in stages if s.solver == "exact"
+        ):
+            note = (
+                "In a study this large, some penalties other than the selected one are held only to a weighted sum of "
+                "their conditions; verify holds them to each."
+            )
+        sql = [f"audit/{name}" for name in CATALOGUE[key].sql if f"audit/{name}" in self.statements]
+        return judge(key, figures, bounds(self.results)[key], sql, status=status, note=note)
 
 
-def shared_choices(study: Study) -> list[str]:
+def shared_choices(results: Results) -> list[str]:
     """The tuning choices that see every fold by their definition. The refit test holds them fixed."""
-    priority = study.choice.method == "priority"
-    exact = study.choice.method == "coxnet" or any(block.solver == "exact" for block in study.priority.blocks)
+    study, stages = results.settings, results.stages
+    parts = [(stage, part) for stage in stages for part in stage.full.parts or []]
     choices = {
-        "The grid of penalizers is common to all folds, and was made from all patients.": exact
-        and not study.net.penalizers,
-        "An earlier block's penalty was chosen over all folds before later blocks were fitted.": len(
-            study.priority.blocks
-        )
-        > 1,
+        "The grid of penalizers is common to all folds. It was made from all patients, as was the choice of where a "
+        "block's path stops.": not study.net.penalizers and any(stage.solver == "exact" for stage in stages),
+        "An earlier block's penalty was chosen over all folds before later blocks were fitted.": len(stages) > 1,
         "The limit on a block's coefficients is judged on the fit to all patients.": any(
-            b.max_coef is not None for b in study.priority.blocks
+            block.max_coef is not None for block in study.priority.blocks
         ),
-        "The order of the blocks comes from ridge fits to all patients.": priority and study.priority.adaptive_order,
-        "Every fold shares one offset, fitted to all patients, as in R's prioritylasso. Held-out patients therefore "
-        "helped to fit their own offsets: later blocks' losses are optimistic, the certificate holds only given that "
-        "offset, and the refit test will fail.": priority
-        and study.priority.shared_offsets
-        and len(study.priority.blocks) > 1,
-        "Offsets are cross-validated. The certificate takes the stored fits behind them as given; the refit test "
-        "covers those too.": priority and study.priority.cvoffset,
+        "The order of the blocks comes from ridge fits to all patients.": results.block_penalty_factors,
+        "The penalties of the fits behind cross-validated offsets were chosen over all folds.": parts,
+        "This run did not store what its LSA block's cross-validated offsets were fitted from, so only the refit test "
+        "covers their coefficients.": any(stage.solver == "lsa" and part.b is None for stage, part in parts),
     }
     return [sentence for sentence, applies in choices.items() if applies]

@@ -16,12 +16,11 @@ from lsa_duck.cli.terminal import show_audit, show_model, show_progress
 from lsa_duck.cohort import simulate
 from lsa_duck.extract.source import Source
 from lsa_duck.methods.select import Earlier
-from lsa_duck.run.pipeline import Progress, open_source, run_study
+from lsa_duck.run.pipeline import open_source, run_study
 from lsa_duck.settings.concerns import EngineSettings
 from lsa_duck.settings.study import Study, make_study
 from lsa_duck.settings.study_file import read_settings
 from lsa_duck.stored.folder import MODEL_FILES, R_FILES, REPORT_FILES, check_folder, write_outputs
-from lsa_duck.stored.model import Model
 from lsa_duck.stored.outputs import model_files
 from lsa_duck.stored.results import Results
 
@@ -38,13 +37,13 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
         # The charts' library loads while the database works.
         threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
     show_progress()
-    say, audit = Progress(), None
+    audit = None
     with _opened(extract, study) as source:
         fitted = run_study(source, study, earlier=Earlier(cache=out / "cache"))
         if audited:
             from lsa_duck.run.reporting import write_report
 
-            audit = write_report(source, fitted, say, out)
+            audit = write_report(source, fitted, out)
         else:
             write_outputs(out, model_files(fitted.results, fitted.model), source.extract.files)
     show_model(fitted.results)
@@ -55,17 +54,15 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
 
 
 def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool:
-    from lsa_duck.run.reporting import verify
+    from lsa_duck.run.verify import verify_folder
 
     results = Results.load(folder / "results.json")
-    model = Model.load(folder / "model.json") if (folder / "model.json").exists() else None
     # Where the run was computed is the verifier's choice, and not the stored file's.
     here = structs.asdict(EngineSettings())
     study = results.settings.replace(**here | given)
     show_progress()
-    say = Progress()
     with _opened(extract, study) as source:
-        audit = verify(source, structs.replace(results, settings=study), model, say)
+        audit = verify_folder(source, results, folder)
     show_audit(audit)
     return audit.passed
 

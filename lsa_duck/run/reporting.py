@@ -1,49 +1,53 @@
-"""Auditing a finished run, measuring it, and writing its report."""
+"""Measuring a finished run, auditing it, and writing its report."""
 
-from dataclasses import replace
+import hashlib
 from pathlib import Path
 
-from lsa_duck.audit.run import run_audit
-from lsa_duck.cohort.cohort import Cohort
+from msgspec import structs
+
+from lsa_duck.audit.run import Auditor
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.evaluate.performance import measure_performance
 from lsa_duck.extract.source import Source
+from lsa_duck.methods import progress
 from lsa_duck.run.page import draw_page, stamp
-from lsa_duck.run.pipeline import Progress, Run
+from lsa_duck.run.pipeline import Run
 from lsa_duck.run.r_export import export_r
+from lsa_duck.run.refit import refit_figures
 from lsa_duck.stored import storage
-from lsa_duck.stored.checks import Audit
-from lsa_duck.stored.model import Model
-from lsa_duck.stored.outputs import model_files, write_outputs
-from lsa_duck.stored.results import Results
+from lsa_duck.stored.checks import Audit, Record
+from lsa_duck.stored.folder import write_outputs
+from lsa_duck.stored.outputs import model_files
 
 
-def write_report(source: Source, run: Run, say: Progress, folder: Path) -> Audit:
-    results = run.results
+def write_report(source: Source, run: Run, folder: Path) -> Audit:
+    results, study = run.results, run.results.settings
     with source.extract.engine.scope():
-        say("Auditing each fold against the extract")
-        cohort = _cohort_again(source, results)
-        audit = run_audit(cohort, results, run.model, say, everywhere=False)
-        say("Measuring out-of-fold performance")
+        progress.step("Measuring out-of-fold performance")
+        cohort = run.cohort or load_cohort(source, study)
         performance = measure_performance(cohort, results)
-        say("Drawing the report")
-        results.provenance.seconds |= say.seconds()
-        page = draw_page(cohort, results, audit, performance, stamp(source.extract, results.settings, folder))
-        files = {
-            "report.html": page.encode(),
-            "audit.json": storage.to_json({"audit": audit, "performance": performance}),
+        refit = refit_figures(cohort, results)
+        progress.step("Auditing each fold against the extract")
+        auditor = Auditor(source, results, run.model, performance)
+        audit = auditor.audit(cohort.checksum, refit)
+        progress.step("Drawing the report")
+        provenance = structs.replace(results.provenance, seconds=results.provenance.seconds | progress.seconds())
+        results, stamped = structs.replace(results, provenance=provenance), stamp(source.extract, study, folder)
+        files = model_files(results, run.model) | {
+            "audit.sql": auditor.standalone().encode(),
+            "report.html": draw_page(cohort, results, audit, performance, stamped).encode(),
         }
-        extras = (lambda stage: export_r(cohort, results, stage)) if results.settings.report.export_r else None
-        write_outputs(folder, model_files(results, run.model) | files, source.extract.files, extras)
+
+        def finish(stage: Path) -> None:
+            if study.report.export_r:
+                export_r(cohort, results, stage)
+            digests = {path.name: sha256(path) for path in sorted(stage.iterdir()) if path.is_file()}
+            (stage / "audit.json").write_bytes(storage.to_json(Record(audit, performance, stamped, digests)))
+
+        write_outputs(folder, files, source.extract.files, finish)
     return audit
 
 
-def verify(source: Source, results: Results, model: Model | None, say: Progress) -> Audit:
-    say("Auditing each fold against the extract")
-    return run_audit(_cohort_again(source, results), results, model, say, everywhere=True)
-
-
-def _cohort_again(source: Source, results: Results) -> Cohort:
-    """The cohort and its folds, derived afresh from the source, and stored as plain columns."""
-    cohort = load_cohort(source, results.settings)
-    return replace(cohort, rows=cohort.engine.store("audit/by_fold", rows=cohort.rows))
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

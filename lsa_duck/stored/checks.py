@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.stamp import Stamp
+
 # INCONCLUSIVE: a control too weak to tell. SHOWN: a figure that is not judged. Neither is a failure.
 Status = Literal["PASS", "FAIL", "NOT RUN", "INCONCLUSIVE", "SHOWN"]
 
@@ -12,7 +15,7 @@ class Check(Struct, kw_only=True):
     key: str
     title: str
     proves: str  # one plain sentence
-    sql: list[str]  # the files of sql/ behind it, without their ending; none if it is arithmetic on stored numbers
+    sql: list[str]  # keys of the audit's statements; none if it needs no query of its own
     status: Status
     figure: float | None  # the worst of `by_fit`; None if it was not run or is not finite
     threshold: float
@@ -31,3 +34,12 @@ class Audit(Struct):
     @property
     def passed(self) -> bool:
         return all(check.status != "FAIL" for check in self.checks)
+
+
+class Record(Struct):
+    """What audit.json holds. Format version 1 had no stamp and no digests."""
+
+    audit: Audit
+    performance: Performance
+    stamp: Stamp | None = None
+    digests: dict[str, str] = {}  # the SHA-256 of each of the run's other files

@@ -1,53 +1,61 @@
 """The refit test: scramble one fold, run everything again, and see which fits move."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from lsa_duck.audit.distance import between_recipes, relative
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.methods.select import select
+from lsa_duck.errors import LsaDuckError
+from lsa_duck.methods import progress
+from lsa_duck.methods.select import Earlier, select
 from lsa_duck.stored.results import Results, Stage
 
 
-def refit_each_fold(
-    cohort: Cohort, results: Results, say: Callable[[str], None]
-) -> tuple[dict[str, float], dict[str, float]]:
-    """For each scrambled fold: how far its own training fit moved, and how far the stillest other fit did."""
-    own, others = {}, {}
+def refit_figures(cohort: Cohort, results: Results) -> dict[str, dict[str, float]] | None:
+    """For each scrambled fold: how far its own training fit moved, and how far the stillest other fit did.
+
+    None if the study does not ask for the test, or if it could not be finished, which the audit then fails.
+    """
+    if results.settings.report.audit != "full" or len(cohort.folds) != len(results.stages[0].folds):
+        return None
+    held_out, others = {}, {}
     for index, fold in enumerate(cohort.folds):
-        say(f"Refit test: scrambling fold {fold}")
-        again = select(_scrambled(cohort, fold), results.settings, lambda step: None, frozen=results.stages).stages
+        progress.step(f"Refit test: scrambling fold {fold}")
+        try:
+            with progress.within(None):
+                again = select(_scrambled(cohort, fold), results.settings, Earlier(choices=results.stages)).stages
+        except LsaDuckError:
+            return None
         moves = [
             np.max([_moved(before, after, i) for before, after in zip(results.stages, again)])
             for i in range(len(cohort.folds))
         ]
-        own[f"fold {fold}"], others[f"fold {fold}"] = moves.pop(index), min(1e300, np.min(moves))
-    return own, others
+        held_out[f"fold {fold}"], others[f"fold {fold}"] = moves.pop(index), min(1e300, np.min(moves))
+    return {"refit": held_out, "refit_control": others}
 
 
 def _scrambled(cohort: Cohort, fold: int) -> Cohort:
     variables = {
         name: replace(v, storage="double") if v.kind == "number" else v for name, v in cohort.variables.items()
     }
-    kept = [role for role in ("patient", "weight", "shift") if role in cohort.roles] + ["row_id"] * (
+    kept = [role for role in ("patient", "cluster", "weight", "shift") if role in cohort.roles] + ["row_id"] * (
         "patient" not in cohort.roles
     )
     times = ["stop", *["entry"] * ("entry" in cohort.roles)]
     rows = cohort.engine.select(
-        "audit/scrambled", rows=cohort.rows, fold=fold, kept=kept, times=times, variables=list(variables.values())
+        "refit/scrambled", rows=cohort.rows, fold=fold, kept=kept, times=times, variables=list(variables.values())
     )
     return replace(cohort, rows=rows, variables=variables)
 
 
 def _moved(before: Stage, after: Stage, index: int) -> float:
     first, second = before.folds[index], after.folds[index]
-    if not np.isfinite(found := between_recipes(first.preprocessing, second.preprocessing)):
+    if not np.isfinite(apart := between_recipes(first.preprocessing, second.preprocessing)):
         return np.inf
     old, new, sds = first.positions(before.candidates), second.positions(after.candidates), first.preprocessing.sds
     pairs = [(first.path[before.chosen], second.path[after.chosen]), (first.b, second.b)]
-    changes = [found, *(relative(a[old] * sds, b[new] * sds, 1.0) for a, b in pairs if a is not None and b is not None)]
+    changes = [apart, *(relative(a[old] * sds, b[new] * sds, 1.0) for a, b in pairs if a is not None and b is not None)]
     if first.V is not None and second.V is not None:
         units = np.outer(sds, sds)
         changes.append(relative(first.V[np.ix_(old, old)] * units, second.V[np.ix_(new, new)] * units, 1.0))

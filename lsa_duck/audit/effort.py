@@ -1,0 +1,37 @@
+"""How many points of a grid get the dearest checks. `verify` affords them all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsa_duck.stored.results import Stage
+
+VALUES = 100_000_000  # rows × columns × points, for one check of one stage
+SUMS = 1_500  # columns × points, which a small cohort's queries take long to plan
+# What a loss costs a row beyond its linear predictor, in columns.
+LOSS_COST = {"concordance": 1_500, "brier": 200, "grouped_deviance": 200}
+
+
+@dataclass(frozen=True)
+class Effort:
+    rows: int
+    everywhere: bool
+
+    def scored_points(self, stage: Stage) -> list[int]:
+        """Where an exact path is held to every one of its optimality conditions."""
+        width = len(stage.candidates)
+        return self._points(stage, {stage.chosen}, min(SUMS // width, VALUES // (self.rows * width)))
+
+    def loss_points(self, stage: Stage) -> list[int]:
+        chosen, best, _ = stage.marks
+        needed = {chosen - 1, chosen, chosen + 1, best, len(stage.grid) - 1}
+        return self._points(
+            stage, needed, VALUES // (self.rows * (len(stage.candidates) + LOSS_COST.get(stage.metric, 0)))
+        )
+
+    def _points(self, stage: Stage, needed: set[int], afforded: int) -> list[int]:
+        size = len(stage.grid)
+        spread = size if self.everywhere else min(size, afforded)
+        return sorted(
+            needed.union((np.arange(1, spread + 1) * size // spread - 1).tolist() if spread else []) & set(range(size))
+        )

@@ -1,0 +1,55 @@
+"""Running the audit's statements on the engine that holds the extract."""
+
+import numpy as np
+
+from lsa_duck.audit.rendering import Renderer
+from lsa_duck.audit.script import Statement, in_order
+from lsa_duck.engine.base import Engine, Relation
+
+_DTYPES = {int: np.int32, float: np.float64, str: object}
+
+
+def execute(engine: Engine, extract: Relation, figures: Statement) -> dict[int, float]:
+    """Each test's figure. Tables that do not read each other are made side by side."""
+    renderer = Renderer(engine.dialect, engine.name("audit") + "_")
+    relations: dict[Statement, Relation] = {}
+
+    def alias(statement: Statement, rows: Relation) -> Relation:
+        return Relation(renderer.name(statement), f"select * from {rows}", (rows,))
+
+    def relation(statement: Statement) -> Relation:
+        if statement not in relations:
+            inputs = tuple(map(relation, statement.inputs))
+            name, shared = renderer.name(statement), statement.keeping == "shared"
+            relations[statement] = Relation(name, renderer.sql(statement), inputs, shared)
+        return relations[statement]
+
+    with engine.scope():
+        depths: dict[Statement, int] = {}
+        waves: dict[int, list[Statement]] = {}
+        for statement in in_order(figures)[:-1]:
+            depths[statement] = max((depths[needed] for needed in statement.inputs), default=0)
+            if statement.template == "extract":
+                relations[statement] = alias(statement, extract)
+            elif statement.keeping == "table" and statement.template == "stored":
+                relations[statement] = alias(statement, _upload(engine, **statement.context))
+            elif statement.keeping == "table":
+                depths[statement] += 1
+                waves.setdefault(depths[statement], []).append(statement)
+        for _, wave in sorted(waves.items()):
+            for statement, table in zip(wave, _store_each(engine, [relation(statement) for statement in wave])):
+                relations[statement] = alias(statement, table)
+        fetched = engine.fetch(relation(figures))
+    return dict(zip(fetched["test"].tolist(), fetched["figure"].tolist()))
+
+
+def _store_each(engine: Engine, relations: list[Relation]) -> list[Relation]:
+    if len(relations) < 2 or engine.shape.lanes == 1:
+        return [engine.store(relation) for relation in relations]
+    # A lane's tables would outlive this thread's scope, so it takes charge of them.
+    return [engine.own(table.name) for table in engine.each(engine.store, relations)]
+
+
+def _upload(engine: Engine, rows: list[tuple], **columns: type) -> Relation:
+    arrays = {name: np.array([row[i] for row in rows], _DTYPES[kind]) for i, (name, kind) in enumerate(columns.items())}
+    return engine.upload("audit_numbers", arrays)

@@ -1,0 +1,124 @@
+"""Whether each fit is the optimum of its own sample: its score, its covariance, or its optimality conditions."""
+
+import hashlib
+import math
+
+import numpy as np
+
+from lsa_duck.audit.effort import Effort
+from lsa_duck.audit.likelihood import Likelihoods, Model, Rows
+from lsa_duck.audit.samples import Sample
+from lsa_duck.audit.script import Statement, Test
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.results import Fit, OffsetFit, Stage
+
+SUPPLIED_PROBES = 12
+
+
+class Fits:
+    def __init__(self, likelihoods: Likelihoods, study: Study, effort: Effort) -> None:
+        self.likelihoods, self.script, self.study, self.effort = likelihoods, likelihoods.script, study, effort
+        self._covariances: list[tuple[int, int, int, float]] = []
+        self._tested: list[tuple[int, int]] = []
+        self._probes: list[tuple[int, int, int, float]] = []
+        self._penalties: list[tuple[int, int, float, float, float, float]] = []
+
+    def check(self, sample: Sample, stage: Stage) -> None:
+        fit, rows = sample.fit, Rows(sample.rows, self.likelihoods.designs.of(sample), sample.subject.fold)
+        if isinstance(fit, OffsetFit):
+            model = self._offset_fit(sample, rows, stage, fit)
+        else:
+            check = self._path if stage.solver == "exact" else self._maximum
+            model = check(sample, rows, stage, fit, fit.positions(stage.candidates))
+            loglik = math.inf if fit.loglik is None else fit.loglik
+            self.script.claim(Test("ties", sample.subject), "loglik", model.item, loglik, scale=abs(loglik))
+        # The columns and the offset are centred on the sample's stored means, so if those are right, eta has mean 0.
+        size = max(abs(sample.recipe.offset_mean), 1.0)
+        centred = Test("offsets" if sample.position else "preprocessing", sample.subject)
+        self.script.claim(centred, "mean_eta", model.item, scale=size)
+
+    def finish(self, likelihoods: Statement, totals: Statement) -> None:
+        script, common = self.script, {"likelihoods": likelihoods, "totals": totals}
+        if self._tested:
+            script.derive(
+                "score_test",
+                covariances=script.stored("covariances", self._covariances, covariance=int, i=int, j=int, value=float),
+                tested=script.stored("tested", self._tested, item=int, covariance=int),
+                probes=script.stored("probes", self._probes, item=int, covariance=int, j=int, u=float),
+                **common,
+            )
+        if self._penalties:
+            columns = dict.fromkeys(("beta", "lasso", "ridge", "sd"), float)
+            penalties = script.stored("penalties", self._penalties, item=int, j=int, **columns)
+            script.derive("optimality", penalties=penalties, standardize=self.study.terms.standardize, **common)
+
+    def _maximum(self, sample: Sample, rows: Rows, stage: Stage, fit: Fit, places: np.ndarray) -> Model:
+        assert fit.b is not None and fit.V is not None and stage.full.b is not None
+        supplied = fit.supplied is not None and fit.fold is None
+        model = self._unpenalised(sample, rows, fit.b[places], fit.V[np.ix_(places, places)], supplied=supplied)
+        if fit.fold is not None:
+            control = self._scored(rows, stage.full.b[places])
+            self._tested.append((control.item, sample.item))
+            self.script.claim(Test("control", sample.subject), "unit_statistic", control.item)
+        return model
+
+    def _unpenalised(self, sample: Sample, rows: Rows, b: np.ndarray, V: np.ndarray, *, supplied: bool) -> Model:
+        self._covariances += [(sample.item, i, j, v) for i, row in enumerate(V.tolist()) for j, v in enumerate(row)]
+        prefix = "supplied_" if supplied else ""
+        for probe in _probes(V, supplied):
+            model = self._scored(rows, b, np.array([math.fsum(row) for row in (V * probe).tolist()]))
+            model.informed = True
+            self._probes += [(model.item, sample.item, j, u) for j, u in enumerate(probe.tolist())]
+            self.script.claim(Test(prefix + "covariance", sample.subject), "covariance_error", model.item)
+        self._tested.append((model.item, sample.item))
+        self.script.claim(
+            Test(prefix + "score", sample.subject), "statistic" if supplied else "unit_statistic", model.item
+        )
+        return model
+
+    def _path(self, sample: Sample, rows: Rows, stage: Stage, fit: Fit, places: np.ndarray) -> Model:
+        test, in_full, models = Test("optimality", sample.subject), self.effort.scored_points(stage), []
+        for point, (beta, value) in enumerate(zip(fit.path[:, places], stage.grid.tolist())):
+            scored = point in in_full
+            models.append(self._scored(rows, beta) if scored else self.likelihoods.model(rows, beta, beta))
+            self._penalise(test, sample, models[-1], value)
+        if fit.fold is not None:
+            control = self._scored(rows, stage.coefficients[places])
+            self._penalise(Test("control", sample.subject), sample, control, float(stage.grid[stage.chosen]))
+        return models[stage.chosen]
+
+    def _offset_fit(self, sample: Sample, rows: Rows, stage: Stage, fit: OffsetFit) -> Model:
+        if stage.solver != "exact" and fit.b is not None and fit.V is not None:
+            return self._unpenalised(sample, rows, fit.b, fit.V, supplied=False)
+        if stage.solver == "lsa":  # Format version 1 did not store the fit that this approximates.
+            return self.likelihoods.model(rows, fit.beta)
+        model = self._scored(rows, fit.beta)
+        self._penalise(Test("optimality", sample.subject), sample, model, fit.penalty)
+        return model
+
+    def _scored(self, rows: Rows, beta: np.ndarray, direction: np.ndarray | None = None) -> Model:
+        model = self.likelihoods.model(rows, beta, direction)
+        model.scored = True
+        return model
+
+    def _penalise(self, test: Test, sample: Sample, model: Model, value: float) -> None:
+        variables, columns, ratio = self.likelihoods.patients.variables, sample.recipe.columns, self.study.net.l1_ratio
+        factors = [math.prod(variables[p.variable].candidate.settings.penalty_factor for p in c.parts) for c in columns]
+        mean = math.fsum(factors) / len(factors) or 1.0
+        self._penalties += [
+            (model.item, j, beta, value * ratio * factor / mean, value * (1 - ratio) * factor / mean, column.sd)
+            for j, (beta, factor, column) in enumerate(zip(model.beta, factors, columns))
+        ]
+        self.script.claim(test, "violation" if model.scored else "radial_violation", model.item)
+
+
+def _probes(V: np.ndarray, supplied: bool) -> list[np.ndarray]:
+    """Vectors u, along whose V u the information is taken. They are drawn from the digest of V itself."""
+    size = len(V)
+    drawn = np.frombuffer(hashlib.shake_256(V.astype("<f8").tobytes()).digest(size), np.uint8)
+    signed = np.where(drawn & 1, 1.0, -1.0) / np.sqrt(np.maximum(np.diag(V), 1e-300))
+    if not supplied:
+        return [signed * (0.5 + (drawn >> 1) / 128) / math.sqrt(size)]
+    # A mean of a few columns is never further from the truth than the furthest element, which the limit is on.
+    groups = [np.arange(size) % SUPPLIED_PROBES == group for group in range(min(size, SUPPLIED_PROBES))]
+    return [signed * group / group.sum() for group in groups]

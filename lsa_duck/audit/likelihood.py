@@ -1,0 +1,146 @@
+"""The models whose likelihood the audit needs, gathered so that those of one sample share a pass over its rows."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lsa_duck.audit.rendering import numbered
+from lsa_duck.audit.samples import Design, Designs
+from lsa_duck.audit.script import Script, Statement
+from lsa_duck.stored.model import Baseline
+
+MODELS_A_PASS = 128
+SUMS_A_PASS = 1_500  # of a column times a residual
+FEW_TERMS = 500  # beyond these, a small cohort's products take longer to plan than to compute
+SMALL_COHORT = 200_000
+
+Vector = tuple[float, ...]
+
+
+class Rows(NamedTuple):
+    """A design on some rows: all but one fold, or if `held_out` that fold alone. Fold 0 stands for none."""
+
+    rows: Statement
+    design: Design
+    fold: int
+    held_out: bool = False
+
+
+@dataclass(eq=False)
+class Model:
+    item: int
+    beta: Vector
+    direction: Vector | None = None
+    scored: bool = False  # whether its score is wanted, column by column
+    informed: bool = False  # and the information along its direction
+    horizons: Statement | None = None  # at which its baseline hazard is wanted
+    baseline: Baseline | None = None  # to hold against its own
+
+
+class Numbered(NamedTuple):
+    """A model for the templates, with its vectors by their place in a list."""
+
+    item: int
+    beta: int
+    direction: int | None
+
+
+class Likelihoods:
+    def __init__(self, script: Script, designs: Designs, ties: str) -> None:
+        self.script, self.designs, self.patients, self.ties = script, designs, designs.patients, ties
+        self._wanted: dict[Rows, list[Model]] = defaultdict(list)
+
+    def model(self, rows: Rows, beta: np.ndarray, direction: np.ndarray | None = None) -> Model:
+        """Ask for a model's log likelihood. Set its fields to ask for more."""
+        along = None if direction is None else tuple(direction.tolist())
+        self._wanted[rows].append(model := Model(self.script.item(), tuple(beta.tolist()), along))
+        return model
+
+    def predictions(self, rows: Rows, models: list[Model]) -> Statement:
+        predictors, listed = self._predictors(rows, models)
+        return self.script.view("predictions", predictors=predictors, models=listed)
+
+    def of_predictions(self, predictions: Statement) -> Statement:
+        sums = self.script.view("prediction_sums", predictions=predictions)
+        return self.script.view("likelihood", hazard=self._hazard(sums, shared=False))
+
+    def finish(self) -> Statement:
+        """All that was asked for, as rows of (item, j, quantity, value)."""
+        tables = []
+        for rows, models in self._wanted.items():
+            for batch in _batches(models, len(rows.design.columns)):
+                parts = (
+                    [self.of_predictions(self.predictions(rows, batch))] if rows.held_out else self._pass(rows, batch)
+                )
+                tables.append(self.script.union("fit", parts, "table"))
+        self.script.derived.append(everything := self.script.union("likelihoods", tables))
+        return everything
+
+    def _pass(self, rows: Rows, models: list[Model]) -> list[Statement]:
+        script, (predictors, listed) = self.script, self._predictors(rows, models)
+        hazard = self._hazard(script.view("sums", predictors=predictors, models=listed), shared=True)
+        parts = [script.view("likelihood", hazard=hazard)]
+        if any(model.scored for model in models):
+            parts.append(self._scores(predictors, hazard, models, numbered("x", rows.design.columns)))
+        for horizons in dict.fromkeys(model.horizons for model in models if model.horizons):
+            items = [model.item for model in models if model.horizons is horizons]
+            parts.append(script.view("hazard_at", hazard=hazard, horizons=horizons, models=items))
+        for model in models:
+            if baseline := model.baseline:
+                steps = zip(
+                    range(1, len(baseline.times) + 1), baseline.times.tolist(), baseline.cumulative_hazard.tolist()
+                )
+                stored = script.stored("stored_baseline", list(steps), slot=int, time=float, cumulative=float)
+                parts.append(
+                    script.view("baseline", hazard=hazard, slots=self.patients.slots, stored=stored, item=model.item)
+                )
+        return parts
+
+    def _predictors(self, rows: Rows, models: list[Model]) -> tuple[Statement, list[Numbered]]:
+        every = (vector for model in models for vector in (model.beta, model.direction) if vector is not None)
+        places = {vector: i for i, vector in enumerate(dict.fromkeys(every))}
+        listed = [
+            Numbered(m.item, places[m.beta], None if m.direction is None else places[m.direction]) for m in models
+        ]
+        many = len(places) * len(rows.design.columns) > FEW_TERMS and self.patients.count < SMALL_COHORT
+        predictors = self.script.view(
+            "predictors",
+            design=self.designs.view(rows.rows, rows.design),
+            fold=rows.fold,
+            held_out=rows.held_out,
+            vectors=list(places),
+            listed=numbered("x", rows.design.columns) if many else [],
+            models=listed,
+        )
+        return predictors, listed
+
+    def _hazard(self, sums: Statement, *, shared: bool) -> Statement:
+        add = self.script.shared if shared else self.script.view
+        return add("hazard", sums=sums, late_entry=self.patients.late_entry, ties=self.ties)
+
+    def _scores(self, predictors: Statement, hazard: Statement, models: list[Model], columns: list[str]) -> Statement:
+        wanted = [("score", m, model.item) for m, model in enumerate(models) if model.scored]
+        wanted += [("information", m, model.item) for m, model in enumerate(models) if model.informed]
+        cells = [(item, j, f"'{name}'", f"{name}{m}_{j}") for name, m, item in wanted for j in range(len(columns))]
+        return self.script.view(
+            "score",
+            predictors=predictors,
+            hazard=hazard,
+            scored=[(m, model.item) for m, model in enumerate(models) if model.scored],
+            residuals=[f"{name}{m}" for name, m, _ in wanted],
+            columns=columns,
+            cells=dict(zip(("item", "j", "quantity", "value"), zip(*cells))),
+            late_entry=self.patients.late_entry,
+        )
+
+
+def _batches(models: list[Model], width: int) -> list[list[Model]]:
+    batches: list[list[Model]] = [[]]
+    for model in models:
+        sums = width * sum(other.scored + other.informed for other in [*batches[-1], model])
+        if batches[-1] and (len(batches[-1]) == MODELS_A_PASS or (model.scored and sums > SUMS_A_PASS)):
+            batches.append([])
+        batches[-1].append(model)
+    return batches

@@ -1,0 +1,63 @@
+"""A statement as SQL text: for an engine, for audit.sql, or without its figures for the page."""
+
+from collections.abc import Sized
+from typing import Any
+
+from lsa_duck.audit.script import Statement
+from lsa_duck.engine.templates import double, environment
+
+MOST_LINES = 5_000  # more stored rows than this are written a column to a line, which DuckDB reads far sooner
+_TYPES = {int: "integer", float: "double", str: "string"}
+
+
+class Renderer:
+    """A `masked` one writes a question mark for every number and level that was learned from patients."""
+
+    def __init__(self, dialect: str, prefix: str = "audit_", *, masked: bool = False) -> None:
+        self.prefix, self._templates = prefix, environment(dialect)
+        self._text = self._templates.filters["text"]
+        shared = {
+            "dialect": dialect,
+            "masked": masked,
+            "figure": _hidden if masked else _figure,
+            "level": _hidden if masked else self._text,
+            "numbered": numbered,
+        }
+        self._shared = shared | {"audit": self._templates.get_template("macros/audit.sql").make_module(shared)}
+
+    def name(self, statement: Statement) -> str:
+        return self.prefix + statement.name
+
+    def sql(self, statement: Statement) -> str:
+        if statement.template == "stored":
+            return self.template("stored", self._literals(**statement.context))
+        return self.template(statement.template, {key: self._named(value) for key, value in statement.context.items()})
+
+    def template(self, name: str, context: dict[str, Any]) -> str:
+        text = self._templates.get_template(f"audit/{name}.sql").render(self._shared | context)
+        return "\n".join(line for line in text.split("\n") if line.strip())
+
+    def _named(self, value: Any) -> Any:
+        if isinstance(value, list) and value and isinstance(value[0], Statement):
+            return [self.name(statement) for statement in value]
+        return self.name(value) if isinstance(value, Statement) else value
+
+    def _literals(self, rows: list[Any], **columns: type) -> dict[str, Any]:
+        writers: dict[type, Any] = {int: lambda value: str(int(value)), float: double, str: self._text}
+        values = [[writers[kind](row[i]) for row in rows] for i, kind in enumerate(columns.values())]
+        return {
+            "columns": [(name, _TYPES[kind], written) for (name, kind), written in zip(columns.items(), values)],
+            "rows": list(zip(*values)) if len(rows) <= MOST_LINES else [],
+        }
+
+
+def numbered(stem: str, items: Sized) -> list[str]:
+    return [f"{stem}{i}" for i in range(len(items))]
+
+
+def _figure(value: float) -> str:
+    return f"({double(value)})" if value < 0 else double(value)
+
+
+def _hidden(_: object) -> str:
+    return "?"

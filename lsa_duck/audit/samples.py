@@ -1,0 +1,133 @@
+"""The samples that a run fitted, and their stored recipes as plain columns."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lsa_duck.audit.patients import Patients
+from lsa_duck.audit.script import Script, Statement, Subject
+from lsa_duck.stored.recipe import Component, Recipe, Rule
+from lsa_duck.stored.results import Fit, OffsetFit, Stage, combined
+
+
+class Part(NamedTuple):
+    """One variable's part in a model column: see `part` in sql/macros/audit.sql."""
+
+    source: str
+    kind: str
+    fill: float | None = None
+    low: float | None = None
+    high: float | None = None
+    levels: tuple[str, ...] = ()
+    models: tuple[int, ...] = ()  # the encoding that each fold's rows take
+
+    @property
+    def alias(self) -> str:
+        return f"encoding_{min(self.models)}"
+
+
+Product = tuple[Part, ...]
+Term = tuple[Product, float, float]  # a column, its mean and its coefficient
+
+
+class Design(NamedTuple):
+    """What sql/audit/design.sql needs."""
+
+    columns: tuple[tuple[Product, float], ...]
+    offset_mean: float = 0.0
+    earlier: tuple[tuple[int, int, int, tuple[Term, ...]], ...] = ()  # a block's position, parts, one part and its fit
+
+    @property
+    def encoded(self) -> list[Part]:
+        products = [product for product, _ in self.columns] + [t[0] for *_, terms in self.earlier for t in terms]
+        return list(dict.fromkeys(part for product in products for part in product if part.models))
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows that one fit should have come from: `rows`, less the fold that its subject holds out."""
+
+    item: int
+    subject: Subject
+    rows: Statement
+    position: int  # of its stage
+    fit: Fit | OffsetFit
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.fit.preprocessing
+
+
+def samples_of(script: Script, patients: Patients, stages: list[Stage]) -> list[list[Sample]]:
+    """In groups that share their rows and their stage."""
+    groups = []
+    for position, stage in enumerate(stages):
+        block, parts = stage.block or "", len(stage.full.parts or [])
+        groups.append(
+            [Sample(script.item(), Subject(f.fold or 0, block), patients.rows, position, f) for f in stage.fits]
+        )
+        for part in range(parts):
+            rows = script.view("without_part", cohort=patients.rows, position=position, parts=parts, part=part)
+            fits = {Subject(fit.fold or 0, f"offsets from {block}"): (fit.parts or [])[part] for fit in stage.fits}
+            groups.append([Sample(script.item(), subject, rows, position, fit) for subject, fit in fits.items()])
+    return groups
+
+
+class Designs:
+    """Every sample's columns. Each encoding that they use is numbered, so that it is stored and checked once."""
+
+    def __init__(self, script: Script, patients: Patients, stages: list[Stage], samples: list[Sample]) -> None:
+        self.script, self.patients, self.stages = script, patients, stages
+        self._models: dict[int, dict[int, int]] = {}
+        values = []
+        for rule in (rule for sample in samples for rule in sample.recipe.rules.values() if rule.encoding is not None):
+            encodings = {0: rule.encoding or {}} | (rule.cross_fitted or {})
+            models = self._models[id(rule)] = {fold: script.item() for fold in encodings}
+            values += [(models[fold], *pair) for fold, encoding in encodings.items() for pair in encoding.items()]
+        values = values or [(0, "", 0.0)]
+        self.encodings = script.stored("encodings", values, model=int, level=str, encoded=float)
+        self._views: dict[tuple[Statement, Design], Statement] = {}
+
+    def models(self, rule: Rule) -> dict[int, int]:
+        """The item of each fold's cross-fitted encoding, and under 0 that of the whole sample's."""
+        return self._models[id(rule)]
+
+    def product(self, recipe: Recipe, parts: list[Component]) -> Product:
+        return tuple(self._part(part, recipe.rule(part.variable)) for part in parts)
+
+    def of(self, sample: Sample) -> Design:
+        """Its offset comes from the earlier blocks' fits that hold out the same fold, whatever the run did."""
+        earlier, index = [], sample.subject.fold - 1
+        for position, stage in enumerate(self.stages[: sample.position]):
+            fits = [(part.preprocessing, part.beta) for part in stage.fits[index].parts or []]
+            fits = fits or [combined([stage], index)]
+            for part, (recipe, beta) in enumerate(fits):
+                pairs = zip(recipe.columns, beta.tolist())
+                terms = tuple((self.product(recipe, c.parts), c.mean, b) for c, b in pairs if b)
+                earlier.append((position, len(fits), part, terms))
+        return self.plain(sample.recipe)._replace(earlier=tuple(earlier))
+
+    def plain(self, recipe: Recipe) -> Design:
+        return Design(tuple((self.product(recipe, c.parts), c.mean) for c in recipe.columns), recipe.offset_mean)
+
+    def view(self, rows: Statement, design: Design) -> Statement:
+        if (rows, design) not in self._views:
+            encodings = self.encodings if design.encoded else None
+            self._views[rows, design] = self.script.view("design", rows=rows, design=design, encodings=encodings)
+        return self._views[rows, design]
+
+    def _part(self, part: Component, rule: Rule) -> Part:
+        source, levels = self.patients.variables[part.variable].column, tuple(rule.levels or ())
+        if part.kind == "encoding":
+            models = self.models(rule)
+            return Part(source, "encoding", models=tuple(models.get(fold, models[0]) for fold in self.patients.folds))
+        if part.kind == "other":
+            return Part(source, "other", levels=levels)
+        if part.kind == "level" and (part.level,) == levels[:1] and not rule.other:
+            return Part(source, "other", levels=levels[1:])  # Pooled and unseen levels join the reference.
+        if part.kind == "level":
+            return Part(source, "level", levels=(str(part.level),))
+        return (
+            Part(source, "missing")
+            if part.kind == "missing"
+            else Part(source, part.kind, rule.fill, rule.low, rule.high)
+        )

@@ -1,0 +1,205 @@
+"""Each file of a run, against the same file derived again from results.json and the extract."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from lsa_duck import __version__
+from lsa_duck.audit.run import Auditor
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.errors import LsaDuckError
+from lsa_duck.evaluate.performance import measure_performance
+from lsa_duck.run.model import make_model
+from lsa_duck.run.page import draw_page, drawing_versions
+from lsa_duck.run.r_check import same_r_files
+from lsa_duck.run.reporting import sha256
+from lsa_duck.stored import storage
+from lsa_duck.stored.checks import Audit, Check, Record, Status
+from lsa_duck.stored.folder import MODEL_FILES, R_FILES, REPORT_FILES
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.outputs import model_files
+from lsa_duck.stored.results import Results, combined
+
+REMEDY = "Restore the file as the run wrote it, or run the study again in a new folder."
+# Their text belongs to the version of lsa_duck that wrote them.
+WORDED = (*REPORT_FILES, *R_FILES)
+
+
+class Folder:
+    """A run's files. One that is missing or damaged is None here, and fails its check."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.model: Model | None = None
+        self.record: Record | None = None
+        with suppress(LsaDuckError):
+            self.model = Model.load(path / "model.json")
+        with suppress(OSError, ValueError, TypeError, RecursionError):
+            self.record = storage.from_builtins(self.json("audit.json"), Record)
+        self.stamp = self.record.stamp if self.record else None
+        since = self.stamp or (path / "audit.sql").exists()
+        self.is_version_1 = self.json("results.json")["format_version"] == 1 and not since
+
+    def json(self, name: str) -> Any:
+        return msgspec.json.decode((self.path / name).read_bytes())
+
+    def text(self, name: str) -> str:
+        return (self.path / name).read_bytes().decode(errors="replace")
+
+    def expected(self, results: Results) -> list[str]:
+        """The files that the run must have. Version 1 asked only for those that it could not derive."""
+        present = [name for name in (*MODEL_FILES, *WORDED) if (self.path / name).exists()]
+        if self.is_version_1:
+            return list(dict.fromkeys(["model.json", *present]))
+        reported = any(name in present for name in REPORT_FILES)
+        return [*MODEL_FILES, *REPORT_FILES * reported, *R_FILES * (reported and results.settings.report.export_r)]
+
+
+def check_files(folder: Folder, auditor: Auditor, fresh: Audit, cohort: Cohort) -> list[Check]:
+    results, as_reported = auditor.results, replace(auditor, everywhere=False)
+    r_files: dict[str, bool] = {}
+
+    def r_file(name: str) -> bool:
+        r_files.update(r_files or same_r_files(folder.path, cohort, results))
+        return r_files[name]
+
+    derivations: dict[str, Callable[[], bool]] = {
+        "model.json": lambda: _same_model(folder, results, cohort),
+        "results.json": lambda: folder.is_version_1 or folder.json("results.json") == json.loads(results.to_json()),
+        "coefficients.csv": lambda: _same_table(folder, results, "coefficients.csv"),
+        "cv_curve.csv": lambda: _same_table(folder, results, "cv_curve.csv"),
+        "report.html": lambda: _same_page(folder, results, cohort),
+        "audit.json": lambda: _same_record(folder, as_reported, fresh, cohort),
+        "audit.sql": lambda: folder.text("audit.sql") == as_reported.standalone(),
+    } | {name: partial(r_file, name) for name in R_FILES}
+    return [_check(name, *_outcome(folder, name, derivations[name])) for name in folder.expected(results)]
+
+
+def _outcome(folder: Folder, name: str, derive: Callable[[], bool]) -> tuple[Status, str]:
+    path, digests = folder.path / name, folder.record.digests if folder.record else {}
+    if not path.exists():
+        return "FAIL", f"{name} is missing."
+    if name in digests and not (path.is_file() and sha256(path) == digests[name]):
+        return "FAIL", f"{name} does not have the SHA-256 that audit.json records for it."
+    if folder.is_version_1 and name in WORDED and name != "audit.json":
+        return "NOT RUN", f"{name} is of format version 1, and cannot be derived again. Do not rely on it: run report."
+    with suppress(LsaDuckError, OSError, csv.Error):
+        if derive():
+            return "PASS", ""
+    version = folder.stamp.versions.get("lsa_duck") if folder.stamp else __version__
+    if version != __version__ and name in WORDED and name != "audit.json":
+        return "INCONCLUSIVE", f"lsa_duck {version} wrote {name}, and only that version can derive it again."
+    return "FAIL", f"{name} is damaged, or is not what follows from results.json, audit.json and the extract."
+
+
+def _check(name: str, status: Status, note: str) -> Check:
+    return Check(
+        key=name,
+        title=f"{name} is the run's own",
+        proves="It equals the same file, derived again.",
+        sql=[],
+        status=status,
+        figure=None,
+        threshold=0,
+        passes_when="at most",
+        note=note,
+        remedy=REMEDY if status == "FAIL" else "",
+    )
+
+
+def _same_model(folder: Folder, results: Results, cohort: Cohort) -> bool:
+    """The audit has held its baseline hazard against the extract."""
+    if (stored := folder.model) is None:
+        return False
+    study, baseline = results.settings, (stored.baseline.times, stored.baseline.cumulative_hazard)
+    recipe, coefficients = combined(results.stages, -1)[0], dict(zip(results.candidates, results.coefficients))
+    method, centred, versions = study.choice.method, results.stages[0].block is None, results.provenance.versions
+    derived = make_model(cohort, study, recipe, coefficients, baseline, versions, method=method, centred=centred)
+    if folder.is_version_1:  # It lacked these, and called any column of 0 and 1 a flag.
+        inputs = {n: structs.replace(i, kind=cohort.variables[n].kind) for n, i in derived.inputs.items()}
+        derived = structs.replace(derived, long_columns=None, reading=stored.reading, seen_levels={}, inputs=inputs)
+    return _alike(storage.to_builtins(stored), storage.to_builtins(derived), 1e-12)
+
+
+def _same_table(folder: Folder, results: Results, name: str) -> bool:
+    def cells(text: str) -> list[list[Any]]:
+        number = re.compile(r"-?\d[\d.]*(e[-+]?\d+)?$")
+        rows = csv.reader(text.splitlines(keepends=True))
+        return [[float(cell) if number.match(cell) and cell.count(".") < 2 else cell for cell in row] for row in rows]
+
+    derived = model_files(results, folder.model)[name]  # type: ignore[arg-type]  # No table reads the model.
+    return _alike(cells(folder.text(name)), cells(derived.decode()), 1e-12)
+
+
+def _same_page(folder: Folder, results: Results, cohort: Cohort) -> bool:
+    if not (folder.record and folder.stamp):
+        return False
+    pages = [
+        folder.text("report.html"),
+        draw_page(cohort, results, folder.record.audit, folder.record.performance, folder.stamp),
+    ]
+    if folder.stamp.versions != drawing_versions():  # Another matplotlib draws other charts; their digest must do.
+        pages = [re.sub(r"(?s)<svg\b.*?</svg>", "", page) for page in pages]
+    return pages[0] == pages[1]
+
+
+def _same_record(folder: Folder, as_reported: Auditor, fresh: Audit, cohort: Cohort) -> bool:
+    if (record := folder.record) is None or len(cohort.folds) != len(as_reported.results.stages[0].folds):
+        return False
+    results = as_reported.results
+    if ours := bool(folder.stamp and folder.stamp.versions.get("lsa_duck") == __version__):
+        files = [
+            name for name in folder.expected(results) if name != "audit.json" and not (folder.path / name).is_dir()
+        ]
+        if sorted(files) != sorted(record.digests) or record.audit.statements != as_reported.statements:
+            return False
+    elif folder.stamp or folder.is_version_1:  # Another version chose its own horizons.
+        results = structs.replace(
+            results, settings=results.settings.replace(horizons=record.performance.horizons or None)
+        )
+    else:
+        return False
+    measured = storage.to_builtins(measure_performance(cohort, results))
+    if not _alike(storage.to_builtins(record.performance), measured, 1e-6):
+        return False
+    stored, again = ({check.key: check for check in audit.checks} for audit in (record.audit, fresh))
+    if not ours:
+        return record.audit.passed == all(again[key].status != "FAIL" for key in stored.keys() & again.keys())
+    return (
+        record.audit.shared_choices == fresh.shared_choices
+        and [check.key for check in record.audit.checks] == list(again)
+        and all(_same_check(stored[key], again[key], as_reported) for key in again)
+    )
+
+
+def _same_check(stored: Check, fresh: Check, as_reported: Auditor) -> bool:
+    """Figures within a bound are rounding, which differs from run to run. The others must be the same."""
+    figures = {name: math.inf if value is None else value for name, value in stored.by_fit.items()}
+    if figures.keys() != fresh.by_fit.keys() or stored.status == "NOT RUN" != fresh.status:
+        return False
+    rounding = fresh.threshold * (stored.key != "balance")
+    return stored == as_reported.check(stored.key, figures, comparable=stored.status != "NOT RUN") and all(
+        math.isclose(figures[name], math.inf if value is None else value, rel_tol=1e-2, abs_tol=rounding)
+        for name, value in fresh.by_fit.items()
+    )
+
+
+def _alike(first: Any, second: Any, tolerance: float) -> bool:
+    if isinstance(first, float) and isinstance(second, float):
+        close = math.isclose(first, second, rel_tol=tolerance, abs_tol=tolerance**2)
+        return close or (math.isnan(first) and math.isnan(second))
+    if isinstance(first, dict) and isinstance(second, dict):
+        return _alike(list(first.items()), list(second.items()), tolerance)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(_alike(a, b, tolerance) for a, b in zip(first, second))
+    return bool(first == second)

@@ -1,0 +1,18 @@
+-- One row per analysed row, with its patient's fold and its place among the event times.
+-- tag: 31 bits of the patient's digest. Summed over any rows, it identifies the patients that they belong to.
+select
+    analysed.{{ key }} as patient,
+    folds.fold,
+    cast(folds.digest % 2147483648 as integer) as tag,
+    {{ "analysed.entry" if "entry" in roles else "-1e0" }} as entry,
+    {{ "entries.slot" if "entry" in roles else "0" }} as entry_slot,
+    analysed.stop,
+    stops.slot,
+    analysed.event,
+    {{ "analysed.weight" if "weight" in roles else "1e0" }} as weight,
+    {{ "analysed.shift" if "shift" in roles else "0e0" }} as shift,
+    {{ carried | join(", ") }}
+from {{ rows }} as analysed
+join {{ folds }} as folds using ({{ key }})
+join {{ slots }} as stops on stops.time = analysed.stop
+{{ "join " ~ slots ~ " as entries on entries.time = analysed.entry" if "entry" in roles }}

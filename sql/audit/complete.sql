@@ -1,0 +1,9 @@
+-- The rows that are analysed: those that lack nothing that the study requires.
+-- A factor's missing value is a level of its own.
+select
+    {{ carried | join(", ") }},
+    {% for column in factors %}coalesce({{ column }}, '(missing)') as {{ column }}, {% endfor %}
+
+    cast(event = 1 as tinyint) as event
+from {{ extract }}
+where {{ required | join(" is not null and ") }} is not null

@@ -1,0 +1,16 @@
+-- One row per row of a sample, with each model's linear predictor eta, and z: the change in eta along a direction.
+-- A fold that is held out is absent. Fold 0 stands for none.
+with products as (
+    select
+        *
+        {% for beta in vectors %}
+        , {{ audit.linear(beta, listed) }} as p{{ loop.index0 }}
+        {% endfor %}
+    from (select * {{ sql.as_list(listed, "xs") if listed and not masked }} from {{ design }} where fold {{ "=" if held_out else "<>" }} {{ fold }}) as sample
+)
+select
+    *
+    {% for model in models %}
+    , {{ audit.bounded("shift + p" ~ model.beta) }} as eta{{ loop.index0 }}, {{ "0e0" if model.direction is none else "p" ~ model.direction }} as z{{ loop.index0 }}
+    {% endfor %}
+from products

@@ -1,0 +1,21 @@
+-- One row per patient. a and b: fingerprints of the first and the second half of their first row's candidates.
+-- course: a fingerprint of all their rows' candidates, times and events. Twins are patients with the same course.
+with printed as (
+    select
+        patient, fold, entry, stop, slot, event,
+        {{ audit.fingerprint(first_half) }} as a,
+        {{ audit.fingerprint(second_half) }} as b
+    from {{ cohort }}
+)
+{% if several_rows %}
+select
+    min(fold) as fold, min(entry) as entry, max(stop) as stop, max(slot) as slot, max(event) as event,
+    min_by(a, stop) as a,
+    min_by(b, stop) as b,
+    bit_xor({{ audit.fingerprint(["a", "b", "entry", "stop", "event"]) }}) as course
+from printed
+group by patient
+{% else %}
+select fold, entry, stop, slot, event, a, b, {{ audit.fingerprint(["a", "b", "entry", "stop", "event"]) }} as course
+from printed
+{% endif %}
