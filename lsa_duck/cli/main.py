@@ -15,7 +15,7 @@ import typer
 
 from lsa_duck.cli.options import takes
 from lsa_duck.cli.progress import showing_progress
-from lsa_duck.errors import LsaDuckError, printable
+from lsa_duck.errors import LsaDuckError, OptionError, printable
 from lsa_duck.settings.concerns import EngineSettings, OutcomeSettings, ReportSettings, SourceSettings
 from lsa_duck.settings.declaration import listed
 from lsa_duck.settings.study import CONCERNS
@@ -37,7 +37,7 @@ def _every_command(context: typer.Context) -> None:
 
 
 _EXTRACT = "Parquet, delimited text, SAS, a DuckDB or SQLite file, or a database URL."
-Extract = Annotated[str, typer.Argument(help=_EXTRACT)]
+Extract = Annotated[str | None, typer.Argument(help=f"{_EXTRACT} None for a --table of Spark's catalog.")]
 AnyExtract = Annotated[str | None, typer.Argument(help=f"{_EXTRACT} [default: a synthetic cohort]")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
 Config = Annotated[Path | None, typer.Option(metavar="study.toml", help="Settings; flags override them.")]
@@ -81,7 +81,7 @@ def verify(
 @takes(SourceSettings, EngineSettings)
 def predict(
     model: Stored,
-    extract: Extract,
+    extract: Extract = None,
     horizons: Horizons = None,
     curves: Annotated[bool, typer.Option("--curves", help="A row for each patient and event time.")] = False,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file.")] = Path("scores.csv"),
@@ -91,7 +91,7 @@ def predict(
     """Score patients with a stored model."""
     from lsa_duck.cli.scoring import predict_file
 
-    predict_file(model, extract, listed(horizons or []), curves, out, given)
+    predict_file(model, _named(extract, given), listed(horizons or []), curves, out, given)
 
 
 @app.command()
@@ -111,12 +111,21 @@ def export_sql(
 @app.command()
 @takes(SourceSettings, OutcomeSettings, EngineSettings)
 def init(
-    extract: Extract, out: Annotated[Path, typer.Option(metavar="FILE")] = Path("study.toml"), *, given: dict[str, Any]
+    extract: Extract = None,
+    out: Annotated[Path, typer.Option(metavar="FILE")] = Path("study.toml"),
+    *,
+    given: dict[str, Any],
 ) -> None:
     """Profile an extract and write a commented study.toml."""
     from lsa_duck.cli.starter import write_starter
 
-    write_starter(extract, out, given)
+    write_starter(_named(extract, given), out, given)
+
+
+def _named(extract: str | None, given: dict[str, Any]) -> Any:
+    if extract is None and not (given.get("table") and given.get("engine") == "spark"):
+        raise OptionError("Name the extract: a file, a database URL, or a --table with --engine spark.")
+    return extract
 
 
 def main() -> None:

@@ -12,10 +12,6 @@ from lsa_duck.stored.outputs import coefficient_table
 from lsa_duck.stored.results import Results, combined
 
 
-def show_progress() -> None:  # TRANSITIONAL
-    pass
-
-
 def show_model(results: Results) -> None:
     console = _console()
     rows = [row for row in coefficient_table(results) if row["selected"]]

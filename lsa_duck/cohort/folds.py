@@ -87,11 +87,6 @@ def recounted(cohort: Cohort) -> Cohort:
     return replace(cohort, folds=_count(cohort.engine, membership)[0])
 
 
-def recount(cohort: Cohort) -> tuple[Cohort, int]:
-    """The same, and how many patients are in a second fold."""
-    return recounted(cohort), _divided(cohort.engine, cohort.rows, patient_key(cohort.roles), "fold")
-
-
 def _patients(engine: Engine, rows: Relation, kinds: dict[str, str], settings: FoldSettings | None) -> Relation:
     keys = [role for role in ("label", "cluster") if role in kinds]
     common = {"rows": rows, "keys": keys, "salt": f"{settings.seed if settings else 0}:"}

@@ -1,7 +1,6 @@
 """The baseline hazard of a fitted model: the event times, and the cumulative hazard there."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -21,9 +20,8 @@ def packed_baseline(problem: Problem, beta: np.ndarray) -> Hazard:
     return baselines(problem.table, [problem.whole.matrix.predictor(beta, None)])[0]
 
 
-def plain_baseline(cohort: Cohort, ties: Any, recipe: Recipe, beta: np.ndarray) -> Hazard:
+def plain_baseline(cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray) -> Hazard:
     """Straight from the cohort's columns."""
-    ties = ties if isinstance(ties, str) else ties.outcome.ties  # TRANSITIONAL
     with cohort.engine.scope():
         scored, (column,) = with_predictors(cohort, [(recipe, beta)], "final")
         return baselines(RiskTable.build(scored, {"lp": column}, ties), [Predictor(None, slopes={"lp": 1.0})])[0]

@@ -17,24 +17,12 @@ Stored = TypeVar("Stored")
 
 class Cache:
     def __init__(self, folder: Path, problem: Problem) -> None:
-        cohort, study = problem.cohort, problem.study
+        cohort = problem.cohort
         self._folder = folder
-        self._common = [
-            __version__,
-            cohort.checksum,
-            cohort.roles,
-            [(v.name, v.expression, v.settings) for v in cohort.variables.values()],
-            cohort.terms,
-            cohort.folds,
-            [
-                study.folds.seed,
-                study.folds.stratified,
-                study.outcome.ties,
-                study.terms.missing,
-                study.terms.min_events,
-                study.terms.encoder_penalty,
-            ],
-        ]
+        # The folds' digests tell who is in each.
+        variables = [(v.name, v.expression, v.settings) for v in cohort.variables.values()]
+        settings = [problem.table.ties, problem.terms.encoder_penalty]
+        self._common = [__version__, cohort.checksum, cohort.roles, variables, cohort.folds, settings]
 
     def get(self, design: Design, kind: type[Stored]) -> Stored | None:
         """None if there is no entry, or if it is not just what was put under this key."""

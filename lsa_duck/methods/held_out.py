@@ -1,7 +1,7 @@
 """Scoring a training sample's path on the whole of its held-out fold. Lower is better."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -74,12 +74,10 @@ def score_fold(
     matrix: Matrix,
     fold: int,
     path: np.ndarray,
-    loss: Any,
+    loss: Loss,
     training_logliks: list[float] | None = None,
 ) -> tuple[np.ndarray, Census]:
     """The loss of each row of `path`, and a census of the very rows that were scored."""
-    if not isinstance(loss, Loss):  # TRANSITIONAL
-        loss = Loss(loss, problem.study.net.times)
     with problem.table.engine.scope():
         test = problem.table.subset(frozenset({fold}))
         rows, digest = test.census()

@@ -12,7 +12,7 @@ from lsa_duck.methods.coxnet import ElasticNet, Unpenalised
 from lsa_duck.methods.cross_validation import PathMethod, cross_validate
 from lsa_duck.methods.held_out import Loss
 from lsa_duck.methods.offsets import with_offsets, without_part
-from lsa_duck.methods.problem import Problem, cross_validation_samples, prepare
+from lsa_duck.methods.problem import Problem, prepare
 from lsa_duck.methods.progress import step, within
 from lsa_duck.settings.concerns import Block, NetSettings
 from lsa_duck.settings.study import Study
@@ -35,10 +35,6 @@ def order_blocks(
     factors = {name: _penalty_factor(cohort.with_terms(terms), study) for name, terms in cohort.blocks.items()}
     ordered = sorted(blocks, key=lambda block: factors[block.name])
     return ordered, {name: factor if np.isfinite(factor) else None for name, factor in factors.items()}
-
-
-def block_terms(cohort: Cohort, study: Study) -> dict[str, list[tuple[str, ...]]]:
-    return cohort.blocks  # TRANSITIONAL
 
 
 def fit_blocks(cohort: Cohort, study: Study, blocks: list[Block], choices: list[Stage] | None) -> list[Stage]:
@@ -73,7 +69,7 @@ def _fit_block(
     elif penalised:
         method = _GlmnetPath(study.net, method.loss, end_early=not study.net.penalizers)
     with cohort.engine.scope():
-        problem = prepare(cohort, study, cross_validation_samples(cohort), penalised=method.penalised, offsets=offsets)
+        problem = prepare(cohort, study, cohort.splits(), penalised=method.penalised, offsets=offsets)
         max_coef = block.max_coef if penalised else None
         stage = cross_validate(problem, method, study.choice.select, max_coef=max_coef, only=only)
     return structs.replace(stage, block=block.name)
@@ -92,7 +88,7 @@ def _penalty_factor(cohort: Cohort, study: Study) -> float:
     net = NetSettings(l1_ratio=0.0, max_iter=study.net.max_iter, tol=study.net.tol)
     try:
         with cohort.engine.scope(), within(None):
-            problem = prepare(cohort, study, cross_validation_samples(cohort), penalised=True)
+            problem = prepare(cohort, study, cohort.splits(), penalised=True)
             ridge = _GlmnetPath(net, _loss(cohort, study), least_l1_ratio=0.001)
             size = np.abs(cross_validate(problem, ridge, "min").coefficients).mean()
     except FitError:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from lsa_duck.cohort.cohort import Cohort, Sample, Split
+from lsa_duck.cohort.cohort import Cohort, Split
 from lsa_duck.design.build import Design, build_designs
 from lsa_duck.design.recipe import learn_drafts
 from lsa_duck.errors import FitError
@@ -26,18 +26,11 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class Problem:
     cohort: Cohort
-    study: Study
+    terms: TermSettings
     table: RiskTable
-    designs: list[Design]
+    splits: list[Split]
+    designs: list[Design]  # one for each split
     candidates: list[str]  # every column that any sample has or set aside, in the terms' order
-
-    @property
-    def splits(self) -> list[Split]:
-        return [Split(design.folds, self.held_out(design)) for design in self.designs]
-
-    @property
-    def terms(self) -> TermSettings:
-        return self.study.terms
 
     @property
     def whole(self) -> Design:
@@ -56,7 +49,7 @@ class Problem:
 
     def guesses(self, designs: list[Design]) -> list[np.ndarray]:
         """A first estimate of each design's information, from its own events."""
-        return event_informations(self.table, [design.matrix for design in designs], self.designs[-1].events)
+        return event_informations(self.table, [design.matrix for design in designs], self.whole.events)
 
     def positions(self, design: Design) -> np.ndarray:
         """The positions of a design's columns among the candidates."""
@@ -69,34 +62,26 @@ class Problem:
         wide[..., self.positions(design)] = values
         return wide
 
-    def held_out(self, design: Design) -> int | None:
-        return next((fold for fold in self.cohort.folds if design.folds is not None and fold not in design.folds), None)
-
     def describe(self, design: Design) -> str:
-        fold = self.held_out(design)
+        fold = next(split.test for split in self.splits if split.train == design.folds)
         return "the whole cohort" if fold is None else f"the training patients of fold {fold}"
-
-
-def cross_validation_samples(cohort: Cohort) -> list[Sample]:
-    """Each fold's training folds, then every row."""
-    return [*map(cohort.training, cohort.folds), None]
 
 
 def prepare(
     cohort: Cohort,
     study: Study,
-    samples: list[Sample],
+    splits: list[Split],
     *,
     penalised: bool = False,
     offsets: list[str] | None = None,
-    packed: bool = True,
 ) -> Problem:
     """A `penalised` fit sets a constant column aside, where an unpenalised one will refuse it."""
+    samples = [split.train for split in splits]
     drafts = learn_drafts(cohort, study, samples)
-    table, designs = build_designs(cohort, samples, drafts, study, penalised=penalised, offsets=offsets, packed=packed)
+    table, designs = build_designs(cohort, samples, drafts, study, penalised=penalised, offsets=offsets)
     order = {term: i for i, term in enumerate(cohort.terms)}
     columns = {c.name: order[tuple(p.variable for p in c.parts)] for draft in drafts[::-1] for c in draft.columns}
-    problem = Problem(cohort, study, table, designs, sorted(columns, key=lambda name: columns[name]))
+    problem = Problem(cohort, study.terms, table, splits, designs, sorted(columns, key=lambda name: columns[name]))
     if empty := [design for design in designs if not design.recipe.columns]:
         raise FitError(
             f"Every candidate is constant, or too rare to estimate, in {problem.describe(empty[-1])}. "

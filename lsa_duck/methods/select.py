@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from lsa_duck.methods.coxnet import ElasticNet
 from lsa_duck.methods.cross_validation import PathMethod, cross_validate
 from lsa_duck.methods.held_out import Loss
 from lsa_duck.methods.priority import fit_blocks, order_blocks
-from lsa_duck.methods.problem import Problem, cross_validation_samples, prepare
+from lsa_duck.methods.problem import Problem, prepare
 from lsa_duck.methods.supplied import OwnFit
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.results import Comparison, Stage, combined
@@ -38,8 +37,7 @@ class Selection:
     comparison: Comparison | None = None
 
 
-def select(cohort: Cohort, study: Study, earlier: Any, frozen: Any = None) -> Selection:
-    earlier = Earlier(choices=frozen) if frozen else earlier  # TRANSITIONAL
+def select(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:
     with cohort.engine.scope():
         return METHODS[study.choice.method](cohort, study, earlier)
 
@@ -62,7 +60,7 @@ def _priority(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:
 
 
 def _one_stage(cohort: Cohort, study: Study, earlier: Earlier, method: PathMethod) -> tuple[Problem, Selection]:
-    problem = prepare(cohort, study, cross_validation_samples(cohort), penalised=method.penalised)
+    problem = prepare(cohort, study, cohort.splits(), penalised=method.penalised)
     only = earlier.choices[0].choice.selected if earlier.choices else None
     stages = [cross_validate(problem, method, study.choice.select, only=only)]
     return problem, Selection(stages, packed_baseline(problem, combined(stages, -1)[1]))

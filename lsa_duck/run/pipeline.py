@@ -27,14 +27,6 @@ from lsa_duck.stored.model import Model
 from lsa_duck.stored.results import Provenance, Results, combined
 
 
-class Progress:  # TRANSITIONAL
-    def __call__(self, message: str) -> None:
-        progress.step(message)
-
-    def seconds(self) -> dict[str, float]:
-        return progress.seconds()
-
-
 @dataclass(frozen=True)
 class Run:
     results: Results
@@ -49,7 +41,7 @@ def open_source(data: Any, study: Study, *, encode_all: bool = False) -> Iterato
         yield read_source(open_extract(engine, data, study.source, wanted_by(study)), study, encode_all=encode_all)
 
 
-def run_study(source: Source, study: Study, say: Any = None, *, earlier: Earlier | None = None) -> Run:
+def run_study(source: Source, study: Study, earlier: Earlier | None = None) -> Run:
     engine = source.extract.engine
     if study.lsa.solver == "glmnet":
         require_glmnet()

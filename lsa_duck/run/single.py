@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from lsa_duck.cohort.cohort import Split
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.source import Source
@@ -65,7 +66,7 @@ def _fit(
     cohort = load_cohort(source, study, with_folds=False)
     if any(variable.kind == "encoded" for variable in cohort.variables.values()):
         raise OptionError("An encoded factor is cross-fitted, which needs folds. Use cv_lsa or CoxEncoder.")
-    problem = prepare(cohort, study, [None], penalised=penalised)
+    problem = prepare(cohort, study, [Split(None, None)], penalised=penalised)
     design, (beta, figures) = problem.whole, solve(problem)
     coefficients = dict(zip(problem.candidates, problem.widened(design, beta)))
     baseline = packed_baseline(problem, beta)

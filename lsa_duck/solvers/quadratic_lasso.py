@@ -43,8 +43,3 @@ def lasso_path(hessian: np.ndarray, linear: np.ndarray, weights: np.ndarray, lam
     for value in lambdas:
         path.append(solve_lasso(hessian, linear, value * weights, path[-1]))
     return np.array(path[1:]).reshape(len(lambdas), len(linear))
-
-
-def violation(gradient: np.ndarray, x: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-    """How far each coefficient is from its optimality condition, given the downhill gradient of the smooth part."""
-    return np.where(x != 0, np.abs(gradient - penalty * np.sign(x)), np.maximum(np.abs(gradient) - penalty, 0))

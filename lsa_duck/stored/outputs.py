@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from lsa_duck.stored import storage
-from lsa_duck.stored.folder import R_FILES as R_FILES  # TRANSITIONAL
-from lsa_duck.stored.folder import write_outputs as write_outputs  # TRANSITIONAL
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.results import Results
 

@@ -11,7 +11,7 @@ from support import run, synthetic
 import lsa_duck as ld
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.engine.shape import SHAPES
-from lsa_duck.methods.problem import cross_validation_samples, prepare
+from lsa_duck.methods.problem import prepare
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.settings.study import make_study
 
@@ -79,7 +79,7 @@ def test_a_first_guess_is_the_scatter_of_its_own_samples_events():
     study = make_study({"fold_column": "fold"})
     with open_source(data, study) as source:
         cohort = load_cohort(source, study)
-        problem = prepare(cohort, study, cross_validation_samples(cohort))
+        problem = prepare(cohort, study, cohort.splits())
         guesses = problem.guesses(problem.designs)
     for held_out, guess in zip([1, 2, 3, None], guesses, strict=True):
         events = data.loc[(data["event"] == 1) & (data["fold"] != held_out), problem.candidates]
