@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import structs
 
-from lsa_duck.cli.terminal import show_audit, show_model, show_progress
+from lsa_duck.cli.terminal import show_audit, show_model
 from lsa_duck.cohort import simulate
 from lsa_duck.extract.source import Source
 from lsa_duck.methods.select import Earlier
@@ -36,7 +36,6 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
             check_exportable(study)
         # The charts' library loads while the database works.
         threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
-    show_progress()
     audit = None
     with _opened(extract, study) as source:
         fitted = run_study(source, study, earlier=Earlier(cache=out / "cache"))
@@ -60,7 +59,6 @@ def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool
     # Where the run was computed is the verifier's choice, and not the stored file's.
     here = structs.asdict(EngineSettings())
     study = results.settings.replace(**here | given)
-    show_progress()
     with _opened(extract, study) as source:
         audit = verify_folder(source, results, folder)
     show_audit(audit)

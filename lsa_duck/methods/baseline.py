@@ -10,6 +10,7 @@ from lsa_duck.methods.problem import Problem
 from lsa_duck.risk.baseline import baselines, hazard_at
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
+from lsa_duck.settings.concerns import Ties
 from lsa_duck.stored.recipe import Recipe
 
 Hazard = tuple[np.ndarray, np.ndarray]
