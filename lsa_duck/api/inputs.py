@@ -6,7 +6,7 @@ from typing import Any
 from lsa_duck.api.keywords import merged
 from lsa_duck.api.rows import sources_of, with_columns
 from lsa_duck.errors import OptionError, quoted
-from lsa_duck.extract.arrays import in_index, is_pandas, to_arrow
+from lsa_duck.extract.arrays import is_pandas, to_arrow
 from lsa_duck.extract.expressions import requests
 from lsa_duck.extract.formula import Formula
 from lsa_duck.settings.concerns import DEFAULT_ID
@@ -85,14 +85,14 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
             raise OptionError("Pass data=: a path, a frame or an Ibis table.")
         return None, make_study(settings)
 
-    columns = {f"_{role}": values for role, values in arrays.items()} | _index_roles(settings, data, frame)
+    columns = {f"_{role}": values for role, values in arrays.items()}
     if frame is None and not columns:
         return data, make_study(settings)
     table = with_columns(data, columns, frame)
-    others = [field.name for field in table.schema if not in_index(field) and field.name not in columns]
+    others = [field.name for field in table.schema if field.name not in columns]
     sources = {DEFAULT_ID: "id"} if "id" in arrays and DEFAULT_ID in others else {}
-    for role, values in arrays.items():
-        label = getattr(values, "name", None) if frame is None or role == "id" else None
+    for role in sorted(arrays, key=lambda role: role not in _NEVER_NAMED):
+        label = getattr(arrays[role], "name", None) if frame is None or role == "id" else None
         sources = dict.fromkeys(sources_of(table, role, others, label), role) | sources
     if sources:
         logger.info("Not candidates, since they were also passed as the outcome or beside it: %s", quoted([*sources]))
@@ -120,17 +120,6 @@ def _left_side(settings: dict[str, Any]) -> str:
     return "Surv(" + ", ".join(f"`{name}`" for name in names if name) + ")"
 
 
-def _index_roles(settings: dict[str, Any], *frames: Any) -> dict[str, Any]:
-    """The levels of a pandas index that are named as the weights, the cluster and so on."""
-    roles = {settings[role].casefold() for role in _PER_ROW if role in settings and role != "id"}
-    return {
-        name: frame.index.get_level_values(name)
-        for frame in filter(is_pandas, frames)
-        for name in frame.index.names
-        if str(name).casefold() in roles and name not in getattr(frame, "columns", ())
-    }
-
-
 def _unnamed(sources: dict[str, str], study: Study) -> list[str]:
     """Those of the arrays' source columns that the user did not name as candidates."""
     named = [*(study.terms.covariates or []), *(name for block in study.priority.blocks for name in block.columns)]
@@ -152,5 +141,6 @@ def _candidates(frame: Any, left: str, settings: dict[str, Any]) -> list[str]:
     parts |= {"id": DEFAULT_ID} | {k: settings[k] for k in (*_PER_ROW, "index_date", "end_date") if k in settings}
     taken = [*parts.values(), *settings["exclude"]]
     taken += Formula(f"{left} ~ .").outcome_names() if left else []
-    names = to_arrow(frame[:0]).column_names
-    return [name for name in names if name.casefold() not in map(str.casefold, taken)]
+    if names := [name for name in to_arrow(frame[:0]).column_names if name.casefold() not in map(str.casefold, taken)]:
+        return names
+    raise OptionError("There are no candidates: the covariates hold only the outcome and the like. Add columns.")

@@ -1,5 +1,6 @@
 """Whatever is in Python's memory, as Arrow: frames, Series, arrays, lists and dicts of them."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from lsa_duck.engine.duckdb_sources import STATED_TYPE
 from lsa_duck.errors import CohortError, OptionError
 from lsa_duck.extract.table import check_names
 
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__")  # as Arrow stores one
 _IN_INDEX = b"lsa_duck.index"  # in a field's metadata
 
 
@@ -41,6 +43,7 @@ def to_arrow(data: Any, *, with_index: bool = False) -> pa.Table:
         columns = [
             Column(_marked(field, _IN_INDEX) if field.name in index else field, values)
             for field, values in zip(table.schema, table.columns)
+            if not UNNAMED_INDEX.fullmatch(field.name)
         ]
     else:
         columns = _array_columns(data)

@@ -11,7 +11,7 @@ from lsa_duck.extract.delimited import open_delimited
 from lsa_duck.extract.files import file_format, find_files
 from lsa_duck.extract.parquet import open_parquet
 from lsa_duck.extract.table import Extract
-from lsa_duck.settings.concerns import DEFAULT_ID, SourceSettings
+from lsa_duck.settings.concerns import SourceSettings
 
 
 def is_url(data: Any) -> bool:
@@ -28,7 +28,7 @@ def open_table(engine: Engine, data: Any, settings: SourceSettings, header: list
             return open_ibis(engine, data, "an Ibis table")
         from lsa_duck.extract.frames import open_frame
 
-        return open_frame(engine, data, named_columns(settings, header))
+        return open_frame(engine, data)
     root, files = find_files(data)
     formats = {file_format(file) for file in files}
     if len(files) > 1 and formats != {"parquet"}:
@@ -42,7 +42,7 @@ def open_table(engine: Engine, data: Any, settings: SourceSettings, header: list
     if formats == {"sqlite"}:
         return open_sqlite_file(engine, files[0], settings.table)
     if formats == {"parquet"}:
-        return open_parquet(engine, root, files, str(data), named_columns(settings, header))
+        return open_parquet(engine, root, files, str(data))
     _check_encoding(settings.encoding)
     if formats <= {"sas7bdat", "xpt"}:
         from lsa_duck.extract.sas import open_sas
@@ -58,11 +58,6 @@ def on_spark(data: Any, settings: SourceSettings) -> bool:
     if is_url(data):
         return settings.table is None
     return {file_format(file) for file in find_files(data)[1]} == {"parquet"}
-
-
-def named_columns(settings: SourceSettings, header: list[str]) -> set[str]:
-    """The names, in lower case, that are looked for in a pandas index too."""
-    return {name.casefold() for name in (settings.id or DEFAULT_ID, *header)}
 
 
 def _check_encoding(encoding: str) -> None:

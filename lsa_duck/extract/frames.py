@@ -19,14 +19,12 @@ PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 Levels = dict[str, dict[str, None]]  # each categorical column's levels, in order
 
 
-def open_frame(engine: Engine, data: Any, named: set[str]) -> Extract:
-    """Of a pandas index, only the levels that are `named`, in lower case, are columns."""
+def open_frame(engine: Engine, data: Any) -> Extract:
     if type(data).__name__ == "DuckDBPyRelation":
         return open_batches(engine, duckdb_sources.relation_batches(data), "a DuckDB relation")
     if isinstance(data, pa.RecordBatchReader):
         return open_batches(engine, itertools.chain([data.schema.empty_table()], data), "an Arrow stream")
     table = to_arrow(data, with_index=True)
-    table = table.select([f.name for f in table.schema if not in_index(f) or f.name.casefold() in named])
     check_names(table.column_names)
     levels: Levels = {}
     source = duckdb_sources.register_arrow(engine, decoded(table, levels))
@@ -75,4 +73,5 @@ def _labels(dictionary: Any) -> Any:
 def _as_stated(extract: Extract, schema: pa.Schema, levels: Levels) -> Extract:
     stated = [(field.metadata or {}).get(duckdb_sources.STATED_TYPE, b"").decode() for field in schema]
     typed = replace(extract, types=[word or type_ for word, type_ in zip(stated, extract.types)])
+    typed = replace(typed, in_index=[field.name for field in schema if in_index(field)])
     return typed.with_levels({name: list(order) for name, order in levels.items()})

@@ -13,9 +13,10 @@ from lsa_duck.engine.duckdb_sources import describe
 from lsa_duck.errors import CohortError, quoted
 from lsa_duck.extract.attached import as_extract, column_type
 from lsa_duck.extract.files import literal_path
-from lsa_duck.extract.table import Extract, check_names
+from lsa_duck.extract.table import ColumnType, Extract, check_names
 
 Schema = list[tuple[str, str]]  # each column's name and DuckDB type
+_FOLDER: ColumnType = "raw"  # a value in a folder's name
 
 
 class SameSchema(NamedTuple):
@@ -26,7 +27,7 @@ class SameSchema(NamedTuple):
     columns: list[str]  # each of the extract's columns, from those
 
 
-def open_parquet(engine: Engine, root: Path, files: list[Path], description: str, named: set[str]) -> Extract:
+def open_parquet(engine: Engine, root: Path, files: list[Path], description: str) -> Extract:
     paths = [literal_path(file) for file in files]
     footers = engine.fetch("extract/parquet_columns", paths=paths)
     by_schema = itertools.groupby(zip(_schemas(footers), paths, strict=True), key=lambda pair: pair[0])
@@ -40,8 +41,9 @@ def open_parquet(engine: Engine, root: Path, files: list[Path], description: str
     casts = _common_types(names, types)
     keys = [key for key in _partition_keys(root, files) if key.casefold() not in names]
     parts = [_same_schema(*run, casts) for run in runs]
-    index = json.loads(footers["counted_index"][0] or '{"name": ""}')
-    if len(files) == 1 and index["name"].casefold() in named - names.keys():
+    index, in_index = json.loads(footers["counted_index"][0] or "{}"), []
+    if index and len(files) == 1 and index["name"].casefold() not in names:
+        in_index.append(index["name"])
         names[index["name"].casefold()] = index["name"]
         parts[0].columns.append(f"{int(index['start'])} + {int(index['step'])} * file_row_number")
     rows = engine.select(
@@ -50,12 +52,12 @@ def open_parquet(engine: Engine, root: Path, files: list[Path], description: str
         keys={f"c{i}": rf".*[/\\]{re.escape(key)}=([^/\\]*)[/\\]" for i, key in enumerate(keys, len(names))},
     )
     extract = as_extract(engine, describe(engine, rows, [*names.values(), *keys]), description, files)
-    extract = replace(extract, types=[type_ if i < len(names) else "raw" for i, type_ in enumerate(extract.types)])
+    extract = replace(extract, types=extract.types[: len(names)] + [_FOLDER] * len(keys), in_index=in_index)
     if not footers["may_state_more"].any():
         return extract
     from lsa_duck.extract.footers import as_written
 
-    return as_written(extract, named)
+    return as_written(extract)
 
 
 def _same_schema(schema: Schema, paths: list[str], casts: dict[str, str | None]) -> SameSchema:

@@ -12,7 +12,7 @@ from lsa_duck.engine.base import Relation
 from lsa_duck.engine.spark import plain_errors
 from lsa_duck.engine.spark_session import session_of
 from lsa_duck.errors import OptionError
-from lsa_duck.extract.dispatch import is_url, named_columns
+from lsa_duck.extract.dispatch import is_url
 from lsa_duck.extract.files import find_files
 from lsa_duck.extract.footers import as_written
 from lsa_duck.extract.frames import decoded
@@ -35,7 +35,7 @@ def open_on_spark(spark: Any, data: Any, settings: SourceSettings, wanted: Wante
         raise OptionError("--query is for a DuckDB file. On Spark, make a view of it and name that with --table.")
     with plain_errors("read the source"):
         if isinstance(data, str | Path):
-            return as_written(_open_parquet(spark, data, wanted.ordered), named_columns(settings, wanted.header))
+            return as_written(_open_parquet(spark, data, wanted.ordered))
         if data is None:
             return _extract(spark, spark.session.table(settings.table), f"the Spark table {settings.table}")
         if session_of(data) is None:

@@ -98,6 +98,13 @@ def test_arrays_lose_neither_the_index_nor_the_order_of_levels():
         assert given.mean_loss_ == approx(named.mean_loss_)
 
 
+@pytest.mark.parametrize("saved", ["frame", "parquet", "arrow"], indirect=True)
+def test_an_index_is_a_candidate_only_by_name(saved):
+    source = saved(DATA.assign(mrn=SHUFFLED, w=2).set_index(["mrn", "w", "f0"], append=True))
+    assert candidates(data=source) == candidates(data=source, weights="w", id="mrn") == ["n0", "n1"]
+    assert candidates("Surv(time, event) ~ . + f0", data=source) == list(X)
+
+
 def test_a_series_in_another_order_is_paired_by_its_labels():
     labelled = DATA.set_axis(DATA.index + 1000)
     expected = approx(coefficients(data=DATA))
