@@ -10,7 +10,7 @@ select
     coalesce(duckdb_type, 'NESTED') as type,
     coalesce(num_children, 0) as children,
     starts_with(name, '__index_level_')
-        or (select count(*) > 0 from notes where regexp_matches(value, '"categorical"|"timedelta|"duration|"index_columns": ?\["'))
+        or (select count(*) > 0 from notes where regexp_matches(value, '"categorical"|"timedelta|"duration|"index_columns": ?\[([{][^}]*[}], ?)*"'))
         or (duckdb_type is not distinct from 'VARCHAR' and (select count(*) > 0 from notes where key = 'ARROW:schema'))
         as may_state_more,
     (select max(regexp_extract(value, '[{]"kind": "range", "name": "[^"]*"[^}]*[}]')) from notes) as counted_index
