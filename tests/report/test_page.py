@@ -205,3 +205,9 @@ def test_what_the_analyst_decided_is_shown(report):
 def test_the_signature_says_what_is_signed(page):
     assert page.blocks["digest"] == hashlib.sha256((page.folder / "results.json").read_bytes()).hexdigest()
     assert re.search(r"I have reviewed this report of \d{4}-\d\d-\d\d on .* none failed", page.text)
+
+
+def test_the_real_audit_shows_sql_and_no_unexplained_word(page):
+    assert not re.search(r"\{%|\{\{|equation \(", page.text, re.IGNORECASE)
+    statements = [text for name, text in page.blocks.items() if str(name).startswith("sql-")]
+    assert statements and all("select" in text for text in statements)

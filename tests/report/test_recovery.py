@@ -180,3 +180,17 @@ def test_the_events_among_those_who_lack_a_value(report):
         return next(row[1] for row in page.rows if row[0] == "n1" and len(row) == 3)
 
     assert (lacking(6), lacking(30)) == ("hidden", "60")
+
+
+def test_the_audits_statements_hold_no_rare_label_and_no_limit(written, tmp_path):
+    data = synthetic(PATIENTS, flags=0, numbers=1)
+    data["region"] = np.where(carriers(data, 7, 2), "Zembla", np.where(data.index % 2, "b", "c"))
+    has = {"E11": carriers(data, 100, 100), "B20_rare": carriers(data, 6, 1, skip=200)}
+    rows = [pd.DataFrame({"id": data.patient_id[flag == 1], "code": code, "value": 1}) for code, flag in has.items()]
+    pd.concat(rows).to_csv(tmp_path / "long.csv", index=False)
+    page = written(data, "--long-table", tmp_path / "long.csv", "--long-columns", "id,code,value", "--winsorize", 0.003)
+    limit = repr(page.results.stages[0].full.preprocessing.rule("n0").high)[:5]
+    runnable = (page.folder / "audit.sql").read_text(encoding="utf-8")
+    statements = " ".join(text for name, text in page.blocks.items() if str(name).startswith("sql-"))
+    assert all(secret in runnable for secret in ("Zembla", "B20_rare", limit))
+    assert "Zembla" not in page.html and "B20_rare" not in page.html and limit not in statements
