@@ -40,16 +40,14 @@ def build_designs(
     *,
     penalised: bool = False,
     offsets: list[str] | None = None,
-    packed: bool = True,
 ) -> tuple[RiskTable, list[Design]]:
     """One table for all the samples, and the design of each.
 
     `offsets` names a column of the cohort's rows for each sample; the default is the study's own offset.
-    Without `packed`, every column is a plain expression over the cohort and nothing is stored.
     """
     default = "shift" if "shift" in cohort.roles else None
     shifts: list[str | None] = [*offsets] if offsets else [default] * len(samples)
-    table, codes, inputs, unpacked = lay_out(cohort, drafts, shifts, study, packed=packed)
+    table, codes, inputs, unpacked = lay_out(cohort, drafts, shifts, study.outcome.ties)
     tallies = Tallies(cohort.engine, table.rows, table.weighted, {code.name: code.size for code in codes})
     layouts = [Layout(cohort, *each, codes, tallies) for each in zip(samples, drafts, inputs, shifts)]
     tallies.measure([Numeric("1e0", binary=True), *(numeric for layout in layouts for numeric in layout.measured())])

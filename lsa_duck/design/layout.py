@@ -16,7 +16,7 @@ from lsa_duck.engine.base import Relation
 from lsa_duck.engine.templates import double
 from lsa_duck.risk.matrix import CodedBlock, Matrix
 from lsa_duck.risk.table import RiskTable
-from lsa_duck.settings.study import Study
+from lsa_duck.settings.concerns import Ties
 from lsa_duck.stored.recipe import Recipe
 
 # A column whose mean is more standard deviations from 0 than this, such as a calendar year, is centred in
@@ -25,13 +25,13 @@ OFF_CENTRE = 8
 
 
 def lay_out(
-    cohort: Cohort, drafts: list[Recipe], offsets: list[str | None], study: Study, *, packed: bool
+    cohort: Cohort, drafts: list[Recipe], offsets: list[str | None], ties: Ties
 ) -> tuple[RiskTable, list[Code], list[dict[str, str]], Relation]:
     """The table that these recipes' columns come from, its codes, each recipe's inputs, and the rows unpacked."""
     engine, variables, terms = cohort.engine, cohort.variables, terms_of(cohort)
     lookups, inputs = encoding_lookups(drafts, {n: v.column for n, v in variables.items()}, list(cohort.folds))
     products = {tuple(part.variable for part in column.parts) for draft in drafts for column in draft.columns}
-    coded = {n: term for n, term in terms.items() if packed and isinstance(term, Packable) and (n,) in products}
+    coded = {n: term for n, term in terms.items() if isinstance(term, Packable) and (n,) in products}
     plain = {name for names in products if len(names) > 1 or names[0] not in coded for name in names}
     codes, carried = pack(list(coded.values())), dict[str, str]()
     for code in codes:
@@ -42,7 +42,7 @@ def lay_out(
         narrow = engine.expression("cast_to", variable.column, variable.storage)
         carried |= {c: narrow if c == variable.column else c for c in (columns[variable.name] for columns in inputs)}
     rows = look_up(engine, cohort.rows, lookups)
-    return RiskTable.build(replace(cohort, rows=rows), carried, study.outcome.ties, store=packed), codes, inputs, rows
+    return RiskTable.build(replace(cohort, rows=rows), carried, ties), codes, inputs, rows
 
 
 class Layout:

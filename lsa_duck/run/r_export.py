@@ -53,7 +53,7 @@ def _write_rows(cohort: Cohort, folder: Path) -> None:
     engine, lookups = cohort.engine, []
     key, heading = ("patient", "id") if "patient" in cohort.roles else ("row_id", "row")
     roles = [role for role in ("entry", "stop", "event", "weight", "shift") if role in cohort.roles]
-    columns = dict.fromkeys(roles, "double")
+    columns: dict[str, str] = dict.fromkeys(roles, "double")
     for variable in cohort.variables.values():
         if variable.levels:
             name, levels = f"{variable.column}_position", np.array(variable.levels, dtype=object)
