@@ -51,8 +51,8 @@ def test_new_data_are_read_as_the_training_data_were(fitted, scored, engine_name
     without = LONG[LONG.what == "0250"]
     with pytest.warns(UserWarning) as caught:
         lp = scored(PEOPLE, without, engine=engine_name)
-    assert "2 of the model's covariates have no row" in str(caught[0].message)
-    assert "'3004' is missing in all 300 rows" in str(caught[1].message)
+    said = " ".join(str(warning.message) for warning in caught)
+    assert "2 of the model's covariates have no row" in said and "'3004' is missing in all 300 rows" in said
     assert_allclose(lp, by_hand(fitted, WIDE.assign(**{"3004": np.nan, "E11": 0})), atol=1e-12)
 
 
