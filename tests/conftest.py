@@ -24,7 +24,8 @@ def spark():
     if not (importlib.util.find_spec("pyspark") and shutil.which("java")):
         pytest.skip("Spark tests need Java and the spark extra")
     # Small cohorts never repay the JVM's optimising compiler.
-    quick = {"spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1"}
+    options = "-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
+    quick = {"spark.driver.extraJavaOptions": options}
     with tempfile.TemporaryDirectory() as scratch, patch.dict(SETTINGS, quick):
         session, _ = open_session(EngineSettings(threads=2, memory_limit="3g"), None, Path(scratch))
         yield session

@@ -41,7 +41,10 @@ case {% for few in MISSING | batch(4) %}when {{ among(trimmed, few) }} then null
 {% macro code(column, type) %}
 {% if type == "double" %}case when not isnan({{ column }}) then {{ number_label(column) }} end
 {%- elif type in ["integer", "boolean"] %}cast({{ column }} as string)
-{%- elif type == "decimal" %}cast({{ column }} as string)
+{%- elif type == "decimal" %}
+{% set digits = "cast(" ~ column ~ " as string)" %}
+{# Five or more places are an engine's default, such as Spark's 18, and not how the code was written. #}
+case when {{ digits }} like '%._____%' then regexp_replace({{ digits }}, {{ "[.]?0+$" | text }}, '') else {{ digits }} end
 {%- else %}{{ cleaned(column, truths=true) }}
 {%- endif %}
 {% endmacro %}

@@ -218,6 +218,8 @@ def test_decimals_keep_their_digits(read):
         "stage": ["1", None],
         "id": ["123456789012345678", None],
     }
+    padded = pa.array([Decimal("250.10"), Decimal(100), Decimal(0)], pa.decimal128(38, 18))
+    assert read({"x": padded}, {"x": "code"}) == {"x": ["250.1", "100", "0"]}
 
 
 @pytest.mark.parametrize("writer", ["pandas", "polars", "parts"])

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from support import cli, run, synthetic
@@ -83,7 +84,7 @@ def test_codes_are_spelled_as_on_duckdb(spark):
         dx=np.array(codes["dx"])[DATA["f0"]], stage=np.array(codes["stage"])[DATA["f1"]], high=DATA["n0"] > 0
     )
     formula = "Surv(time, event) ~ factor(dx) + factor(stage) + factor(high)"
-    there, here = (ld.CoxPH().fit(formula, data=rows) for rows in (spark.createDataFrame(data), data))
+    there, here = (ld.CoxPH().fit(formula, data=rows) for rows in (spark.createDataFrame(pa.table(data)), data))
     assert there.term_names_ == here.term_names_
     retyped = spark.createDataFrame(data.astype({"dx": float, "stage": str, "high": str}))
     assert_allclose(here.predict(retyped), here.predict(data), rtol=0, atol=1e-10)
