@@ -27,8 +27,8 @@ class RiskTable:
     folds: frozenset[int]  # all that it can hold
 
     @classmethod
-    def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties, *, store: bool = True) -> "RiskTable":
-        """`columns` names expressions over the cohort's rows. Unstored, the table is computed by each query."""
+    def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties) -> "RiskTable":
+        """`columns` names expressions over the cohort's rows."""
         engine, late_entry, weighted = cohort.engine, "entry" in cohort.roles, "weight" in cohort.roles
         rows = engine.select(
             "risk/intervals",
@@ -39,7 +39,7 @@ class RiskTable:
         )
         return cls(
             engine, rows, list(columns), weighted or late_entry, ties, cohort.census().rows, frozenset(cohort.folds)
-        )._indexed(store)
+        )._indexed()
 
     @property
     def weight(self) -> str:
@@ -49,7 +49,7 @@ class RiskTable:
     def subset(self, folds: Sample) -> "RiskTable":
         """The rows of some folds alone, stored with slots of their own."""
         columns = [*SCHEMA, *["weight"] * self.weighted, *self.columns]
-        return self.only(folds, columns)._indexed(store=True)
+        return self.only(folds, columns)._indexed()
 
     def only(self, folds: Sample, columns: Sequence[str] = ("*",)) -> "RiskTable":
         """The rows of some folds alone, unstored and with the same slots."""
@@ -58,10 +58,9 @@ class RiskTable:
             self, rows=rows, size=self.size * len(folds or self.folds) // len(self.folds), folds=folds or self.folds
         )
 
-    def _indexed(self, store: bool) -> "RiskTable":
+    def _indexed(self) -> "RiskTable":
         times = self.engine.store("risk/time_index", rows=self.rows)
-        rows = self.engine.select("risk/table", rows=self.rows, times=times, clustered=store)
-        return replace(self, rows=self.engine.store(rows) if store else rows)
+        return replace(self, rows=self.engine.store("risk/table", rows=self.rows, times=times))
 
     def census(self, folds: Sample = None) -> tuple[int, int]:
         """The count and id digest of a sample's cohort rows in this table."""

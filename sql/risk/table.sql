@@ -2,4 +2,4 @@
 select intervals.*, times.slot
 from {{ rows }} as intervals
 join {{ times }} as times on intervals.stop = times.stop
-{{ sql.clustered_by("fold, slot") if clustered }}
+{{ sql.clustered_by("fold, slot") }}
