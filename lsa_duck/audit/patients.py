@@ -83,7 +83,7 @@ def check_patients(script: Script, plan: Plan, texts: set[str], results: Results
         script.derive("divided", cohort=cohort, unit=unit, group=group, item=(item := script.item()))
         script.claim(Test("one_fold", ALL_PATIENTS), "divided", item)
 
-    halves = {"first_half": columns[: len(columns) // 2], "second_half": columns[len(columns) // 2 :]}
+    halves = {"first_half": columns[::2], "second_half": columns[1::2]}
     profiles = script.shared("profiles", cohort=cohort, several_rows=late_entry, **halves)
     script.derive("twins", suspects=script.table("suspects", profiles=profiles), likenesses=LIKENESSES)
     script.claim(Test("twins", ALL_PATIENTS), "twins", 0)

@@ -68,13 +68,14 @@ class Folder:
 def check_files(folder: Folder, auditor: Auditor, fresh: Audit, cohort: Cohort) -> list[Check]:
     results, as_reported = auditor.results, replace(auditor, everywhere=False)
     r_files: dict[str, bool] = {}
+    final = all(check.status == "PASS" for check in fresh.checks if check.key == "final")  # model.json's baseline
 
     def r_file(name: str) -> bool:
         r_files.update(r_files or same_r_files(folder.path, cohort, results))
         return r_files[name]
 
     derivations: dict[str, Callable[[], bool]] = {
-        "model.json": lambda: _same_model(folder, results, cohort),
+        "model.json": lambda: _same_model(folder, results, cohort) and final,
         "results.json": lambda: folder.is_version_1 or folder.json("results.json") == json.loads(results.to_json()),
         "coefficients.csv": lambda: _same_table(folder, results, "coefficients.csv"),
         "cv_curve.csv": lambda: _same_table(folder, results, "cv_curve.csv"),
@@ -118,7 +119,6 @@ def _check(name: str, status: Status, note: str) -> Check:
 
 
 def _same_model(folder: Folder, results: Results, cohort: Cohort) -> bool:
-    """The audit has held its baseline hazard against the extract."""
     if (stored := folder.model) is None:
         return False
     study, baseline = results.settings, (stored.baseline.times, stored.baseline.cumulative_hazard)

@@ -1,4 +1,4 @@
--- One row per patient. a and b: fingerprints of the first and the second half of their first row's candidates.
+-- One row per patient. a and b: fingerprints of their first row's candidates, in two halves that take them in turn.
 -- course: a fingerprint of all their rows' candidates, times and events. Twins are patients with the same course.
 with printed as (
     select
