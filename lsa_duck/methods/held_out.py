@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from lsa_duck.cohort.cohort import Sample
-from lsa_duck.design.rules import level_counts
+from lsa_duck.design.level_counts import level_counts
 from lsa_duck.errors import FitError
 from lsa_duck.methods.problem import Problem
 from lsa_duck.risk.baseline import baseline_hazards

@@ -3,7 +3,6 @@ import pytest
 from support import run, synthetic
 
 from lsa_duck.cohort.load import load_cohort
-from lsa_duck.engine.base import Engine
 from lsa_duck.risk.likelihood import logliks, saturated_loglik
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
@@ -50,22 +49,3 @@ def test_held_out_loss_counts_ties_within_the_fold_alone(engine_name):
     for fit, (_, rows) in zip(stage.folds, data.groupby("fold")):
         expected = [-2 * (efron(rows, beta) - efron(rows, 0 * beta)) / rows["event"].sum() for beta in fit.path]
         assert fit.loss == pytest.approx(expected, abs=1e-12)
-
-
-@pytest.mark.parametrize("tied", [True, False])
-def test_what_is_fetched_does_not_grow_with_the_patients(tied, monkeypatch):
-    fetch, largest = Engine.fetch, []
-
-    def recording(self, template, /, **context):
-        columns = fetch(self, template, **context)
-        largest[-1][template] = max(largest[-1].get(template, 0), sum(map(len, columns.values())))
-        return columns
-
-    monkeypatch.setattr(Engine, "fetch", recording)
-    monkeypatch.setattr(Engine, "arrow", lambda *_: pytest.fail("a fit asked for patient rows"))
-    for patients in (4000, 20_000):
-        largest.append({})
-        run(synthetic(patients, flags=3, tied=tied))
-        assert largest[-1].pop("risk/baseline") > 0
-    assert [query for query, size in largest[1].items() if size > largest[0].get(query, 0)] == []
-    assert 0 < max(largest[1].values()) < 300

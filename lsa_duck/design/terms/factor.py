@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.design.level_counts import level_counts
 from lsa_duck.design.lookups import Lookup
-from lsa_duck.design.rules import level_counts
 from lsa_duck.design.terms.term import Packable
 from lsa_duck.engine.base import Engine
 from lsa_duck.settings.study import Study
