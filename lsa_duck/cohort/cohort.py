@@ -1,6 +1,6 @@
 """A checked cohort in the engine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from lsa_duck.engine.base import Engine, Relation
@@ -55,6 +55,9 @@ class Cohort:
     last_time: float
     long_columns: dict[str, str | None]  # those that came from a long table, and what it means to have no row
     blocks: dict[str, list[tuple[str, ...]]]  # the terms of each of the priority lasso's
+    forced: frozenset[tuple[str, ...]] = frozenset()  # the terms that take no penalty
+    strata: dict[str, float] = field(default_factory=dict)  # by label, its last time; `stratum` is a position here
+    subgroups: dict[str, str] = field(default_factory=dict)  # by name, a text column of `rows`
 
     def training(self, fold: int) -> frozenset[int]:
         return frozenset(self.folds) - {fold}

@@ -39,13 +39,17 @@ class AdaptiveLsa(PathMethod):
         def path(index: int) -> SamplePath:
             design, summary = problem.designs[index], self._summaries[index]
             lsa = Approximation.of(
-                summary.b, summary.V, design.census.patients, design.recipe.sds, problem.terms.standardize
+                summary.b, summary.V, design.census.patients, design.recipe, problem.terms.standardize
             )
             details = summary_details(problem, design, summary) | {
                 "q": problem.widened(design, lsa.q),
                 "lambda_max": lsa.lambda_max,
                 "floor": lsa.floor,
-                "floored": [name for name, size in zip(design.recipe.names, np.abs(lsa.b)) if size < lsa.floor],
+                "floored": [
+                    name
+                    for name, size in zip(design.recipe.names, lsa.sizes)
+                    if size < lsa.floor and name not in design.recipe.forced
+                ],
                 "supplied": self._supplied if design is problem.whole else None,
             }
             return SamplePath(lsa.path(grid, self.settings.solver), details)

@@ -6,6 +6,7 @@ from lsa_duck.methods.elastic_net import fit_paths
 from lsa_duck.methods.held_out import Loss, score_fold
 from lsa_duck.methods.problem import Problem
 from lsa_duck.methods.progress import step
+from lsa_duck.methods.whole_terms import groups_of
 from lsa_duck.settings.concerns import NetSettings
 from lsa_duck.solvers.proximal import Penalty
 from lsa_duck.stored.results import Comparison, Stage
@@ -17,10 +18,11 @@ def compare_exact(problem: Problem, stage: Stage, net: NetSettings) -> Compariso
     designs, penalties, grids = problem.designs, [], []
     for design, fit in zip(designs, stage.fits):
         assert fit.q is not None and fit.lambda_max is not None
-        scale = design.recipe.sds if problem.terms.standardize else 1.0
-        penalties.append(
-            Penalty(fit.patients * fit.q[problem.positions(design)] * scale, np.zeros(design.matrix.width))
-        )
+        ones, groups = np.ones(design.matrix.width), groups_of(design.recipe, np.ones(design.matrix.width))
+        scale = design.recipe.sds if problem.terms.standardize else ones.copy()
+        for columns, _ in groups:
+            scale[columns] = 1.0
+        penalties.append(Penalty(fit.patients * fit.q[problem.positions(design)] * scale, 0 * ones, groups))
         grids.append(stage.grid[[stage.chosen]] * fit.lambda_max)
     paths = fit_paths(problem, designs, penalties, grids, net)
     losses = [

@@ -1,7 +1,8 @@
 """The exact elastic-net Cox model, for several samples at once.
 
 It minimises −loglik / n + lambda * sum(factor * (l1_ratio * |b| + (1 − l1_ratio) * b² / 2)), where n is the
-total weight and b belongs to columns over their standard deviation (weighted, over n).
+total weight and b belongs to columns over their standard deviation (weighted, over n). A whole term of k
+columns counts once, with the standard deviation of their sum for |b|, and its lasso part times the root of k.
 """
 
 import warnings
@@ -13,9 +14,11 @@ from lsa_duck.design.build import Design
 from lsa_duck.errors import OptionError
 from lsa_duck.methods.cox import refuse_inestimable
 from lsa_duck.methods.problem import Problem
+from lsa_duck.methods.whole_terms import groups_of, is_forced
 from lsa_duck.risk.information import exact
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.settings.concerns import NetSettings
+from lsa_duck.solvers.group_lasso import pulls, shares
 from lsa_duck.solvers.linear import inverse
 from lsa_duck.solvers.newton import Evaluation
 from lsa_duck.solvers.proximal import Path, Penalty, penalised_path
@@ -31,11 +34,16 @@ def penalty_of(problem: Problem, design: Design, l1_ratio: float) -> Penalty:
     factors = np.array(
         [np.prod([variables[p.variable].settings.penalty_factor for p in c.parts]) for c in design.recipe.columns]
     )
+    factors[is_forced(design.recipe)] = 0
     if not factors.any():
-        raise OptionError("Every penalty factor is 0, so nothing is penalised. Use CoxPH for that model.")
+        raise OptionError("Every candidate is forced in, so nothing is penalised. Use CoxPH for that model.")
+    groups = groups_of(design.recipe, np.full(len(scale), (1 - 1 / design.census.rows) ** -0.5))
+    for columns, _ in groups:
+        scale[columns], factors[columns] = 1.0, factors[columns].mean()
     # As in glmnet, the factors are scaled to a mean of 1.
     weights = design.weight * factors / factors.mean()
-    return Penalty(l1_ratio * weights * scale, (1 - l1_ratio) * weights * scale**2)
+    l1 = l1_ratio * weights * scale / np.sqrt(shares(len(scale), groups))
+    return Penalty(l1, (1 - l1_ratio) * weights * scale**2, groups)
 
 
 def largest_penalizer(problem: Problem, design: Design, net: NetSettings) -> float:
@@ -46,7 +54,7 @@ def largest_penalizer(problem: Problem, design: Design, net: NetSettings) -> flo
         beta = fit_paths(problem, [design], [lasso], [np.array([1e100])], net)[0].betas[0]
     ((_, score),) = scores(problem.table, [(design.matrix, beta)])
     penalised = lasso.l1 > 0
-    return float(np.max(np.abs(score[penalised]) / lasso.l1[penalised]))
+    return float(np.max(pulls(score, lasso.groups)[penalised] / lasso.l1[penalised]))
 
 
 def fit_paths(

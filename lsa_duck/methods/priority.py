@@ -44,6 +44,7 @@ def fit_blocks(cohort: Cohort, study: Study, blocks: list[Block], choices: list[
         warnings.warn("A block with max_coef takes its best penalty, not the one-standard-error one.", stacklevel=2)
     for position, block in enumerate(blocks):
         fixed, penalised = choices[position] if choices else None, position > 0 or priority.block1_penalization
+        penalised &= not cohort.forced.issuperset(terms[block.name])
         with cohort.engine.scope(), within(f"Block {block.name}: "):
             offset, names = with_offsets(cohort, stages, study)
             offset = offset.with_terms(terms[block.name])

@@ -36,7 +36,7 @@ def seconds() -> dict[str, float]:
 @contextmanager
 def within(prefix: str | None) -> Iterator[None]:
     """Steps inside start with `prefix`. With None they are details of the current step, logged for debugging."""
-    token = _prefix.set(None if _prefix.get() is None else prefix)
+    token = _prefix.set(None if (outer := _prefix.get()) is None or prefix is None else outer + prefix)
     try:
         yield
     finally:

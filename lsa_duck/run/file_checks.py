@@ -19,8 +19,8 @@ from lsa_duck.audit.run import Auditor
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import LsaDuckError
 from lsa_duck.evaluate.performance import measure_performance
-from lsa_duck.run.model import make_model
 from lsa_duck.run.page import draw_page, drawing_versions
+from lsa_duck.run.pipeline import model_of
 from lsa_duck.run.r_check import same_r_files
 from lsa_duck.run.reporting import sha256
 from lsa_duck.stored import storage
@@ -28,7 +28,7 @@ from lsa_duck.stored.checks import Audit, Check, Record, Status
 from lsa_duck.stored.folder import MODEL_FILES, R_FILES, REPORT_FILES
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.outputs import model_files
-from lsa_duck.stored.results import Results, combined
+from lsa_duck.stored.results import Results
 
 REMEDY = "Restore the file as the run wrote it, or run the study again in a new folder."
 # Their text belongs to the version of lsa_duck that wrote them.
@@ -121,10 +121,7 @@ def _check(name: str, status: Status, note: str) -> Check:
 def _same_model(folder: Folder, results: Results, cohort: Cohort) -> bool:
     if (stored := folder.model) is None:
         return False
-    study, baseline = results.settings, (stored.baseline.times, stored.baseline.cumulative_hazard)
-    recipe, coefficients = combined(results.stages, -1)[0], dict(zip(results.candidates, results.coefficients))
-    method, centred, versions = study.choice.method, results.stages[0].block is None, results.provenance.versions
-    derived = make_model(cohort, study, recipe, coefficients, baseline, versions, method=method, centred=centred)
+    derived = model_of(cohort, results, (stored.baseline.times, stored.baseline.cumulative_hazard))
     if folder.is_version_1:  # It lacked these, and called any column of 0 and 1 a flag.
         inputs = {n: structs.replace(i, kind=cohort.variables[n].kind) for n, i in derived.inputs.items()}
         derived = structs.replace(derived, long_columns=None, reading=stored.reading, seen_levels={}, inputs=inputs)

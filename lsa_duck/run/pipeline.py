@@ -11,12 +11,14 @@ import numpy as np
 
 from lsa_duck import __version__
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.competing import of_competing
 from lsa_duck.engine.base import Engine
 from lsa_duck.engine.connect import connect
 from lsa_duck.extract.opening import open_extract
 from lsa_duck.extract.plan import wanted_by
 from lsa_duck.extract.source import Source, read_source
 from lsa_duck.methods import progress
+from lsa_duck.methods.baseline import Hazard
 from lsa_duck.methods.select import Earlier, select
 from lsa_duck.methods.supplied import read_own_fit
 from lsa_duck.run.model import make_model
@@ -42,36 +44,45 @@ def open_source(data: Any, study: Study, *, encode_all: bool = False) -> Iterato
 
 
 def run_study(source: Source, study: Study, earlier: Earlier | None = None) -> Run:
-    engine = source.extract.engine
     if study.lsa.solver == "glmnet":
         require_glmnet()
     earlier = earlier or Earlier()
     if study.lsa.full_fit and not earlier.full_fit:
         earlier = replace(earlier, full_fit=read_own_fit(Path(study.lsa.full_fit)))
     cohort = screened_cohort(source, study)
-    census = cohort.census()
+    results, model = _select(source, cohort, study, earlier)
+    if "competing" in cohort.roles:
+        with progress.within("Competing events: "):
+            results.competing, model.competing = _select(source, of_competing(cohort), study, Earlier(earlier.cache))
+        results.provenance = results.competing.provenance
+    return Run(results, model, cohort)
+
+
+def model_of(cohort: Cohort, results: Results, baseline: Hazard) -> Model:
+    study, coefficients = results.settings, dict(zip(results.candidates, results.coefficients))
+    recipe, made_by = combined(results.stages, -1)[0], results.provenance.versions
+    centred = results.stages[0].block is None  # As in R's prioritylasso, a sum of blocks is not.
+    return make_model(
+        cohort, study, recipe, coefficients, baseline, made_by, method=study.choice.method, centred=centred
+    )
+
+
+def _select(source: Source, cohort: Cohort, study: Study, earlier: Earlier) -> tuple[Results, Model]:
+    engine, census = cohort.engine, cohort.census()
     progress.step(f"Preparing {census.patients:,} patients with {census.events:,} events in {len(cohort.folds)} folds")
     selection = select(cohort, study, earlier)
-    provenance = Provenance(
-        source.extract.description, cohort.checksum, versions(engine), progress.seconds(), engine.queries
-    )
     results = Results(
         ties=study.outcome.ties,
         settings=study,
-        provenance=provenance,
+        provenance=Provenance(
+            source.extract.description, cohort.checksum, versions(engine), progress.seconds(), engine.queries
+        ),
         flow=cohort.flow,
         stages=selection.stages,
         block_penalty_factors=selection.block_penalty_factors,
         comparison=selection.comparison,
     )
-    recipe = combined(selection.stages, -1)[0]
-    coefficients = dict(zip(results.candidates, results.coefficients))
-    # As in R's prioritylasso, a sum of blocks is not centred.
-    method, centred = study.choice.method, results.stages[0].block is None
-    model = make_model(
-        cohort, study, recipe, coefficients, selection.baseline, provenance.versions, method=method, centred=centred
-    )
-    return Run(results, model, cohort)
+    return results, model_of(cohort, results, selection.baseline)
 
 
 def versions(engine: Engine) -> dict[str, str]:

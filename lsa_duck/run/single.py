@@ -91,8 +91,8 @@ def _penalised_maximum(problem: Problem, net: NetSettings) -> Solution:
     (beta,), (loglik,) = path.betas, path.logliks
     active = np.flatnonzero(beta)
     df = float(len(active))
-    if (ridge := grid * penalty.l2[active]).any():
+    if (ridge := grid * penalty.ridge()[np.ix_(active, active)]).any():
         information = exact(problem.table, design.matrix, beta).information[np.ix_(active, active)]
-        df = float(np.trace(np.linalg.solve(information + np.diag(ridge), information)))
+        df = float(np.trace(np.linalg.solve(information + ridge, information)))
     aic, bic = (-2 * loglik + cost * df for cost in (2, np.log(design.events)))
     return beta, {"loglik": loglik, "converged": path.converged, "df": df, "aic": aic, "bic": bic}

@@ -12,6 +12,7 @@ DEFAULT_ID = "patient_id"
 
 Ties = Literal["efron", "breslow"]
 Missing = Literal["median", "mean", "zero", "drop"]
+Code = str | int | float | bool
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e300)]
@@ -55,9 +56,15 @@ class OutcomeSettings(Concern, frozen=True):
     )
     event: Annotated[str, About("0/1 or boolean.", "COLUMN")] = "event"
     event_value: Annotated[
-        str | int | float | bool | None,
+        Code | None,
         About("The value that marks an event in any other coding, such as 2, or 0 for ADaM's CNSR.", "V"),
     ] = None
+    competing: Annotated[
+        list[Code] | Code | None,
+        About("The values that mark a competing event, or none. Required when the event has three or more values."),
+    ] = None
+    censor_at: Annotated[Positive | None, About("Follow-up ends here: later events are censored.", "T")] = None
+    strata: Annotated[list[str], About("Each combination of these columns has a baseline hazard of its own.")] = []
     weights: Annotated[str | None, About("Positive case weights.", "COLUMN")] = None
     offset: Annotated[str | None, About("An offset of the linear predictor.", "COLUMN")] = None
     missing_outcome: Annotated[
@@ -92,6 +99,8 @@ class TermSettings(Concern, frozen=True):
     ] = None
     covariates: Annotated[list[str] | None, About("The candidates.", unset="every other column")] = None
     exclude: Annotated[list[str], About("Columns that are not candidates.")] = []
+    keep: Annotated[list[str], About("Candidates that are forced in, without a penalty.")] = []
+    whole_factors: Annotated[bool, About("Select each factor whole, and not level by level.")] = False
     factors: Annotated[list[str], About("Columns of codes, with up to 2,000 levels each.", unset="those of text")] = []
     numbers: Annotated[list[str], About("Columns that are numbers, whatever they look like.")] = []
     encode: Annotated[list[str], About("Factors to replace by their levels' penalised log hazard ratios.")] = []
@@ -120,7 +129,11 @@ class FoldSettings(Concern, frozen=True):
     seed: Annotated[int, About("Of the order in which patients are dealt.", "N")] = 1
     fold_column: Annotated[str | None, About("Your own folds, numbered in the order of their labels.", "COLUMN")] = None
     cluster: Annotated[str | None, About("Patients who share this value share a fold.", "COLUMN")] = None
-    stratified: Annotated[bool, About("Balance events across folds.")] = True
+    stratified: Annotated[bool, About("Balance events across folds. For a stratified model, see strata.")] = True
+    test_where: Annotated[
+        str | None,
+        About("Such as 'index_year >= 2020': a hold-out that no fit, preprocessing rule or choice sees.", "CONDITION"),
+    ] = None
 
 
 class MethodSettings(Concern, frozen=True):
@@ -192,7 +205,12 @@ class ReportSettings(Concern, frozen=True):
     audit: Annotated[Literal["certificate", "full"], About("The full audit adds the refit test.")] = "certificate"
     horizons: Annotated[
         Annotated[list[NonNegative], Meta(min_length=1, max_length=20)] | None,
-        About("Of calibration and the Brier score.", unset="from the follow-up"),
+        About("The times at which performance is measured.", unset="from the follow-up"),
+    ] = None
+    subgroups: Annotated[list[str], About("Give every measure for each value of these columns too.")] = []
+    thresholds: Annotated[
+        Annotated[list[Annotated[float, Meta(gt=0, lt=1)]], Meta(min_length=1, max_length=20)] | None,
+        About("The risks at which net benefit is tabulated.", unset="from the predicted risks"),
     ] = None
     suppress_below: Annotated[Count, About("The page hides counts from 1 to one less; 0 hides none.", "N")] = 11
     export_r: Annotated[bool, About("Also write the folds and an R script that repeats the analysis.")] = False

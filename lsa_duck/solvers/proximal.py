@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lsa_duck.solvers.group_lasso import Group, shares, sizes, solve_group_lasso
 from lsa_duck.solvers.linear import secant_update
 from lsa_duck.solvers.newton import LONGEST_MOVE, Evaluation
-from lsa_duck.solvers.quadratic_lasso import solve_lasso
 
 # An exact information matrix costs about this many scores, so it is taken once that many have been wasted.
 INFORMATION_COST = 20
@@ -17,13 +17,25 @@ LEAST_SHARE = 0.03
 
 @dataclass(frozen=True)
 class Penalty:
-    """lambda * sum(l1 * |beta| + l2 * beta² / 2), to be added to the negative log likelihood."""
+    """lambda * sum(l1 * size + l2 * size² / 2), to be added to the negative log likelihood.
+
+    A column's size is |beta|. A group has one size, and counts once.
+    """
 
     l1: np.ndarray
     l2: np.ndarray
+    groups: list[Group] = field(default_factory=list)
 
     def at(self, beta: np.ndarray) -> float:
-        return float(self.l1 @ np.abs(beta) + self.l2 @ beta**2 / 2)
+        size = sizes(beta, self.groups)
+        return float(shares(len(beta), self.groups) @ (self.l1 * size + self.l2 * size**2 / 2))
+
+    def ridge(self) -> np.ndarray:
+        """The second derivative of the squared part."""
+        ridge = np.diag(self.l2)
+        for columns, root in self.groups:
+            ridge[np.ix_(columns, columns)] = self.l2[columns[0]] * root.T @ root
+        return ridge
 
 
 @dataclass
@@ -53,13 +65,13 @@ def penalised_path(
     loglik, score = yield beta
     # A little damping keeps the steps finite where columns are collinear.
     damping = np.diag(1e-9 * np.max(np.diag(guess) / scale**2) * scale**2 + 1e-300)
-    curvature, share, wasted = guess, 1.0, 0
+    curvature, ridge, share, wasted = guess, penalty.ridge(), 1.0, 0
     for value in lambdas:
         previous = 0.0
         for used in range(max_iter + 1):
             steering = curvature + damping
-            target = solve_lasso(
-                steering + np.diag(value * penalty.l2), score + steering @ beta, value * penalty.l1, beta
+            target = solve_group_lasso(
+                steering + value * ridge, score + steering @ beta, value * penalty.l1, beta, penalty.groups
             )
             step = target - beta
             size = np.abs(step * scale).max()

@@ -35,11 +35,3 @@ def solve_lasso(hessian: np.ndarray, linear: np.ndarray, penalty: np.ndarray, st
             return x / scale
         sign[entering], active = np.sign(gradient[entering]), active | entering
     raise ArithmeticError("the lasso's active set did not settle")
-
-
-def lasso_path(hessian: np.ndarray, linear: np.ndarray, weights: np.ndarray, lambdas: np.ndarray) -> np.ndarray:
-    """One row for each of the descending `lambdas`, each started from the one before."""
-    path = [np.zeros(len(linear))]
-    for value in lambdas:
-        path.append(solve_lasso(hessian, linear, value * weights, path[-1]))
-    return np.array(path[1:]).reshape(len(lambdas), len(linear))

@@ -59,6 +59,7 @@ class Model(Struct, kw_only=True):
     baseline: Baseline
     centred: bool  # whether the reported lp is centred; the priority lasso's is not
     versions: dict[str, str]
+    competing: "Model | None" = None  # the cause-specific model of all competing events together
 
     @property
     def beta(self) -> np.ndarray:

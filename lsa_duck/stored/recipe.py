@@ -15,6 +15,7 @@ class Rule(Struct, omit_defaults=True):
     indicator: bool = False  # whether a column marks the missing ones
     low: float | None = None  # winsorising limits
     high: float | None = None
+    knots: list[float] | None = None  # a spline's
     levels: list[str] | None = None  # a factor's kept levels, the reference first
     other: bool = False  # whether all other levels share a column; if not, they join the reference
     pooled: int = 0  # how many of the sample's levels were too rare to keep
@@ -47,6 +48,14 @@ class Column(Struct):
         return cls(":".join(part.name for part in parts), list(parts))
 
 
+class WholeTerm(Struct):
+    """Columns that enter or leave together. Its size is the sample's SD of their sum, whatever their coding."""
+
+    name: str
+    columns: list[str]
+    covariance: list[list[float]]  # of those columns, so that its diagonal is their sd squared
+
+
 class Recipe(Struct):
     learned_from: list[int]  # folds
     rules: dict[str, Rule]
@@ -54,6 +63,8 @@ class Recipe(Struct):
     set_aside: list[str] = []  # the columns that cannot be estimated in this sample
     offset_mean: float = 0.0
     reasons: dict[str, str] = {}  # for a column that is set aside: "constant", "too rare" or "a copy of <column>"
+    forced: list[str] = []  # the columns that take no penalty
+    whole_terms: list[WholeTerm] = []  # each has two or more columns, none of them forced
 
     @property
     def names(self) -> list[str]:

@@ -163,6 +163,7 @@ class Results(Struct, kw_only=True):
     stages: list[Stage]
     block_penalty_factors: dict[str, float | None] | None = None  # None stands for infinity
     comparison: Comparison | None = None
+    competing: "Results | None" = None  # the same study of all competing events together, on the same folds
 
     @property
     def candidates(self) -> list[str]:
@@ -181,23 +182,33 @@ class Results(Struct, kw_only=True):
         return [name for name, coefficient in zip(self.candidates, self.coefficients) if coefficient]
 
     def to_json(self) -> bytes:
-        """A single stage's keys stand at the top level. The priority lasso's stages are under `blocks`."""
-        content = structs.asdict(self) | {"method": self.settings.choice.method, "settings": self.settings.public()}
-        stages = [_with_public_keys(stage) for stage in self.stages]
-        del content["stages"]
-        blocks = {"candidates": self.candidates, "coefficients": self.coefficients, "blocks": stages}
-        return storage.to_json(content | (blocks if self.stages[0].block is not None else stages[0]))
+        return storage.to_json(self._public())
 
     @classmethod
     def load(cls, path: Path) -> "Results":
         with storage.reading(path, [_from_version_1]) as content:
-            stages = [_with_one_grid(stage) for stage in content.get("blocks", [content])]
-            results = storage.from_builtins(
-                content | {"stages": stages, "settings": make_study(content["settings"])}, cls
-            )
-            if not stages or not all(stage.is_whole for stage in results.stages):
-                raise ValueError("its grids, columns and coefficients differ in length")
-            return results
+            return cls._from_public(content)
+
+    def _public(self) -> dict[str, Any]:
+        """A single stage's keys stand at the top level. The priority lasso's stages are under `blocks`."""
+        content = structs.asdict(self) | {"method": self.settings.choice.method, "settings": self.settings.public()}
+        content["competing"] = self.competing and self.competing._public()
+        stages = [_with_public_keys(stage) for stage in self.stages]
+        del content["stages"]
+        blocks = {"candidates": self.candidates, "coefficients": self.coefficients, "blocks": stages}
+        return content | (blocks if self.stages[0].block is not None else stages[0])
+
+    @classmethod
+    def _from_public(cls, content: dict[str, Any]) -> "Results":
+        parts = {
+            "stages": [_with_one_grid(stage) for stage in content.get("blocks", [content])],
+            "settings": make_study(content["settings"]),
+            "competing": content.get("competing") and cls._from_public(content["competing"]),
+        }
+        results = storage.from_builtins(content | parts, cls)
+        if not results.stages or not all(stage.is_whole for stage in results.stages):
+            raise ValueError("its grids, columns and coefficients differ in length")
+        return results
 
 
 def _from_version_1(content: dict[str, Any]) -> None:
@@ -232,6 +243,8 @@ def combined(stages: list[Stage], index: int) -> tuple[Recipe, np.ndarray]:
         [name for recipe in recipes for name in recipe.set_aside],
         recipes[0].offset_mean,
         {name: reason for recipe in recipes for name, reason in recipe.reasons.items()},
+        [name for recipe in recipes for name in recipe.forced],
+        [term for recipe in recipes for term in recipe.whole_terms],
     )
     rows = [stage.coefficients if fit.fold is None else fit.path[stage.chosen] for stage, fit in zip(stages, fits)]
     return recipe, np.concatenate([row[fit.positions(stage.candidates)] for stage, fit, row in zip(stages, fits, rows)])

@@ -9,13 +9,18 @@ from lsa_duck.methods.approximation import Approximation
 from lsa_duck.settings.concerns import EngineSettings
 from lsa_duck.solvers.choice import choose
 from lsa_duck.solvers.quadratic_lasso import solve_lasso
+from lsa_duck.stored.recipe import Column, Recipe
+
+
+def recipe(sds):
+    return Recipe([], {}, [Column(f"x{j}", [], sd=sd) for j, sd in enumerate(sds)])
 
 
 def approximation(seed, width):
     random = np.random.default_rng(seed)
     x = random.standard_normal((width + 5, width)) + 2 * random.standard_normal((width + 5, 1))
     return Approximation.of(
-        random.standard_normal(width), np.linalg.inv(x.T @ x), 500, random.uniform(0.1, 9, width), True
+        random.standard_normal(width), np.linalg.inv(x.T @ x), 500, recipe(random.uniform(0.1, 9, width)), True
     )
 
 
@@ -37,10 +42,10 @@ def test_a_diagonal_lasso_is_the_soft_threshold_from_any_start():
 
 
 def test_zero_coefficients_meet_the_floor_and_give_the_all_zero_path():
-    lsa = Approximation.of(np.zeros(2), np.eye(2), 10, np.ones(2), True)
+    lsa = Approximation.of(np.zeros(2), np.eye(2), 10, recipe(np.ones(2)), True)
     assert lsa.lambda_max == 0
     assert_array_equal(lsa.path(FRACTIONS), np.zeros((101, 2)))
-    assert_allclose(Approximation.of(np.array([0.01, 0.4]), np.eye(2), 10, np.ones(2), True).q, [1.6, 0.4])
+    assert_allclose(Approximation.of(np.array([0.01, 0.4]), np.eye(2), 10, recipe(np.ones(2)), True).q, [1.6, 0.4])
 
 
 @pytest.mark.parametrize("width", [1, 12])
