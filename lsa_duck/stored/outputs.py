@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,17 @@ def model_files(results: Results, model: Model) -> dict[str, bytes]:
     return {
         "model.json": storage.to_json(model),
         "results.json": results.to_json(),
-        "coefficients.csv": _csv(coefficient_table(results)),
-        "cv_curve.csv": _csv(curve_table(results)),
+        "coefficients.csv": _csv(by_cause(coefficient_table, results)),
+        "cv_curve.csv": _csv(by_cause(curve_table, results)),
     }
+
+
+def by_cause(table: Callable[[Any], list[dict[str, Any]]], found: Any) -> list[dict[str, Any]]:
+    """The table of what was `found`. If that has a `competing` part, its rows follow, and a first column says whose."""
+    if found.competing is None:
+        return table(found)
+    causes = {"event": found, "competing": found.competing}
+    return [{"cause": cause} | row for cause, part in causes.items() for row in table(part)]
 
 
 def coefficient_table(results: Results) -> list[dict[str, Any]]:
@@ -31,10 +39,10 @@ def coefficient_table(results: Results) -> list[dict[str, Any]]:
             row: dict[str, Any] = {"block": stage.block} if stage.block else {}
             row |= {"term": name, "coefficient": coefficient, "hazard_ratio": hazard_ratio(coefficient)}
             row |= {"selected": int(coefficient != 0), "folds_selected": int(counts[j])}
-            if full.b is not None and full.V is not None and name in kept:
+            if full.b is not None and full.covariance is not None and name in kept:
                 row["unpenalised_coefficient"] = float(full.b[j])
                 row["unpenalised_hazard_ratio"] = hazard_ratio(full.b[j])
-                row["unpenalised_se"] = float(np.sqrt(full.V[j, j]))
+                row["unpenalised_se"] = float(np.sqrt(full.covariance[j, j]))
             rows.append(row)
     return rows
 

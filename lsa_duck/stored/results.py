@@ -51,7 +51,8 @@ class Fit(Struct, kw_only=True, omit_defaults=True):
     path: np.ndarray  # a row for each grid value, in original units
     # The unpenalised fit, and what adaptive LSA derives from it
     b: np.ndarray | None = None
-    V: np.ndarray | None = None
+    V: np.ndarray | None = None  # model-based
+    robust_V: np.ndarray | None = None  # of the fit to all patients, if they have weights or clusters
     loglik: float | None = None
     statistic: float | None = None
     q: np.ndarray | None = None
@@ -64,6 +65,11 @@ class Fit(Struct, kw_only=True, omit_defaults=True):
     loss: np.ndarray | None = None  # one for each grid value; lower is better
     held_out: Census | None = None  # its rows and digest: as counted in the table that was scored
     unseen: dict[str, int] | None = None  # by factor, its rows at a level that training never saw
+
+    @property
+    def covariance(self) -> np.ndarray | None:
+        """That of `b` from which every interval is drawn."""
+        return self.V if self.robust_V is None else self.robust_V
 
     def positions(self, candidates: list[str]) -> np.ndarray:
         """The positions of this sample's columns among the candidates."""
@@ -111,7 +117,8 @@ class Stage(Struct, kw_only=True, omit_defaults=True):
         shapes += [(self.coefficients, (width,)), (self.fold_weights, (len(self.folds),))]
         for fit in self.fits:
             shapes += [(fit.path, (steps, width)), (fit.loss, (steps,))]
-            shapes += [(fit.b, (width,)), (fit.q, (width,)), (fit.V, (width, width))]
+            shapes += [(fit.b, (width,)), (fit.q, (width,))]
+            shapes += [(fit.V, (width, width)), (fit.robust_V, (width, width))]
         named = all(set(fit.preprocessing.names) <= set(self.candidates) for fit in self.fits)
         scored = len(self.folds) > 1 and all(fit.loss is not None for fit in self.folds)
         return steps > 0 and named and scored and all(array is None or array.shape == shape for array, shape in shapes)
