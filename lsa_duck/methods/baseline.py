@@ -6,14 +6,13 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.linear_predictor import with_predictors
+from lsa_duck.errors import OptionError
 from lsa_duck.methods.problem import Problem
-from lsa_duck.risk.baseline import baselines, hazard_at
+from lsa_duck.risk.baseline import Hazard, baselines, hazard_at
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.concerns import Ties
 from lsa_duck.stored.recipe import Recipe
-
-Hazard = tuple[np.ndarray, np.ndarray]
 
 
 def packed_baseline(problem: Problem, beta: np.ndarray) -> Hazard:
@@ -30,6 +29,8 @@ def plain_baseline(cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray)
 
 def mlr3_baseline(cohort: Cohort, recipe: Recipe, beta: np.ndarray) -> Hazard:
     """Breslow's estimator, unweighted, at every distinct time."""
+    if cohort.strata:
+        raise OptionError('type="distr" gives one baseline for all patients, so it cannot serve a model with strata.')
     unweighted = replace(cohort, roles={role: column for role, column in cohort.roles.items() if role != "weight"})
     times = np.sort(cohort.engine.fetch("risk/distinct_times", rows=cohort.rows)["stop"]).astype(float)
-    return times, hazard_at(plain_baseline(unweighted, "breslow", recipe, beta), times)
+    return Hazard(times, hazard_at(plain_baseline(unweighted, "breslow", recipe, beta), times))

@@ -56,6 +56,7 @@ def make_chain(
         "risk/risk_sets",
         scored=scored,
         keys=keys,
+        within=table.within,
         models=range(len(predictors)),
         numbers=numbers,
         inside=[ONE if sample == "true" else f"in_{m}" for m, sample in enumerate(samples)],
@@ -64,8 +65,8 @@ def make_chain(
         weighted=table.weighted,
         events_only=events_only,
     )
-    denominators = engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties)
-    hazard = engine.select("risk/hazard", shared=True, denominators=denominators)
+    denominators = engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties, within=table.within)
+    hazard = engine.select("risk/hazard", shared=True, denominators=denominators, within=table.within)
     return Chain(arrangement, scored, denominators, hazard)
 
 

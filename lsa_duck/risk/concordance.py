@@ -12,11 +12,11 @@ RANKINGS_BY_BITS = 7  # of one row, roughly: half the bits of its time key
 def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     """Each model's C on all the table's rows; NaN without comparable pairs.
 
-    An event pairs with every row at risk at its time but the events tied with it. The pair weighs the product
-    of its weights, and scores 1 if the event has the higher eta, or a half if the two are equal.
+    An event pairs with every row at risk at its time, in its stratum, but the events tied with it. The pair weighs
+    the product of its weights, and scores 1 if the event has the higher eta, or a half if the two are equal.
     """
     engine, shape = table.engine, table.engine.shape
-    pairs = engine.fetch_row("metrics/comparable", rows=table.rows, weight=table.weight)["weight"]
+    pairs = engine.fetch_row("metrics/comparable", rows=table.rows, weight=table.weight, within=table.within)["weight"]
     if not pairs > 0:
         return np.full(len(models), np.nan)
     form = "rank" if shape.ranks_in_frames and not table.weighted else "bits"
@@ -27,6 +27,6 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
         with engine.scope():
             batch = models[start : start + size]
             scored = with_etas(table, batch, [], [], shared=True)
-            by_model = engine.fetch(f"metrics/concordant_by_{form}", scored=scored, models=range(len(batch)))
+            by_model = engine.fetch(f"metrics/concordant_by_{form}", scored=scored, models=range(len(batch)), within=table.within)
         concordant[start + by_model["model"]] = by_model["weight"]
     return concordant / pairs

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lsa_duck.engine.arrangement import side_by_side
-from lsa_duck.engine.base import Relation
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.engine.templates import ONE
 from lsa_duck.risk.chain import make_chain
 from lsa_duck.risk.cross_product import Products, symmetric
 from lsa_duck.risk.likelihood import sum_residuals
@@ -29,7 +30,7 @@ def exact(table: RiskTable, matrix: Matrix, beta: np.ndarray) -> Exact:
         predictor = matrix.predictor(beta, None)
         chain = make_chain(table.only(matrix.folds), [predictor], codes, matrix.numerics)
         chain = chain._replace(hazard=engine.store(chain.hazard))
-        carried = [*codes, *(f"x{j}" for j in range(count))]
+        carried = [*table.within, *codes, *(f"x{j}" for j in range(count))]
         rows = engine.store("risk/weighted", expected=chain.expected(engine), carried=carried)
         census = engine.fetch_row("risk/census", rows=rows, folds=None, exits="is_exit")
         sizes = {block.code: block.size for block in matrix.blocks}
@@ -53,22 +54,59 @@ def event_informations(table: RiskTable, matrices: list[Matrix], events: int) ->
         products = [parts[np.array(sorted(matrix.folds or table.folds)) - 1].sum(axis=0) for matrix in matrices]
     else:
         products = table.engine.each(lambda one: _event_products(table.only(one.folds), one, events, 1)[0], matrices)
+    if table.stratified:
+        return table.engine.each(lambda one: _within_strata(table, *one), zip(matrices, products))
     return [sums[:-1, :-1] - np.outer(sums[-1, :-1], sums[-1, :-1]) / sums[-1, -1] for sums in products]
 
 
+def _with_ones(matrix: Matrix) -> Matrix:
+    """A last column of ones gives the sums to centre by."""
+    positions, means = np.append(matrix.positions, matrix.width), np.append(matrix.means, 1.0)
+    return replace(matrix, numerics=[*matrix.numerics, ONE], positions=positions, means=means)
+
+
+def _events(table: RiskTable, matrix: Matrix) -> Relation:
+    carried = [*table.within, *(block.code for block in matrix.blocks)]
+    return table.engine.select(
+        "risk/events", rows=table.rows, weight=table.weight, carried=carried, numerics=matrix.numerics
+    )
+
+
 def _event_products(table: RiskTable, matrix: Matrix, events: int, folds: int) -> np.ndarray:
-    """By fold, or for all as one. A last column of ones gives the sums to centre by."""
-    engine, codes, numerics = table.engine, [block.code for block in matrix.blocks], [*matrix.numerics, "1e0"]
-    with_ones = replace(matrix, positions=np.append(matrix.positions, matrix.width), means=np.append(matrix.means, 1.0))
+    """By fold, or for all as one."""
+    engine, with_ones = table.engine, _with_ones(matrix)
     with engine.scope():
-        rows = engine.store("risk/events", rows=table.rows, weight=table.weight, codes=codes, numerics=numerics)
-        return Products(engine, rows, events, folds).of_matrix(with_ones)
+        return Products(engine, engine.store(_events(table, with_ones)), events, folds).of_matrix(with_ones)
+
+
+def _within_strata(table: RiskTable, matrix: Matrix, sums: np.ndarray) -> np.ndarray:
+    """The events' cross-product about their strata's means, scaled up for the event that each mean uses up."""
+    engine, with_ones, events = table.engine, _with_ones(matrix), table.only(matrix.folds).events_by_stratum()
+    total, strata = np.nansum(events), int(np.count_nonzero(events > 0))
+    if total < strata + matrix.width:
+        return np.zeros((matrix.width, matrix.width))
+    with engine.scope():
+        rows = engine.select("risk/stratum_events", events=_events(table, with_ones), folds=matrix.folds)
+        pieces = _sums_by_time(engine, with_ones, rows, strata, tied=False)
+        means = engine.select("risk/stratum_means", pieces=pieces, columns=range(with_ones.width))
+        return (sums - _product(engine, with_ones, means, strata))[:-1, :-1] * total / (total - strata)
 
 
 def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation) -> np.ndarray:
-    engine, width = table.engine, matrix.width
+    engine, columns = table.engine, range(matrix.width)
     times = engine.fetch_row("risk/event_times", hazard=hazard)
-    many, tied = times["n_times"] + times["tied"] > engine.shape.longest_list, times["tied"] > 0
+    count, tied = times["n_times"] + times["tied"], times["tied"] > 0
+    pieces = _sums_by_time(engine, matrix, rows, count, tied=tied, stratified=table.stratified)
+    means = engine.select(
+        "risk/risk_set_means", pieces=pieces, hazard=hazard, columns=columns, tied=tied, within=table.within
+    )
+    return _product(engine, matrix, means, count)
+
+
+def _sums_by_time(
+    engine: Engine, matrix: Matrix, rows: Relation, count: int, *, tied: bool, stratified: bool = False
+) -> list[Relation]:
+    """The sums of the matrix's columns, the blocks' first, in a few pieces of about `count` rows."""
     dictionaries = {block.code: dict(enumerate(block.dictionary.T)) for block in matrix.blocks}
     tables = engine.upload_by_code(dictionaries)
     columns: list[tuple[str | None, str]] = [  # each one's block, and its value
@@ -77,22 +115,28 @@ def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Rel
         for i, values in dictionaries[code].items()
     ]
     columns += [(None, f"x{j}") for j in range(len(matrix.numerics))]
-    size = width if many else engine.shape.sums_by_time
-    pieces = [
+    many = count > engine.shape.longest_list
+    size = matrix.width if many else engine.shape.sums_by_time
+    return [
         engine.select(
             "risk/sums_by_time",
             rows=rows,
             columns={j: value for j, (_, value) in enumerate(columns[start : start + size], start)},
             tables={code: tables[code] for code, _ in columns[start : start + size] if code},
             tied=tied,
+            with_stratum=stratified and not start,
             # With many slots, a hash table of the keys that occur is smaller than an array of all that could.
             key_type="double" if many else "integer",
         )
-        for start in range(0, width, size)
+        for start in range(0, matrix.width, size)
     ]
-    means = engine.select("risk/risk_set_means", pieces=pieces, hazard=hazard, columns=range(width), tied=tied)
-    if many:
-        (in_order,) = Products(engine, engine.store(means), times["n_times"]).of_numerics(width, weighted=False)
+
+
+def _product(engine: Engine, matrix: Matrix, means: Relation, count: int) -> np.ndarray:
+    """The cross-product of about `count` rows, whose columns are in the order of `_sums_by_time`."""
+    width = matrix.width
+    if count > engine.shape.longest_list:
+        (in_order,) = Products(engine, engine.store(means), count).of_numerics(width, weighted=False)
     else:
         lists = engine.select("risk/mean_lists", shared=True, rows=means, columns=range(width))
         (in_order,) = symmetric([engine.fetch("risk/mean_products", lists=lists, width=width)], width)

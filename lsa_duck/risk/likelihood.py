@@ -40,7 +40,7 @@ def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
 def saturated_loglik(table: RiskTable, folds: Sample) -> float:
     """The log likelihood that a deviance is measured from."""
     risk_sets = table.engine.select("risk/saturated", rows=table.rows, folds=folds, weight=table.weight)
-    denominators = table.engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties)
+    denominators = table.engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties, within=[])
     return table.engine.fetch_row("risk/loglik", denominators=denominators)["loglik"]
 
 

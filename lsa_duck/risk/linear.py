@@ -6,7 +6,7 @@ from dataclasses import replace
 from lsa_duck.engine.arrangement import Predictor
 from lsa_duck.engine.base import ByCode, Engine, Relation
 from lsa_duck.risk.matrix import ETA_LIMIT
-from lsa_duck.risk.table import SCHEMA, RiskTable
+from lsa_duck.risk.table import RiskTable
 
 
 def with_sums(
@@ -31,7 +31,7 @@ def with_etas(
             shares.setdefault(code, {})[m] = values
     codes, tables = list(shares), engine.upload_by_code(shares)
     rows, sums = _valued(table, models, list(dict.fromkeys([*carried, *codes])), numerics)
-    kept = [*SCHEMA, "slot", "weight", *carried, *(f"x{j}" for j in range(len(numerics)))]
+    kept = [*table.schema, "slot", "weight", *carried, *(f"x{j}" for j in range(len(numerics)))]
 
     # The first step sums the slopes. Each later one adds the shares of a few blocks, by one look-up of each code.
     steps = [[], *(codes[start : start + per_step] for start in range(0, len(codes), per_step))]
@@ -57,7 +57,7 @@ def _valued(
     engine, sloped = table.engine, [expression for model in models for expression in model.slopes]
     x = {expression: f"x{j}" for j, expression in enumerate(dict.fromkeys([*numerics, *sloped]))}
     columns = {"weight": table.weight} | {name: expression for expression, name in x.items()}
-    rows = engine.select("risk/valued", rows=table.rows, kept=[*SCHEMA, "slot", *carried], columns=columns)
+    rows = engine.select("risk/valued", rows=table.rows, kept=[*table.schema, "slot", *carried], columns=columns)
     slopes = [{x[expression]: slope for expression, slope in model.slopes.items()} for model in models]
     used = [x[expression] for expression in dict.fromkeys(sloped)]
     if len(used) >= engine.shape.list_columns and len(sloped) >= engine.shape.list_uses * len(used):

@@ -3,20 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from lsa_duck.cohort.cohort import Cohort, Sample
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.engine.templates import ONE
 from lsa_duck.settings.concerns import Ties
 
-# The one schema of a risk table's rows. A column of the cohort that is named here, as a stratum or a cluster would be,
-# reaches every relation up to the risk-set sums, in a late entry's second row too.
+# The one schema of a risk table's rows. A column of the cohort that is named here reaches every relation up to the
+# risk-set sums, in a late entry's second row too. So does `stratum`, where the cohort has one.
 LABELS = ("fold", "tag")
 SCHEMA = (*LABELS, "stop", "event")
 
 
 @dataclass(frozen=True)
 class RiskTable:
-    """`rows` has the schema, slot and `columns`; and weight, negative for an entry, if `weighted`."""
+    """`rows` has the schema, slot and `columns`; and weight, negative for an entry, if `weighted`.
+
+    Each stratum has slots of its own, so a slot never needs its stratum beside it as a key: only a window does.
+    """
 
     engine: Engine
     rows: Relation
@@ -25,21 +30,34 @@ class RiskTable:
     ties: Ties
     size: int  # roughly, its rows
     folds: frozenset[int]  # all that it can hold
+    strata: int = 0  # how many the cohort has, or 0 if its rows have no stratum
+    stratified: bool = False  # whether slots, risk sets and pairs lie within them
 
     @classmethod
-    def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties) -> "RiskTable":
-        """`columns` names expressions over the cohort's rows."""
+    def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties, *, pooled: bool = False) -> "RiskTable":
+        """`columns` names expressions over the cohort's rows. In a `pooled` table all strata share the risk sets."""
         engine, late_entry, weighted = cohort.engine, "entry" in cohort.roles, "weight" in cohort.roles
+        strata = len(cohort.strata) if "stratum" in cohort.roles else 0
+        labels = [*LABELS, *["stratum"] * bool(strata)]
         rows = engine.select(
             "risk/intervals",
             rows=cohort.rows,
-            carried=[*LABELS, *(f"{expression} as {name}" for name, expression in columns.items())],
+            carried=[*labels, *(f"{expression} as {name}" for name, expression in columns.items())],
             weight="weight" if weighted else ONE if late_entry else None,
             late_entry=late_entry,
         )
-        return cls(
-            engine, rows, list(columns), weighted or late_entry, ties, cohort.census().rows, frozenset(cohort.folds)
-        )._indexed()
+        size, folds = cohort.census().rows, frozenset(cohort.folds)
+        table = cls(engine, rows, list(columns), weighted or late_entry, ties, size, folds, strata)
+        return replace(table, stratified=bool(strata) and not pooled)._indexed()
+
+    @property
+    def schema(self) -> list[str]:
+        return [*SCHEMA, *["stratum"] * bool(self.strata)]
+
+    @property
+    def within(self) -> list[str]:
+        """The columns that a window over the slots is partitioned by."""
+        return ["stratum"] * self.stratified
 
     @property
     def weight(self) -> str:
@@ -48,8 +66,12 @@ class RiskTable:
 
     def subset(self, folds: Sample) -> "RiskTable":
         """The rows of some folds alone, stored with slots of their own."""
-        columns = [*SCHEMA, *["weight"] * self.weighted, *self.columns]
+        columns = [*self.schema, *["weight"] * self.weighted, *self.columns]
         return self.only(folds, columns)._indexed()
+
+    def pooled(self) -> "RiskTable":
+        """The same rows, stored with slots that all strata share. Each row keeps its stratum."""
+        return replace(self, stratified=False).subset(None) if self.stratified else self
 
     def only(self, folds: Sample, columns: Sequence[str] = ("*",)) -> "RiskTable":
         """The rows of some folds alone, unstored and with the same slots."""
@@ -59,14 +81,20 @@ class RiskTable:
         )
 
     def _indexed(self) -> "RiskTable":
-        times = self.engine.store("risk/time_index", rows=self.rows)
-        return replace(self, rows=self.engine.store("risk/table", rows=self.rows, times=times))
+        times = self.engine.store("risk/time_index", rows=self.rows, within=self.within)
+        return replace(self, rows=self.engine.store("risk/table", rows=self.rows, times=times, within=self.within))
 
     def census(self, folds: Sample = None) -> tuple[int, int]:
         """The count and id digest of a sample's cohort rows in this table."""
         exits = "weight > 0" if self.weighted else "true"
         counted = self.engine.fetch_row("risk/census", rows=self.rows, folds=folds, exits=exits)
         return counted["n_rows"], counted["digest"]
+
+    def events_by_stratum(self) -> np.ndarray:
+        """The number of events in each of the cohort's strata, or NaN where the table has no row of it."""
+        counted, events = self.engine.fetch("risk/strata_present", rows=self.rows), np.full(self.strata, np.nan)
+        events[counted["stratum"]] = counted["events"]
+        return events
 
     def weights(self) -> tuple[float, float]:
         """The total weight of the table's cohort rows, and of its events."""

@@ -5,6 +5,7 @@
 with by_key as (
     select
         {{ time_key() }} as time_key,
+        {{ "max(stratum) as stratum," if within }}
         sum({{ weight }}) as weight,
         sum(event * {{ weight }}) as event_weight,
         sum(case when {{ weight }} > 0 then 1 else -1 end) as n_rows
@@ -14,7 +15,9 @@ with by_key as (
 paired as (
     select event_weight, sum(weight) over later as later_weight, sum(n_rows) over later as later_rows
     from by_key
-    window later as (order by time_key desc rows between unbounded preceding and 1 preceding)
+    window later as (
+        {{ "partition by stratum " if within }}order by time_key desc rows between unbounded preceding and 1 preceding
+    )
 )
 select sum(event_weight * later_weight) as weight
 from paired

@@ -12,11 +12,11 @@ with bits as (
     ) as places
 ),
 keyed as (
-    select {{ time_key() }} as time_key, event, weight, {{ sql.unpivot({"model": models, "eta": "eta_" | numbered(models)}) }}
+    select {{ within | commas }}{{ time_key() }} as time_key, event, weight, {{ sql.unpivot({"model": models, "eta": "eta_" | numbered(models)}) }}
     from {{ scored }}
 ),
 halved as (
-    select model, eta, event, weight, place, {{ sql.shift_right("time_key", "place") }} as leading_bits
+    select {{ within | commas }}model, eta, event, weight, place, {{ sql.shift_right("time_key", "place") }} as leading_bits
     from keyed
     cross join bits
 ),
@@ -25,13 +25,13 @@ sides as (
         model,
         {{ cell([(sql.shift_right("leading_bits", 1), 32), ("place", 1)]) }} as pairing,
         eta,
-        floor(2 * eta) as bucket,
+        {{ within | commas }}floor(2 * eta) as bucket,
         sum(weight * (1e0 - (leading_bits & 1))) as events,
         sum(weight * (leading_bits & 1)) as later
     from halved
     where event + (leading_bits & 1) > 0
-    group by 1, 2, 3
+    group by {{ within | commas }}1, 2, 3
 )
 select model, sum(events * (running - later / 2)) as weight
-from ({{ sql.running_in_parts("sides", "later", "eta", ["model", "pairing"]) }}) as counted
+from ({{ sql.running_in_parts("sides", "later", "eta", ["model", "pairing"] + within) }}) as counted
 group by model

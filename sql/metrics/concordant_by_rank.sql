@@ -13,7 +13,7 @@ concordant as (
         select
             event,
             rank(order by time_key desc) over (
-                order by eta_{{ m }}, time_key
+                {{ "partition by stratum " if within }}order by eta_{{ m }}, time_key
                 rows between unbounded preceding and (1 - event) * 1000000000 preceding
             ) - 1 as outlasting
         from keyed
@@ -25,7 +25,7 @@ concordant as (
 -- Only an eta that some event has can tie.
 alike as (
     {% for m in models %}
-    select {{ m }} as model, eta_{{ m }} as eta, time_key, count(*) as n_rows, sum(event) as events
+    select {{ within | commas }}{{ m }} as model, eta_{{ m }} as eta, time_key, count(*) as n_rows, sum(event) as events
     from keyed
     where eta_{{ m }} in (select eta_{{ m }} from keyed where event = 1)
     group by all
@@ -36,7 +36,8 @@ tied as (
     select
         model,
         events * sum(n_rows) over (
-            partition by model, eta order by time_key desc rows between unbounded preceding and 1 preceding
+            partition by {{ within | commas }}model, eta
+            order by time_key desc rows between unbounded preceding and 1 preceding
         ) as pairs
     from alike
 )

@@ -1,5 +1,5 @@
--- One row per model and event time: the baseline cumulative hazard.
-select model, stop as event_time, cumulative
+-- One row per model and event time, in each stratum if there are any: the baseline cumulative hazard.
+select {{ within | commas }}model, stop as event_time, cumulative
 from {{ hazard }} as hazard
 join (select slot, max(stop) as stop from {{ rows }} where event = 1 group by slot) as times
     on hazard.slot = times.slot

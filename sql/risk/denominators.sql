@@ -14,7 +14,7 @@ with steps as (
     from {{ risk_sets }}
 )
 select
-    model,
+    {{ within | commas }}model,
     slot,
     death_weight / d as share,
     death_eta / d as eta,

@@ -1,6 +1,6 @@
 -- One row per event, in the form that the cross-products read: u is its weight, and each fold is a part.
 select
-    {{ codes | commas }}{{ weight }} as u,
+    {{ carried | commas }}{{ weight }} as u,
     cast(fold - 1 as integer) as part
     {% for j, expression in enumerate(numerics) %}, {{ expression }} as x{{ j }}{% endfor +%}
 from {{ rows }}

@@ -3,7 +3,7 @@
 -- spares the events themselves. a, b, c: the weights of the risk-set means in the information.
 with steps as (
     select
-        model,
+        {{ within | commas }}model,
         slot,
         sum(eta - share * ln(denominator)) as loglik,
         sum(share / denominator) as step,
@@ -12,11 +12,11 @@ with steps as (
         sum(share * f / denominator / denominator) as b,
         sum(share * f * f / denominator / denominator) as c
     from {{ denominators }}
-    group by model, slot
+    group by {{ within | commas }}model, slot
 )
 select
     *,
     sum(step) over (
-        partition by model order by slot rows between unbounded preceding and current row
+        partition by {{ within | commas }}model order by slot rows between unbounded preceding and current row
     ) as cumulative
 from steps

@@ -11,7 +11,7 @@ accumulated as (
         *
         {% for j in columns %}, sum(e{{ j }}) over later as s{{ j }}{% endfor +%}
     -- A slot's events come last, so their row holds both E and the whole of S.
-    {{ sql.from_in_order("by_exit", "time_key desc", "later") }}
+    {{ sql.from_in_order("by_exit", "time_key desc", "later", within) }}
 ),
 loadings as (
     select slot, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where a > 0

@@ -4,7 +4,7 @@
 -- at_risk: the total risk of the sample's patients who are followed at that event time.
 with by_exit as (
     select
-        {{ keys | commas }}{{ time_key() }} as time_key
+        {{ (keys + within) | commas }}{{ time_key() }} as time_key
         {% for s in samples | unique %}, sum(in_{{ s }}) as n_{{ s }}{% endfor +%}
         {% for s in samples | unique if weighted %}, sum(in_{{ s }} * weight) as weight_{{ s }}{% endfor +%}
         {% for m in models %}
@@ -12,18 +12,18 @@ with by_exit as (
         , sum({{ inside[m] | times }}{{ weight | times }}eta_{{ m }}) as eta_{{ m }}
         {% endfor %}
     from {{ scored }}
-    group by {{ keys | commas }}time_key
+    group by {{ (keys + within) | commas }}time_key
 ),
 -- A slot's events come after its censored, so their row has the whole risk set. Ties are already merged.
 accumulated as (
     select
         *
         {% for m in models %}, sum(risk_{{ m }}) over later as at_risk_{{ m }}{% endfor +%}
-    {{ sql.from_in_order("by_exit", "time_key desc", "later", keys) }}
+    {{ sql.from_in_order("by_exit", "time_key desc", "later", keys + within) }}
 ),
 by_model as (
     select
-        time_key,
+        {{ within | commas }}time_key,
         cast(1 - time_key % 2 as double) as event,
         {{ sql.unpivot({
             "model": numbers,
@@ -37,7 +37,7 @@ by_model as (
     {{ "where time_key % 2 = 0" if events_only }}
 )
 select
-    model,
+    {{ within | commas }}model,
     {{ sql.shift_right("time_key", 1) }} as slot,
     cast(event * deaths as integer) as deaths,
     event * death_weight as death_weight,
