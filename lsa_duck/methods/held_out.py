@@ -84,10 +84,11 @@ def score_fold(
         scoring = _Scoring(problem.table, test, matrix, path, training_logliks, np.unique(loss.times or []))
         losses = getattr(scoring, loss.metric)()
     if np.isnan(losses).any():
+        known = " of a stratum that the other folds have" * test.stratified
         cause = (
-            "no patient is followed past the last of `times`"
+            f"no patient{known} is followed past the last of `times`"
             if loss.metric == "brier"
-            else "no pair of patients can be compared"
+            else f"no pair of patients{' of one stratum' * test.stratified} can be compared"
         )
         raise FitError(f"Fold {fold} cannot be scored: {cause}. Use fewer folds, or another metric or other times.")
     return losses, structs.replace(problem.cohort.folds[fold], rows=rows, digest=digest)

@@ -27,6 +27,8 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
         with engine.scope():
             batch = models[start : start + size]
             scored = with_etas(table, batch, [], [], shared=True)
-            by_model = engine.fetch(f"metrics/concordant_by_{form}", scored=scored, models=range(len(batch)), within=table.within)
+            by_model = engine.fetch(
+                f"metrics/concordant_by_{form}", scored=scored, models=range(len(batch)), within=table.within
+            )
         concordant[start + by_model["model"]] = by_model["weight"]
     return concordant / pairs

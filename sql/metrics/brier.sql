@@ -9,7 +9,7 @@ with events as (
         {% for m, h, horizon, hazard in cases %}
         , sum(
             case when scored.stop <= {{ horizon | double }}
-            then weight * mass * power({{ survival(hazard | double, "hazard_ratio_" ~ m) }}, 2) end
+            then weight * mass * power({{ survival(hazard, "hazard_ratio_" ~ m) }}, 2) end
         ) as loss_{{ m }}_{{ h }}
         {% endfor %}
     from {{ scored }} as scored
@@ -26,7 +26,7 @@ survivors as (
         {% for m, h, horizon, hazard in cases %}
         , sum(
             case when stop > {{ horizon | double }}
-            then weight * power(1 - {{ survival(hazard | double, "hazard_ratio_" ~ m) }}, 2) end
+            then weight * power(1 - {{ survival(hazard, "hazard_ratio_" ~ m) }}, 2) end
         ) as loss_{{ m }}_{{ h }}
         {% endfor %}
     from {{ scored }}
