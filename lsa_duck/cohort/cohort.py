@@ -38,11 +38,12 @@ class Variable:
     levels: tuple[str, ...] = ()
     logical: bool = False  # a flag that was written as a truth value or as yes and no
     implied: bool = False  # see extract/plan.py
+    knots: int | tuple[float, ...] | None = None  # of a spline of this number: how many, or where
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """`rows` has fold, tag, the variables' columns, and a column for each of its `roles`: see extract/plan.py."""
+    """`rows` has fold, tag, the variables' columns, and a column for each of its `roles`: see extract/roles.py."""
 
     engine: Engine
     rows: Relation

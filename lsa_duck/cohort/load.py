@@ -8,6 +8,7 @@ from lsa_duck.cohort.faults import candidate_problems, interval_problems, outcom
 from lsa_duck.cohort.folds import assign_folds, patient_key, tagged_patients
 from lsa_duck.cohort.missing import dropping_candidates, excess_problems, lacking_roles, undecided_problems
 from lsa_duck.cohort.profile import Profile
+from lsa_duck.cohort.strata import numbered_strata
 from lsa_duck.cohort.variables import make_variable, with_levels
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import NoEventsError
@@ -79,14 +80,15 @@ def examine(source: Source, study: Study, *, with_folds: bool = True, numbered: 
     if dropped := profile.rows - sum(fold.rows for fold in folds.counts.values()):
         problems += excess_problems(plan, profile, dropped, study.terms.max_dropped)
         last_time = engine.fetch_row("cohort/last_time", rows=rows)["last_time"]
-    if unsound:
-        return Examination(problems, last_time)
+    placed, strata, strata_problems = numbered_strata(engine, folds.rows, plan)
+    if unsound or strata_problems:
+        return Examination(problems + strata_problems, last_time)
 
     names = {role: plan.describe(role).replace("'", "") for role in plan.roles} | {v.column: v.name for v in variables}
     missing = {name: profile.missing(column) for column, name in names.items() if profile.missing(column)}
     cohort = Cohort(
         engine,
-        folds.rows,
+        placed,
         plan.roles,
         {variable.name: variable for variable in variables},
         plan.terms,
@@ -96,6 +98,8 @@ def examine(source: Source, study: Study, *, with_folds: bool = True, numbered: 
         last_time,
         source.extract.long_columns,
         plan.blocks,
+        plan.forced,
+        strata,
     )
     with_outcome = _complete(engine, named, profile, numbered, lacking, [])
     patients = tagged_patients(engine, with_outcome, kinds, study.folds) if dropping else folds.patients
@@ -106,11 +110,12 @@ def _complete(
     engine: Engine, rows: Relation, profile: Profile, numbered: bool, required: list[str], labelled: list[str]
 ) -> Relation:
     empty = [column for column in profile.candidates if profile.missing(column) == profile.rows]
-    changed = {"event", *labelled, *empty}
+    changed = {"event", "competing", *labelled, *empty}
     return engine.select(
         "cohort/complete",
         rows=rows,
         unchanged=[column for column in profile.kinds if column not in changed] + ["row_id"] * numbered,
+        events=[role for role in ("competing", "event") if role in profile.kinds],
         labelled=labelled,
         empty=empty,
         required=required,

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.extract.plan import IDS, ROLES, Candidate
+from lsa_duck.extract.plan import Candidate
+from lsa_duck.extract.roles import IDS, ROLES
 
 LARGEST = 1e150  # beyond this a square overflows
 _ID_NAME = re.compile(r"(^|[_. ])(id|mrn)$|^(pat|patient|person|member|enrol|subj|usubj)id$", re.IGNORECASE)

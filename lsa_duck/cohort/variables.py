@@ -26,6 +26,7 @@ def make_variable(column: str, profile: Profile, *, keeps_missing: bool) -> Vari
         "number",
         has_missing,
         implied=candidate.implied,
+        knots=candidate.knots,
     )
     if profile.missing(column) == profile.rows:  # As a column of zeros, it is set aside like any constant.
         zeros = structs.replace(candidate.settings, type=None, missing="zero", missing_indicator=False, winsorize=0.0)
@@ -36,7 +37,7 @@ def make_variable(column: str, profile: Profile, *, keeps_missing: bool) -> Vari
     fits = [name for name, bits in (("tinyint", 7), ("smallint", 15), ("integer", 31)) if size < 2**bits]
     return replace(
         variable,
-        kind="flag" if flag else "number",
+        kind="flag" if flag and not candidate.knots else "number",
         storage=fits[0] if fits and (flag or kind == "integer") else "double",
         mean=profile.figures[f"{column}_mean"],
         logical=kind == "logical",

@@ -2,6 +2,7 @@
 
 An expression is a nested list, which model.json stores as it is: ["column", name], ["number", 2.0],
 ["text", "dead"], ["factor", x], or an operation of sql/macros/columns.sql followed by its arguments.
+--censor-at T gives ["ended", stop, T] and ["until", event, stop, T]. For ["strata", ...] see extract/strata.py.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,6 +20,8 @@ TOO_DEEP = f"A formula may nest {MAX_DEPTH} calls, brackets or operations. Compu
 
 _WHOLE = ("integer", "logical")
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "is")
+_LOGICAL = (*_COMPARISONS, "and", "or", "not", "missing")
+_EXTREMES = ("pmin", "pmax", "ended")
 _PARTIAL = ("log", "sqrt", "/", "power")  # they give NaN outside their domain
 
 
@@ -42,7 +45,7 @@ def _size(expression: Expression) -> int:
         return 1
     sizes = [_size(argument) for argument in arguments]
     again = {"log": sizes[0], "sqrt": sizes[0], "/": sizes[-1], "factor": 4 * sizes[0]}
-    return 1 + sum(sizes) * (2 if operation in _COMPARISONS else 1) + again.get(operation, 0)
+    return 1 + sum(sizes) * (2 if operation in _COMPARISONS + _EXTREMES else 1) + again.get(operation, 0)
 
 
 def _is_partial(expression: Expression) -> bool:
@@ -80,18 +83,21 @@ def to_field(engine: Engine, expression: Expression, reading: Reading, fields: d
     if operation == "factor":
         sql, kind = operands[0]
         return Field(sql if kind == "text" else engine.expression("number_label", sql), "text")
+    if operation == "strata":
+        parts = [operand.column for operand in operands]
+        return Field(engine.expression("stratum_label", parts[::2], parts[1::2]), "text")
     texts = [kind == "text" for _, kind in operands]
-    if any(texts) and not (all(texts) and operation in _COMPARISONS):
+    if any(texts) and not (all(texts) and operation in (*_COMPARISONS, "missing")):
         raise OptionError("In a formula, a text or a factor() can only be compared with a text, as in I(sex == 'F').")
     # Integers overflow where doubles do not.
     values = [engine.expression("cast_to", sql, "double") if kind in _WHOLE else sql for sql, kind in operands]
-    if not (sql := engine.expression("operation", operation, values[0], values[-1])):
+    if not (sql := engine.expression("operation", operation, values)):
         raise OptionError(f"{operation!r} is not an operation that a model can hold.")
-    if operation in _COMPARISONS:
+    if operation in _COMPARISONS + _EXTREMES:
         for argument, operand in zip(arguments, operands):
             if operand.kind == "double" and _is_partial(argument):
                 sql = engine.expression("unless_undefined", sql, operand.column)
-    return Field(sql, "logical" if operation in _COMPARISONS else "double")
+    return Field(sql, "logical" if operation in _LOGICAL else "double")
 
 
 def _reading(expression: Expression) -> Reading:

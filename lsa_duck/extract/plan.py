@@ -1,38 +1,23 @@
 """Which columns of the extract play which part in the study."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from lsa_duck.errors import OptionError, did_you_mean, quoted
 from lsa_duck.extract.blocks import Term, block_terms
 from lsa_duck.extract.expressions import column, renamed, requests
 from lsa_duck.extract.fields import Reading
-from lsa_duck.extract.formula import Formula, Terms
+from lsa_duck.extract.forced import forced_terms
+from lsa_duck.extract.formula import Formula, Knots, Terms
+from lsa_duck.extract.roles import ROLES, roles_of, uncensored
+from lsa_duck.extract.strata import strata_variables
 from lsa_duck.extract.table import Extract, Wanted
-from lsa_duck.settings.concerns import DEFAULT_ID, MAX_COEFFICIENTS, ColumnSettings, TermSettings
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS, ColumnSettings, TermSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.model import Expression
 
+__all__ = ["ROLES", "Candidate", "Plan", "make_plan", "too_wide", "wanted_by"]
+
 _EVERY_OTHER = "(every other column)"  # stands for the dot of a formula
-
-
-class Role(NamedTuple):
-    setting: str  # that names its column
-    reading: Reading
-
-
-# The schema of a cohort's rows, beside the candidates. No role's column is a candidate.
-ROLES = {
-    "patient": Role("id", "id"),
-    "cluster": Role("cluster", "id"),
-    "label": Role("fold_column", "code"),
-    "entry": Role("entry", "number"),
-    "stop": Role("time", "number"),
-    "event": Role("event", "number"),
-    "weight": Role("weights", "number"),
-    "shift": Role("offset", "number"),
-}
-IDS = [name for name, role in ROLES.items() if role.reading == "id"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +28,7 @@ class Candidate:
     settings: ColumnSettings  # with the study's defaults filled in
     implied: bool = False  # a candidate as one of all the other columns, and not by name
     vouched: bool = False
+    knots: Knots | None = None  # if it is a spline of its expression
 
 
 @dataclass(frozen=True)
@@ -52,10 +38,12 @@ class Plan:
     terms: list[Term]
     blocks: dict[str, list[Term]]  # of the priority lasso
     problems: list[str]
+    forced: frozenset[Term] = frozenset()
 
     def describe(self, role: str) -> str:
         """The columns behind a role, for a message."""
-        return " to ".join(repr(request.name) for request in requests(self.roles[role], "number"))
+        names = dict.fromkeys(repr(request.name) for request in requests(uncensored(self.roles[role]), "number"))
+        return (" and " if role == "stratum" else " to ").join(names)
 
 
 def wanted_by(study: Study) -> Wanted:
@@ -87,7 +75,7 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     """The plan keeps its faults, to be listed with those of the data. Only one that is too wide is refused here."""
     find, settings = _Names(extract), study.terms
     formula = Formula(settings.formula) if settings.formula else None
-    roles = {role: renamed(expression, find) for role, expression in _roles(extract, study, formula).items()}
+    roles = {role: renamed(expression, find) for role, expression in roles_of(extract, study, formula).items()}
     excluded = {extract.find(name) or name for name in settings.exclude}
     right = _right_side(extract, study, formula, _read_by(*roles.values()) | excluded, find)
     if right.offset:
@@ -97,7 +85,8 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
         find(name)
 
     def name_of(label: str) -> str:
-        return label if label in right.variables and right.variables[label][0] != "column" else find(label)
+        is_derived = label in right.knots or right.variables.get(label, ["column"])[0] != "column"
+        return label if is_derived else find(label)
 
     variables = {name_of(label): renamed(expression, find) for label, expression in right.variables.items()}
     left_out = set(map(name_of, settings.exclude)) | right.implied & _read_by(*roles.values())
@@ -107,16 +96,20 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     if len(terms) > MAX_COEFFICIENTS:
         raise OptionError(too_wide(len(terms)))
     used = {name for term in terms for name in term}
+    forced, keep_problems = forced_terms(settings.keep, terms, variables, extract.names)
+    implied = right.implied - {name for term in forced for name in term}
 
     declared = {name_of(name): column_settings for name, column_settings in settings.columns.items()}
     encoded = list(right.variables) if encode_all else settings.encode
     typed = {"number": settings.numbers, "factor": settings.factors, "encoded": encoded}
     types = {name_of(name): type_ for type_, names in typed.items() for name in names}
+    types |= dict.fromkeys(right.knots, "number")
     vouched = {extract.find(name) or name for name in settings.vouch}
     candidates = [
         replace(
             _candidate(name, expression, declared.get(name, ColumnSettings()), types.get(name), settings),
-            implied=name in right.implied,
+            implied=name in implied,
+            knots=right.knots.get(name),
             vouched=name in vouched or _read_by(expression) <= vouched,
         )
         for name, expression in variables.items()
@@ -131,7 +124,8 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
         f"--vouch names {name!r}, which is not a candidate.{did_you_mean(name, [*extract.names, *variables])}"
         for name in sorted(vouched - {*extract.names, *variables})
     ]
-    return Plan(roles, candidates, terms, blocks, problems + _role_problems(roles, candidates) + block_problems)
+    problems += _role_problems(roles, candidates, terms) + block_problems + keep_problems
+    return Plan(roles, candidates, terms, blocks, problems, forced)
 
 
 def too_wide(count: int) -> str:
@@ -155,32 +149,26 @@ def _right_side(extract: Extract, study: Study, formula: Formula | None, taken: 
     return Terms(variables, [(name,) for name in variables], None, frozenset(() if named else others))
 
 
-def _role_problems(roles: dict[str, Expression], candidates: list[Candidate]) -> list[str]:
+def _role_problems(roles: dict[str, Expression], candidates: list[Candidate], terms: list[Term]) -> list[str]:
     if not candidates:
         return ["There are no candidates. Name some, or add columns to the extract."]
     # An entry time and an index date are known from the start, so a user may name them.
-    barred = _read_by(*(expression[-1] if expression[0] == "days" else expression for expression in roles.values()))
+    others = [uncensored(expression) for role, expression in roles.items() if role != "stratum"]
+    barred = _read_by(*(expression[-1] if expression[0] == "days" else expression for expression in others))
     barred -= _read_by(roles["entry"]) if "entry" in roles else set()
     if clashing := sorted(barred & _read_by(*(candidate.expression for candidate in candidates))):
         return [
             f"{quoted(clashing)}: the id and the outcome cannot be candidates too, nor can the weights, offset, "
             "folds or clusters. Remove them from the candidates."
         ]
+    strata = strata_variables(roles["stratum"]) if "stratum" in roles else []
+    fixed = {c.name for c in candidates if all(column(name) in strata for name in _read_by(c.expression))}
+    if strata and (absorbed := [":".join(term) for term in terms if fixed.issuperset(term)]):
+        return [
+            f"{quoted(absorbed)}: the strata's own baselines leave no effect of these to estimate. "
+            "Remove them from the candidates, or from the strata."
+        ]
     return []
-
-
-def _roles(extract: Extract, study: Study, formula: Formula | None) -> dict[str, Expression]:
-    named = study.flat() | {"id": study.source.id or extract.find(DEFAULT_ID)}
-    roles = {name: column(str(named[role.setting])) for name, role in ROLES.items() if named[role.setting]}
-    if study.outcome.index_date and study.outcome.end_date:
-        roles["stop"] = ["days", column(study.outcome.index_date), column(study.outcome.end_date)]
-    roles |= formula.outcome if formula else {}
-    if study.outcome.event_value is not None:
-        try:
-            roles["event"] = ["=", roles["event"], ["number", float(study.outcome.event_value)]]
-        except ValueError:
-            roles["event"] = ["is", roles["event"], ["text", study.outcome.event_value]]
-    return roles
 
 
 def _candidate(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lsa_duck.engine.base import Relation
+from lsa_duck.engine.templates import double
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 from lsa_duck.extract.expressions import requests, to_field
 from lsa_duck.extract.fields import Fields, Reading, Request, read_fields
@@ -67,7 +68,11 @@ def readable_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, s
             columns[time] = engine.expression("rounded_time", columns[time])
     for number in {"weight", "shift"} & fields.keys():
         columns[number] = engine.expression("cast_to", columns[number], "double")
-    rows = engine.select("extract/named", rows=source.fields.rows, columns=columns, numbered=numbered)
+    started = None
+    if "entry" in fields and (stop := source.plan.roles["stop"])[0] == "ended":
+        end = engine.expression("rounded_time", double(stop[2][1]))
+        started = engine.expression("starts_before", columns["entry"], end)
+    rows = engine.select("extract/named", rows=source.fields.rows, columns=columns, numbered=numbered, started=started)
     # Row numbers hold still only once they are stored.
     return engine.store(rows) if numbered else rows, {name: field.kind for name, field in fields.items()}
 

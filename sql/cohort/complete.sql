@@ -4,6 +4,6 @@ select
     {{ unchanged | join(", ") }},
     {% for column in labelled %}coalesce({{ column }}, {{ missing_level | text }}) as {{ column }}, {% endfor %}
     {% for column in empty %}cast(null as double) as {{ column }}, {% endfor %}
-    cast(event = 1 as tinyint) as event
+    {% for column in events %}cast({{ column }} = 1 as tinyint) as {{ column }}{{ ", " if not loop.last }}{% endfor +%}
 from {{ rows }}
 where true {% for column in required %}and {{ column }} is not null {% endfor %}

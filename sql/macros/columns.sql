@@ -57,7 +57,8 @@ leave after it, and those censored at its own time. Tied events share a key, whi
 {% endmacro %}
 
 {# A formula's functions. A value outside a function's domain becomes NaN, which is refused, not missing. #}
-{% macro operation(name, a, b) %}
+{% macro operation(name, values) %}
+{% set a, b = values[0], values[-1] %}
 {% set invalid = "cast('NaN' as double)" %}
 {% if name in ["+", "-", "*"] %}({{ a }} {{ name }} {{ b }})
 {%- elif name == "/" %}(case when {{ b }} = 0 then {{ invalid }} else {{ a }} / {{ b }} end)
@@ -67,9 +68,21 @@ leave after it, and those censored at its own time. Tied events share a key, whi
 {%- elif name in ["abs", "exp"] %}{{ name }}({{ a }})
 {%- elif name == "log" %}(case when {{ a }} <= 0 then {{ invalid }} else ln({{ a }}) end)
 {%- elif name == "sqrt" %}(case when {{ a }} < 0 then {{ invalid }} else sqrt({{ a }}) end)
+{%- elif name in ["pmin", "pmax", "ended"] %}(case when {{ values | join(" is not null and ") }} is not null then {{ "greatest" if name == "pmax" else "least" }}({{ values | join(", ") }}) end)
+{%- elif name == "until" %}(case when {{ a }} = 1 and {{ rounded_time(values[1]) }} > {{ rounded_time(b) }} then 0e0 else {{ a }} end)
+{%- elif name in ["and", "or"] %}cast(cast({{ values | join(" <> 0 " ~ name ~ " ") }} <> 0 as integer) as double)
+{%- elif name == "not" %}cast(cast({{ a }} = 0 as integer) as double)
+{%- elif name == "missing" %}{{ is_missing(a) }}
 {%- elif name == "days" %}cast({{ sql.days_between(a, b) }} as double)
 {%- endif %}
 {% endmacro %}
+
+{% macro starts_before(entry, end) %}coalesce({{ entry }} < {{ end }}, true){% endmacro %}
+
+{# See extract/strata.py. #}
+{% macro stratum_label(names, codes) %}
+({% for name, code in zip(names, codes) %}{{ " || ', ' || " if not loop.first }}{{ name }} || '=' || replace({{ code }}, ',', ',,'){% endfor %})
+{%- endmacro %}
 
 {# A comparison would turn an operand's NaN into 0 or 1. This passes it on. #}
 {% macro unless_undefined(comparison, operand) %}({{ comparison }} + 0e0 * {{ operand }}){% endmacro %}
