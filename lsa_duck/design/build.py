@@ -6,14 +6,18 @@ from msgspec import structs
 
 from lsa_duck.cohort.cohort import Cohort, Sample
 from lsa_duck.design.copies import find_copies
-from lsa_duck.design.estimable import CONSTANT, Fault, fault_of, reason
+from lsa_duck.design.estimable import COLLINEAR, CONSTANT, Fault, fault_of, reason
 from lsa_duck.design.layout import Layout, lay_out
 from lsa_duck.design.moments import Numeric, Tallies
+from lsa_duck.design.whole_terms import covariance_of, overlapping, whole_groups
+from lsa_duck.design.within_strata import constant_within_strata
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
+from lsa_duck.settings.concerns import TermSettings, Ties
 from lsa_duck.settings.study import Study
+from lsa_duck.solvers.linear import dependencies
 from lsa_duck.stored.counts import Census
-from lsa_duck.stored.recipe import Column, Component, Recipe
+from lsa_duck.stored.recipe import Column, Component, Recipe, WholeTerm
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ def build_designs(
     cohort: Cohort,
     samples: list[Sample],
     drafts: list[Recipe],
-    study: Study,
+    settings: TermSettings | Study,
+    ties: Ties = "efron",
     *,
     penalised: bool = False,
     offsets: list[str] | None = None,
@@ -45,25 +50,33 @@ def build_designs(
 
     `offsets` names a column of the cohort's rows for each sample; the default is the study's own offset.
     """
+    if isinstance(settings, Study):
+        settings, ties = settings.terms, settings.outcome.ties
     default = "shift" if "shift" in cohort.roles else None
     shifts: list[str | None] = [*offsets] if offsets else [default] * len(samples)
-    table, codes, inputs, unpacked = lay_out(cohort, drafts, shifts, study.outcome.ties)
+    table, codes, inputs, unpacked = lay_out(cohort, drafts, shifts, ties)
     tallies = Tallies(cohort.engine, table.rows, table.weighted, {code.name: code.size for code in codes})
     layouts = [Layout(cohort, *each, codes, tallies) for each in zip(samples, drafts, inputs, shifts)]
     tallies.measure([Numeric("1e0", binary=True), *(numeric for layout in layouts for numeric in layout.measured())])
     for layout in layouts:
         layout.centre()
     tallies.measure([numeric for layout in layouts for numeric in layout.measured()])
-    plain = Tallies(cohort.engine, unpacked, False, {})
-    return table, [_design(layout, plain, study.terms.min_events, penalised) for layout in layouts]
+    groups = [whole_groups(layout, settings.whole_factors) for layout in layouts]
+    pairs = (overlapping(layout, columns) for layout, terms in zip(layouts, groups) for columns in terms.values())
+    tallies.measure_products([pair for of_term in pairs for pair in of_term.values()])
+    plain, absorbed = Tallies(cohort.engine, unpacked, False, {}), constant_within_strata(cohort, unpacked, layouts)
+    return table, [_design(*each, plain, settings.min_events, penalised) for each in zip(layouts, groups, absorbed)]
 
 
-def _design(layout: Layout, plain: Tallies, min_events: int, penalised: bool) -> Design:
+def _design(
+    layout: Layout, groups: dict[str, list[int]], absorbed: set[int], plain: Tallies, min_events: int, penalised: bool
+) -> Design:
     draft, products, moments = layout.draft, layout.products, layout.moments()
     census, (events, weight) = layout.cohort.census(layout.sample), layout.tallies.events(layout.sample)
-    reasons = [reason(*each, events, min_events, penalised) for each in zip(products, moments)]
-    faults = {j: fault_of(products[j], moments[j], events) for j, why in enumerate(reasons) if not why}
-    for j, original in find_copies(layout, moments, [j for j, fault in faults.items() if not fault], plain).items():
+    faults = [fault_of(*each, events, j in absorbed) for j, each in enumerate(zip(products, moments))]
+    reasons = [reason(*each, events, min_events, penalised) for each in zip(products, moments, faults)]
+    sound = [j for j, why in enumerate(reasons) if not (why or faults[j])]
+    for j, original in find_copies(layout, moments, sound, plain).items():
         faults[j] = copy = Fault(draft.columns[j], f"a copy of {original.name}", original)
         reasons[j] = copy.reason if products[j].implied else None
     kept = [j for j, why in enumerate(reasons) if not why]
@@ -73,11 +86,28 @@ def _design(layout: Layout, plain: Tallies, min_events: int, penalised: bool) ->
         )
         for j in kept
     ]
-    matrix = layout.matrix(kept, moments)
+    whole_terms = []
+    for name, listed in groups.items():
+        if len(left := [j for j in listed if not reasons[j]]) > 1:
+            covariance = covariance_of(layout, left, moments, census.rows)
+            whole_terms.append(WholeTerm(name, [draft.columns[j].name for j in left], covariance.tolist()))
+            for j in (left[i] for i in dependencies(covariance) if moments[left[i]].varies):
+                faults[j] = Fault(draft.columns[j], COLLINEAR)
+    matrix, forced = layout.matrix(kept, moments), [c.name for c in columns if c.term in layout.cohort.forced]
     aside = draft.reasons | {name: why for name, why in zip(draft.names, reasons) if why}
-    recipe = Recipe(draft.learned_from, draft.rules, columns, list(aside), matrix.offset_mean, aside)
+    recipe = Recipe(
+        draft.learned_from, draft.rules, columns, list(aside), matrix.offset_mean, aside, forced, whole_terms
+    )
     named = {draft.columns[j].name: fault for j in kept if (fault := faults[j])}
-    for name, term in layout.terms.items():
-        if layout.sample is None and draft.reasons.get(name) == CONSTANT and not term.variable.implied:
-            named[name] = Fault(Column.of(Component(name)), CONSTANT)
-    return Design(recipe, matrix, census, weight, events, named)
+    return Design(recipe, matrix, census, weight, events, named | _without_columns(layout))
+
+
+def _without_columns(layout: Layout) -> dict[str, Fault]:
+    """The terms that had to have a column: a forced one in any sample, and a named constant in the whole cohort."""
+    faults = {}
+    for names in layout.cohort.terms:
+        why, forced = layout.draft.reasons.get(name := ":".join(names)), names in layout.cohort.forced
+        named = layout.sample is None and len(names) == 1 and not layout.terms[name].variable.implied
+        if why and (forced or (named and why == CONSTANT)):
+            faults[name] = Fault(Column.of(Component(name)), why, forced=forced)
+    return faults

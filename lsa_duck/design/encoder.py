@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Generator
 from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from lsa_duck.errors import OptionError
 from lsa_duck.risk.likelihood import logliks, residual_sums
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
+from lsa_duck.settings.concerns import Ties
 from lsa_duck.settings.study import Study
 from lsa_duck.solvers.choice import choose
 from lsa_duck.solvers.levels import TOLERANCE, level_lasso
@@ -27,22 +29,30 @@ FLOOR = np.log(1e-8)
 Folds = frozenset[int]
 
 
+class EncoderSettings(NamedTuple):
+    penalty: float | Literal["cv"]
+    ties: Ties
+
+
 def learn_encodings(
-    cohort: Cohort, variable: Variable, samples: list[Sample], study: Study, *, cross_fit: bool = True
+    cohort: Cohort,
+    variable: Variable,
+    samples: list[Sample],
+    settings: EncoderSettings | Study,
+    *,
+    cross_fit: bool = True,
 ) -> list[Rule]:
     """Each sample's encoding and, if `cross_fit`, one for each of its folds that was learned without that fold."""
+    if isinstance(settings, Study):
+        settings = EncoderSettings(settings.terms.encoder_penalty, settings.outcome.ties)
     sets = [frozenset(cohort.members(sample)) for sample in samples]
     if cross_fit and min(map(len, sets)) < 2:
         raise OptionError(
             f"Encoding {variable.name!r} needs at least 3 folds, so that training rows can be cross-fitted."
         )
     with cohort.engine.scope():
-        factor = _Factor(cohort, variable, study)
-        strengths = (
-            factor.cross_validate(sets)
-            if study.terms.encoder_penalty == "cv"
-            else [float(study.terms.encoder_penalty)] * len(sets)
-        )
+        factor = _Factor(cohort, variable, settings)
+        strengths = factor.cross_validate(sets) if settings.penalty == "cv" else [float(settings.penalty)] * len(sets)
         inner = [{fold: folds - {fold} for fold in sorted(folds) if cross_fit} for folds in sets]
         jobs = list({(f, s): None for folds, rests, s in zip(sets, inner, strengths) for f in [folds, *rests.values()]})
         betas = dict(zip(jobs, factor.fit(jobs, TOLERANCE)))
@@ -59,15 +69,15 @@ def learn_encodings(
 class _Factor:
     """One factor's codes in a risk table. Code 0 is a missing value, and code i the i-th level."""
 
-    def __init__(self, cohort: Cohort, variable: Variable, study: Study) -> None:
-        self.variable, self.by_z, self.size = variable, study.terms.encoder_penalty == "cv", len(variable.levels) + 1
+    def __init__(self, cohort: Cohort, variable: Variable, settings: EncoderSettings) -> None:
+        self.variable, self.by_z, self.size = variable, settings.penalty == "cv", len(variable.levels) + 1
         self.all = frozenset(cohort.folds)
         codes = {
             "level": np.array(variable.levels, dtype=object),
             "level_code": np.arange(1, self.size, dtype=np.int32),
         }
         rows = look_up(cohort.engine, cohort.rows, [Lookup(variable.column, codes)])
-        self.table = RiskTable.build(replace(cohort, rows=rows), {"b0": "level_code"}, study.outcome.ties)
+        self.table = RiskTable.build(replace(cohort, rows=rows), {"b0": "level_code"}, settings.ties)
         self.counts = cohort.engine.fetch(
             "design/code_counts", rows=self.table.rows, starts={"b0": 0}, weighted=self.table.weighted
         )

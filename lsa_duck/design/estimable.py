@@ -8,6 +8,8 @@ from lsa_duck.design.terms.product import Product
 from lsa_duck.stored.recipe import Column
 
 CONSTANT, RARE = "constant", "too rare"
+ABSORBED = "constant within strata"
+COLLINEAR = "collinear"  # with the earlier columns of its whole term
 
 
 class Fault(NamedTuple):
@@ -18,12 +20,20 @@ class Fault(NamedTuple):
     original: Column | None = None  # of a copy
     lacking: str = ""  # what no event has, if it is too rare
     of_flag: bool = False
+    forced: bool = False  # of a forced term that has no column
+
+    @property
+    def despite_penalty(self) -> bool:
+        """Whether a penalised fit refuses it too."""
+        return self.forced or self.reason in (ABSORBED, COLLINEAR)
 
 
-def fault_of(product: Product, moments: Moments, events: int) -> Fault | None:
+def fault_of(product: Product, moments: Moments, events: int, absorbed: bool) -> Fault | None:
     """With every event at one end of a column's range, the likelihood rises for ever as its coefficient grows."""
     if not moments.varies:
         return Fault(product.column, CONSTANT, of_flag=product.flag)
+    if absorbed:
+        return Fault(product.column, ABSORBED)
     for end, other, beyond in ((moments.low, 1, "more than its least"), (moments.high, 0, "less than its greatest")):
         if math.isclose(moments.event_total, events * end, rel_tol=1e-10):
             return Fault(
@@ -35,9 +45,12 @@ def fault_of(product: Product, moments: Moments, events: int) -> Fault | None:
     return None
 
 
-def reason(product: Product, moments: Moments, events: int, min_events: int, penalised: bool) -> str | None:
+def reason(
+    product: Product, moments: Moments, fault: Fault | None, events: int, min_events: int, penalised: bool
+) -> str | None:
     """Why a column is set aside, if it is. A named one is otherwise left for the fit to estimate or refuse."""
-    fault = fault_of(product, moments, events)
+    if product.forced:
+        return None
     if product.flag:
         too_few = min(moments.ones, events - moments.ones) < min_events
     else:

@@ -30,7 +30,7 @@ def lay_out(
     """The table that these recipes' columns come from, its codes, each recipe's inputs, and the rows unpacked."""
     engine, variables, terms = cohort.engine, cohort.variables, terms_of(cohort)
     lookups, inputs = encoding_lookups(drafts, {n: v.column for n, v in variables.items()}, list(cohort.folds))
-    products = {tuple(part.variable for part in column.parts) for draft in drafts for column in draft.columns}
+    products = {column.term for draft in drafts for column in draft.columns}
     coded = {n: term for n, term in terms.items() if isinstance(term, Packable) and (n,) in products}
     plain = {name for names in products if len(names) > 1 or names[0] not in coded for name in names}
     codes, carried = pack(list(coded.values())), dict[str, str]()
@@ -61,7 +61,9 @@ class Layout:
         self.cohort, self.sample, self.draft, self.offset, self.tallies = cohort, sample, draft, offset, tallies
         self.terms, self.inputs = terms_of(cohort), inputs
         self.homes = {name: code for code in codes for name in code.terms}
-        self.products = [Product.of(column, self.terms, draft) for column in draft.columns]
+        self.products = [
+            Product.of(column, self.terms, draft, column.term in cohort.forced) for column in draft.columns
+        ]
         self.centres = np.zeros(len(draft.columns))
         self.numerics: dict[int, Numeric] = {}
         self.coded: dict[Code, dict[int, np.ndarray]] = {code: {} for code in codes}

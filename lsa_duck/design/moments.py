@@ -9,6 +9,7 @@ from lsa_duck.engine.base import Columns, Engine, Relation
 from lsa_duck.risk.matrix import starts_of
 
 COLUMNS_PER_QUERY = 120
+PAIRS_PER_QUERY = 300
 
 
 class Numeric(NamedTuple):
@@ -43,6 +44,7 @@ class Tallies:
     def __init__(self, engine: Engine, rows: Relation, weighted: bool, sizes: dict[str, int]) -> None:
         self._engine, self._rows, self._weighted = engine, rows, weighted
         self._numerics: dict[str, Columns] = {}
+        self._products: dict[tuple[str, str], Columns] = {}
         self._starts, _ = starts_of(sizes)
         if sizes:
             self._codes = engine.fetch("design/code_counts", rows=rows, starts=self._starts, weighted=weighted)
@@ -70,6 +72,26 @@ class Tallies:
                 usual |= {"squares": usual["total"], "low": zeros, "high": zeros + 1}
                 usual["ones"] = usual["event_total"] if numeric.binary else zeros
                 self._numerics[numeric.sql] = by_fold | {n: sums.get(f"{x}_{n}", v) for n, v in usual.items()}
+
+    def measure_products(self, pairs: list[tuple[str, str]]) -> None:
+        pairs = list(dict.fromkeys(pairs))
+        for start in range(0, len(pairs), PAIRS_PER_QUERY):
+            batch = pairs[start : start + PAIRS_PER_QUERY]
+            position = {sql: j for j, sql in enumerate(dict.fromkeys(sql for pair in batch for sql in pair))}
+            sums = self._engine.fetch(
+                "design/cross_products",
+                rows=self._rows,
+                weight="weight" if self._weighted else "1e0",
+                columns=list(position),
+                pairs=[(position[x], position[y]) for x, y in batch],
+            )
+            for j, pair in enumerate(batch):
+                self._products[pair] = {"fold": sums["fold"], "weight": sums["weight"], "total": sums[f"pair{j}"]}
+
+    def of_product(self, pair: tuple[str, str], sample: Sample) -> float:
+        """The weighted mean of the product of two numerics."""
+        sums = _within(self._products[pair], sample)
+        return float(sums["total"].sum() / sums["weight"].sum())
 
     def events(self, sample: Sample) -> tuple[int, float]:
         """The sample's events, and its total weight."""

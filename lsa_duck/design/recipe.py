@@ -3,6 +3,7 @@
 from collections import Counter
 
 from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.design.encoder import EncoderSettings
 from lsa_duck.design.estimable import CONSTANT, RARE
 from lsa_duck.design.terms.kinds import GIVEN_BY, terms_of
 from lsa_duck.design.terms.product import product_columns
@@ -14,12 +15,14 @@ from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Column, Recipe, Rule
 
 
-def learn_drafts(cohort: Cohort, study: Study, samples: list[Sample]) -> list[Recipe]:
+def learn_drafts(cohort: Cohort, encoder: EncoderSettings | Study, samples: list[Sample]) -> list[Recipe]:
     """Each sample's rules and columns, before the columns' moments are known."""
+    if isinstance(encoder, Study):
+        encoder = EncoderSettings(encoder.terms.encoder_penalty, encoder.outcome.ties)
     terms, drafts = terms_of(cohort), [Recipe(cohort.members(sample), {}, []) for sample in samples]
     for learn in dict.fromkeys(term.learn for term in terms.values()):
         alike = [term for term in terms.values() if term.learn is learn]
-        for term, rules in zip(alike, learn(alike, cohort, samples, study)):
+        for term, rules in zip(alike, learn(alike, cohort, samples, encoder)):
             for draft, rule in zip(drafts, rules):
                 draft.rules |= {} if rule is None else {term.variable.name: rule}
     for draft in drafts:

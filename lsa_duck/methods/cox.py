@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from lsa_duck.design.build import Design
-from lsa_duck.design.estimable import Fault
+from lsa_duck.design.estimable import ABSORBED, COLLINEAR, RARE, Fault
 from lsa_duck.design.naming import safe_names
 from lsa_duck.design.terms.term import LEAVE_OUT
 from lsa_duck.errors import FitError, quoted
@@ -19,6 +19,9 @@ from lsa_duck.solvers.newton import CollinearError, DivergenceError, Evaluation,
 _RARE = f"{LEAVE_OUT} Or set such flags aside with --min-events 1, or pool such levels with --pool-below."
 _ONE_OF = "Leave one column of each such set out, with --exclude or from the formula."
 _PAIRS = "If factors interact and some pairs of their levels never occur, use one factor with a level for each pair."
+_SIMPLER = "Give a spline fewer knots, within the range of its values; or leave the term out of the formula."
+_UNFORCE = "Or take it out of --keep."
+_FIRST = "It is forced in, so take it out of --keep first."
 
 
 class Summary(Struct):
@@ -53,22 +56,32 @@ def refuse_inestimable(problem: Problem, designs: list[Design], among: set[str] 
         name: (design, fault)
         for design in designs
         for name, fault in design.faults.items()
-        if among is None or {name, (fault.original or fault.column).name} <= among
+        if among is None or fault.despite_penalty or {name, (fault.original or fault.column).name} <= among
     }
     if faulty:
         columns = [column for _, fault in faulty.values() for column in (fault.column, fault.original or fault.column)]
         names = iter(safe_names(problem.cohort, columns))
         problems = [
-            _described(fault, next(names), next(names), problem.describe(design), design.events)
-            for design, fault in faulty.values()
+            _described(fault, next(names), next(names), problem.describe(design), design.events, forced)
+            for name, (design, fault) in faulty.items()
+            for forced in [fault.forced or name in design.recipe.forced]
         ]
         raise FitError(*dict.fromkeys(problems))
 
 
-def _described(fault: Fault, name: str, original: str, where: str, events: int) -> str:
+def _described(fault: Fault, name: str, original: str, where: str, events: int, forced: bool) -> str:
     if fault.original:
         return f"In {where}, {name!r} is collinear with {original!r}. {_ONE_OF}"
-    remedy = _RARE if fault.of_flag else LEAVE_OUT
+    if fault.reason == ABSORBED:
+        return (
+            f"{name!r} is constant within every stratum of {where}, so the strata already adjust for it. "
+            f"{LEAVE_OUT} Or stratify by something else."
+        )
+    if fault.reason == COLLINEAR:
+        return f"In {where}, {name!r} is collinear with the other columns of its term. {_SIMPLER}"
+    if fault.forced and fault.reason == RARE:
+        return f"{name!r} is forced in, but its levels are all pooled in {where}. Lower --pool-below. {_UNFORCE}"
+    remedy = f"{_RARE if fault.of_flag else LEAVE_OUT}{f' {_FIRST}' * forced}"
     if fault.lacking:
         return f"The coefficient of {name!r} diverges in {where}: 0 of {events:,} events have {fault.lacking}. {remedy}"
     return (

@@ -15,7 +15,7 @@ class Rule(Struct, omit_defaults=True):
     indicator: bool = False  # whether a column marks the missing ones
     low: float | None = None  # winsorising limits
     high: float | None = None
-    knots: list[float] | None = None  # a spline's
+    knots: list[float] | None = None  # a spline's, three or more
     levels: list[str] | None = None  # a factor's kept levels, the reference first
     other: bool = False  # whether all other levels share a column; if not, they join the reference
     pooled: int = 0  # how many of the sample's levels were too rare to keep
@@ -26,13 +26,14 @@ class Rule(Struct, omit_defaults=True):
 
 class Component(Struct, frozen=True, omit_defaults=True):
     variable: str
-    kind: Literal["value", "complement", "missing", "level", "other", "encoding"] = "value"
+    kind: Literal["value", "complement", "missing", "level", "other", "encoding", "spline"] = "value"
     level: str | None = None
+    basis: int = 0  # of a spline's columns after its linear one, from 1
 
     @property
     def name(self) -> str:
         suffix = {"complement": "[FALSE]", "missing": "[(missing)]", "other": "[(other)]", "level": f"[{self.level}]"}
-        return self.variable + suffix.get(self.kind, "")
+        return self.variable + suffix.get(self.kind, "'" * self.basis)
 
 
 class Column(Struct):
@@ -46,6 +47,10 @@ class Column(Struct):
     @classmethod
     def of(cls, *parts: Component) -> "Column":
         return cls(":".join(part.name for part in parts), list(parts))
+
+    @property
+    def term(self) -> tuple[str, ...]:
+        return tuple(part.variable for part in self.parts)
 
 
 class WholeTerm(Struct):
@@ -62,7 +67,7 @@ class Recipe(Struct):
     columns: list[Column]
     set_aside: list[str] = []  # the columns that cannot be estimated in this sample
     offset_mean: float = 0.0
-    reasons: dict[str, str] = {}  # for a column that is set aside: "constant", "too rare" or "a copy of <column>"
+    reasons: dict[str, str] = {}  # why each is set aside: see design/estimable.py
     forced: list[str] = []  # the columns that take no penalty
     whole_terms: list[WholeTerm] = []  # each has two or more columns, none of them forced
 

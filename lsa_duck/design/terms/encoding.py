@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from lsa_duck.cohort.cohort import Cohort, Sample
-from lsa_duck.design.encoder import learn_encodings
+from lsa_duck.design.encoder import EncoderSettings, learn_encodings
 from lsa_duck.design.terms.term import Term
 from lsa_duck.engine.base import Engine
-from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Component, Rule
 
 
@@ -15,8 +14,10 @@ class Encoding(Term):
     fewest_events = 5
 
     @staticmethod
-    def learn(terms: Sequence[Term], cohort: Cohort, samples: list[Sample], study: Study) -> list[list[Rule | None]]:
-        return [[*learn_encodings(cohort, term.variable, samples, study)] for term in terms]
+    def learn(
+        terms: Sequence[Term], cohort: Cohort, samples: list[Sample], encoder: EncoderSettings
+    ) -> list[list[Rule | None]]:
+        return [[*learn_encodings(cohort, term.variable, samples, encoder)] for term in terms]
 
     def parts(self, rule: Rule, contrasts: bool) -> list[Component]:
         return [Component(self.variable.name, "encoding")]

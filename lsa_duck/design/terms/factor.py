@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.design.encoder import EncoderSettings
 from lsa_duck.design.level_counts import level_counts
 from lsa_duck.design.lookups import Lookup
 from lsa_duck.design.terms.term import Packable
 from lsa_duck.engine.base import Engine
-from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Component, Rule
 
 
@@ -20,7 +20,7 @@ class Factor(Packable):
 
     @staticmethod
     def learn(
-        terms: Sequence["Factor"], cohort: Cohort, samples: list[Sample], study: Study
+        terms: Sequence["Factor"], cohort: Cohort, samples: list[Sample], encoder: EncoderSettings
     ) -> list[list[Rule | None]]:
         return [
             [term.rule([by_fold[fold] for fold in cohort.members(sample)]) for sample in samples]
@@ -41,6 +41,9 @@ class Factor(Packable):
     def parts(self, rule: Rule, contrasts: bool) -> list[Component]:
         levels = [Component(self.variable.name, "level", level) for level in (rule.levels or [])[contrasts:]]
         return levels + [Component(self.variable.name, "other")] * rule.other
+
+    def is_whole(self, whole_factors: bool) -> bool:
+        return whole_factors
 
     def is_flag(self, part: Component) -> bool:
         return True

@@ -5,11 +5,12 @@ from lsa_duck.design.terms.encoding import Encoding
 from lsa_duck.design.terms.factor import Factor
 from lsa_duck.design.terms.flag import Flag
 from lsa_duck.design.terms.number import Number
+from lsa_duck.design.terms.spline import Spline
 from lsa_duck.design.terms.term import Term
 
 KINDS: dict[str, type[Term]] = {"flag": Flag, "number": Number, "factor": Factor, "encoded": Encoding}
-GIVEN_BY = {part: kind for kind in KINDS.values() for part in kind.gives}
+GIVEN_BY = {part: kind for kind in (*KINDS.values(), Spline) for part in kind.gives}
 
 
 def terms_of(cohort: Cohort) -> dict[str, Term]:
-    return {name: KINDS[variable.kind](variable) for name, variable in cohort.variables.items()}
+    return {name: (Spline if getattr(v, "knots", None) else KINDS[v.kind])(v) for name, v in cohort.variables.items()}

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.design.encoder import EncoderSettings
 from lsa_duck.design.terms.term import LEAVE_OUT, Term
 from lsa_duck.engine.base import Engine
 from lsa_duck.errors import CohortError
-from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Component, Rule
 
 QUANTILE_VALUES = 50_000_000  # held at once: an exact quantile cannot spill to disk
@@ -21,7 +21,7 @@ class Number(Term):
 
     @staticmethod
     def learn(
-        terms: Sequence["Number"], cohort: Cohort, samples: list[Sample], study: Study
+        terms: Sequence["Number"], cohort: Cohort, samples: list[Sample], encoder: EncoderSettings
     ) -> list[list[Rule | None]]:
         wanted = [(term, sample, *item) for term in terms for sample in samples for item in term.wanted(sample).items()]
         values = _statistics(cohort, [(term.variable.column, sample, share) for term, sample, _, share in wanted])

@@ -23,16 +23,19 @@ class Product(NamedTuple):
     binary: bool  # 0 or 1
     fewest_events: int
     implied: bool  # the user did not name it
+    forced: bool  # it is never set aside
 
     @classmethod
-    def of(cls, column: Column, terms: dict[str, Term], recipe: Recipe) -> "Product":
+    def of(cls, column: Column, terms: dict[str, Term], recipe: Recipe, forced: bool) -> "Product":
         parts = [(terms[part.variable], part, recipe.rule(part.variable)) for part in column.parts]
+        added = any(part in term.indicators(rule) for term, part, rule in parts)
         return cls(
             column,
             all(term.is_flag(part) for term, part, _ in parts),
             all(term.is_binary(part, rule) for term, part, rule in parts),
             max(term.fewest_events for term, _, _ in parts),
-            any(term.variable.implied or part in term.indicators(rule) for term, part, rule in parts),
+            added or (not forced and any(term.variable.implied for term, _, _ in parts)),
+            forced and not added,
         )
 
 

@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Sample, Variable
+from lsa_duck.design.encoder import EncoderSettings
 from lsa_duck.design.lookups import Lookup
 from lsa_duck.engine.base import Engine
-from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Component, Rule
 
 LEAVE_OUT = "Leave it out, with --exclude or from the formula."
@@ -25,7 +25,9 @@ class Term(ABC):
 
     @staticmethod
     @abstractmethod
-    def learn(terms: Sequence, cohort: Cohort, samples: list[Sample], study: Study) -> list[list[Rule | None]]:
+    def learn(
+        terms: Sequence, cohort: Cohort, samples: list[Sample], encoder: EncoderSettings
+    ) -> list[list[Rule | None]]:
         """Each term's rule in each sample, from that sample's rows alone. Kinds that share this share a scan."""
 
     @abstractmethod
@@ -40,6 +42,10 @@ class Term(ABC):
     def indicators(self, rule: Rule) -> list[Component]:
         """The 0/1 columns that it adds as a main effect only."""
         return []
+
+    def is_whole(self, whole_factors: bool) -> bool:
+        """Whether the columns of a term that holds it enter or leave a model together."""
+        return False
 
     def is_flag(self, part: Component) -> bool:
         """Whether a part is 0 or 1, but for an imputed value."""
