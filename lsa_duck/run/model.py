@@ -4,7 +4,7 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.settings.study import Study
-from lsa_duck.stored.model import Baseline, Input, Model, Reading, level_digest
+from lsa_duck.stored.model import Baseline, Input, Model, Reading, Strata, level_digest
 from lsa_duck.stored.recipe import MISSING_LEVEL, Recipe
 
 
@@ -32,10 +32,17 @@ def make_model(
         reading=Reading(study.source.decimal, study.source.long_columns, study.source.absent),
         seen_levels={name: _seen(v) for name, v in cohort.variables.items() if v.levels},
         preprocessing=recipe,
-        baseline=Baseline(*baseline, cohort.last_time),
+        baseline=Baseline(baseline[0], baseline[1], cohort.last_time, *baseline[2:]),
+        strata=_strata(cohort),
         centred=centred,
         versions=versions,
     )
+
+
+def _strata(cohort: Cohort) -> Strata | None:
+    if "stratum" not in cohort.roles:
+        return None
+    return Strata(cohort.roles["stratum"], list(cohort.strata), np.array(list(cohort.strata.values()), dtype=float))
 
 
 def _seen(variable: Variable) -> list[int]:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from lsa_duck.settings.concerns import Ties
 from lsa_duck.stored import storage
+from lsa_duck.stored.characteristics import Characteristics
 from lsa_duck.stored.recipe import Component, Recipe
 
 FORMAT_VERSION = 2
@@ -25,12 +26,21 @@ class Input(Struct):
     missing: str | None  # the study's choice for it
 
 
-class Baseline(Struct):
+class Baseline(Struct, omit_defaults=True):
     """Survival at t is exp(−cumulative_hazard(t) · exp(lp)), with lp centred on the cohort's means."""
 
     times: np.ndarray
     cumulative_hazard: np.ndarray
     last_time: float  # of follow-up
+    strata: np.ndarray | None = None  # for each time, a position in `Strata.labels`; sorted by that, and then by time
+
+
+class Strata(Struct):
+    """The groups of patients that have a baseline of their own. One without events has no time in the baseline."""
+
+    expression: Expression  # gives a row's label
+    labels: list[str]
+    last_times: np.ndarray  # of each one's follow-up
 
 
 class Reading(Struct, frozen=True, omit_defaults=True):
@@ -59,7 +69,14 @@ class Model(Struct, kw_only=True):
     baseline: Baseline
     centred: bool  # whether the reported lp is centred; the priority lasso's is not
     versions: dict[str, str]
+    strata: Strata | None = None
     competing: "Model | None" = None  # the cause-specific model of all competing events together
+    characteristics: Characteristics | None = None  # of the training sample
+
+    @property
+    def causes(self) -> list["Model"]:
+        """The model of the event, and that of the competing events if there is one."""
+        return [self, self.competing] if self.competing else [self]
 
     @property
     def beta(self) -> np.ndarray:
@@ -71,7 +88,7 @@ class Model(Struct, kw_only=True):
     def load(cls, path: Path) -> "Model":
         with storage.reading(path, [_from_version_1]) as content:
             model = storage.from_builtins(content, cls)
-            if fault := next((fault for fault, holds in _faults(model).items() if holds), None):
+            if fault := next((f for cause in model.causes for f, holds in _faults(cause).items() if holds), None):
                 raise ValueError(fault)
             return model
 
@@ -88,14 +105,21 @@ def _faults(model: Model) -> dict[str, bool]:
         return {"its candidates and coefficients do not pair up": True}
     if times.ndim != 1 or times.shape != hazard.shape or not times.size:
         return {"the baseline's times and hazards do not pair up": True}
+    if not _strata_fit(model):
+        return {"its strata and its baseline do not pair up": True}
+    starts = np.diff(np.zeros(len(times)) if model.baseline.strata is None else model.baseline.strata, prepend=-1) > 0
     selected = {name for name, coefficient in zip(model.candidates, model.coefficients) if coefficient}
     names = set(recipe.names)
     expressions = [source.expression for source in model.inputs.values()] + [model.offset] * (model.offset is not None)
+    expressions += [model.strata.expression] if model.strata else []
     return {
         "a coefficient or the baseline is not a number": not np.isfinite([*model.coefficients, *times, *hazard]).all(),
         "the baseline hazard does not rise with time": bool(
-            (np.diff(times) <= 0).any() or (np.diff(hazard, prepend=0) < -1e-9 * abs(hazard)).any()
+            (np.diff(times) <= 0)[~starts[1:]].any()
+            or (np.where(starts, hazard, np.diff(hazard, prepend=0)) < -1e-9 * abs(hazard)).any()
         ),
+        "the model of its competing events is of another study": model.competing is not None
+        and (model.competing.competing is not None or _shared(model.competing) != _shared(model)),
         "its candidates are not the columns of its preprocessing": len(names) < len(recipe.names)
         or not selected <= names <= set(model.candidates),
         "a column of its preprocessing does not fit its inputs": not all(
@@ -106,6 +130,24 @@ def _faults(model: Model) -> dict[str, bool]:
         <= {"zero", "missing", None},
         "a level's digest is out of range": any(not 0 <= d < 2**60 for ds in model.seen_levels.values() for d in ds),
     }
+
+
+def _strata_fit(model: Model) -> bool:
+    strata, positions = model.strata, model.baseline.strata
+    if strata is None or positions is None:
+        return strata is None and positions is None
+    return bool(
+        positions.shape == model.baseline.times.shape
+        and strata.last_times.shape == (len(strata.labels),) == (len(set(strata.labels)),)
+        and np.isin(positions, np.arange(len(strata.labels))).all()
+        and (np.diff(positions) >= 0).all()
+        and np.isfinite(strata.last_times).all()
+    )
+
+
+def _shared(model: Model) -> Any:
+    """What the models of both causes have in common."""
+    return storage.to_builtins([model.id, model.offset, model.strata, model.baseline.last_time])
 
 
 def _fits(part: Component, model: Model) -> bool:

@@ -18,3 +18,15 @@ case when {{ hazard }} * {{ ratio }} > 700e0 then 0e0 else exp(-{{ hazard }} * {
 (({% for start in starts %}substr({{ column }}, 1, 1) = {{ start | text }}{{ " or " if not loop.last }}{% endfor %})
     and regexp_replace({{ column }}, '^-[0-9]+', '') <> '')
 {%- endmacro %}
+
+{# The chance of no event, from a patient's cumulative hazard of any. #}
+{% macro free_of_events(total) %}case when {{ total }} > 700e0 then 0e0 else exp(-{{ total }}) end{% endmacro %}
+
+{# The chance of the event. With competing events it is `summed`, which is NULL before the first event time. #}
+{% macro incidence(total, summed) %}
+{% if summed %}
+case when {{ total }} is not null then least(coalesce({{ summed }}, 0e0), 1e0) end
+{%- else %}
+1e0 - {{ free_of_events(total) }}
+{%- endif %}
+{% endmacro %}

@@ -1,0 +1,49 @@
+"""The baseline hazards of the event and of its competing events, side by side and stratum by stratum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsa_duck.stored.model import Model
+
+Cause = Sequence[np.ndarray | None]  # times, cumulative hazards and strata, as risk/baseline.py gives them
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One stratum's baselines."""
+
+    times: np.ndarray  # of events of any cause
+    cumulative: np.ndarray  # (1 + times, causes), starting from 0
+    last_time: float  # beyond which nothing is known
+
+    def steps_by(self, horizons: Sequence[float] | np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.times, horizons, side="right")
+
+    def at(self, horizons: Sequence[float] | np.ndarray) -> np.ndarray:
+        """(horizons, causes)."""
+        return self.cumulative[self.steps_by(horizons)]
+
+
+def make_curves(causes: Sequence[Cause], last_times: Sequence[float] | np.ndarray) -> list[Curve]:
+    """A curve for each of the `last_times`, of which a model without strata has one. The event is the first cause."""
+    by_cause = [_by_stratum(cause, len(last_times)) for cause in causes]
+    curves = []
+    for last_time, *own in zip(last_times, *by_cause):
+        every = np.unique(np.concatenate([times for times, _ in own]))
+        columns = [np.append(0.0, hazard)[np.append(0, times.searchsorted(every, "right"))] for times, hazard in own]
+        curves.append(Curve(every, np.maximum.accumulate(np.column_stack(columns)), float(last_time)))
+    return curves
+
+
+def model_curves(model: Model) -> list[Curve]:
+    causes = [(c.baseline.times, c.baseline.cumulative_hazard, c.baseline.strata) for c in model.causes]
+    return make_curves(causes, model.strata.last_times if model.strata else [model.baseline.last_time])
+
+
+def _by_stratum(cause: Cause, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    times, hazard, strata = cause
+    assert times is not None and hazard is not None
+    cuts = [] if strata is None else np.searchsorted(strata, np.arange(1, count))
+    return list(zip(np.split(times, cuts), np.split(hazard, cuts)))
