@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsa_duck.risk.baseline import Hazard
 from lsa_duck.stored.model import Model
-
-Cause = Sequence[np.ndarray | None]  # times, cumulative hazards and strata, as risk/baseline.py gives them
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Curve:
         return self.cumulative[self.steps_by(horizons)]
 
 
-def make_curves(causes: Sequence[Cause], last_times: Sequence[float] | np.ndarray) -> list[Curve]:
+def make_curves(causes: Sequence[Hazard], last_times: Sequence[float] | np.ndarray) -> list[Curve]:
     """A curve for each of the `last_times`, of which a model without strata has one. The event is the first cause."""
     by_cause = [_by_stratum(cause, len(last_times)) for cause in causes]
     curves = []
@@ -38,12 +37,10 @@ def make_curves(causes: Sequence[Cause], last_times: Sequence[float] | np.ndarra
 
 
 def model_curves(model: Model) -> list[Curve]:
-    causes = [(c.baseline.times, c.baseline.cumulative_hazard, c.baseline.strata) for c in model.causes]
+    causes = [Hazard(c.baseline.times, c.baseline.cumulative_hazard, c.baseline.strata) for c in model.causes]
     return make_curves(causes, model.strata.last_times if model.strata else [model.baseline.last_time])
 
 
-def _by_stratum(cause: Cause, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    times, hazard, strata = cause
-    assert times is not None and hazard is not None
-    cuts = [] if strata is None else np.searchsorted(strata, np.arange(1, count))
-    return list(zip(np.split(times, cuts), np.split(hazard, cuts)))
+def _by_stratum(cause: Hazard, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    cuts = [] if cause.strata is None else np.searchsorted(cause.strata, np.arange(1, count))
+    return list(zip(np.split(cause.times, cuts), np.split(cause.cumulative, cuts)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Variable
+from lsa_duck.risk.baseline import Hazard
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.model import Baseline, Input, Model, Reading, Strata, level_digest
 from lsa_duck.stored.recipe import MISSING_LEVEL, Recipe
@@ -13,12 +14,13 @@ def make_model(
     study: Study,
     recipe: Recipe,
     coefficients: dict[str, float],
-    baseline: tuple[np.ndarray, np.ndarray],
+    baseline: Hazard,
     versions: dict[str, str],
     *,
     method: str,
     centred: bool,
 ) -> Model:
+    times, cumulative = baseline
     return Model(
         method=method,
         ties=study.outcome.ties,
@@ -32,7 +34,7 @@ def make_model(
         reading=Reading(study.source.decimal, study.source.long_columns, study.source.absent),
         seen_levels={name: _seen(v) for name, v in cohort.variables.items() if v.levels},
         preprocessing=recipe,
-        baseline=Baseline(baseline[0], baseline[1], cohort.last_time, *baseline[2:]),
+        baseline=Baseline(times, cumulative, cohort.last_time, getattr(baseline, "strata", None)),
         strata=_strata(cohort),
         centred=centred,
         versions=versions,

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
-from lsa_duck.settings.concerns import Ties
+from lsa_duck.settings.concerns import OutcomeSettings, Ties
 from lsa_duck.stored import storage
 from lsa_duck.stored.characteristics import Characteristics
 from lsa_duck.stored.recipe import Component, Recipe
@@ -43,6 +43,13 @@ class Strata(Struct):
     last_times: np.ndarray  # of each one's follow-up
 
 
+class Outcome(Struct):
+    """How the training data's outcome was read, so that new patients' can be."""
+
+    settings: OutcomeSettings
+    roles: dict[str, Expression]  # as extract/roles.py made them of those settings and of the formula
+
+
 class Reading(Struct, frozen=True, omit_defaults=True):
     """Those of the training data's source settings that new data are read with too."""
 
@@ -70,6 +77,7 @@ class Model(Struct, kw_only=True):
     centred: bool  # whether the reported lp is centred; the priority lasso's is not
     versions: dict[str, str]
     strata: Strata | None = None
+    outcome: Outcome | None = None  # format version 1 has none
     competing: "Model | None" = None  # the cause-specific model of all competing events together
     characteristics: Characteristics | None = None  # of the training sample
 

@@ -8,6 +8,7 @@ from lsa_duck.engine.connect import connect
 from lsa_duck.predict.hazards import make_curves
 from lsa_duck.predict.pieces import ERROR, TIERS, cut_pieces
 from lsa_duck.predict.risks import with_risks
+from lsa_duck.risk.baseline import Hazard
 from lsa_duck.settings.concerns import EngineSettings
 
 HORIZONS = [0.9, 0.0, 0.3]
@@ -23,7 +24,7 @@ def baselines(shape, size, rng):
         "in bursts": [(rng.integers(0, 20, size) + rng.random(size) / 2 + half) / 20 for half in (0, 0.5)],
         "no competitor": [rng.random(size), np.array([0.95])],
     }[shape]
-    return [(t, np.cumsum(rng.lognormal(0, 2, len(t))) / len(t) / 7, None) for t in map(np.unique, times)]
+    return [Hazard(t, np.cumsum(rng.lognormal(0, 2, len(t))) / len(t) / 7) for t in map(np.unique, times)]
 
 
 def step_by_step(curve, a, b, horizon):
@@ -69,7 +70,7 @@ def test_pieces_grow_as_the_logarithm_of_the_event_times():
 @pytest.mark.parametrize("etas", ["a", "ab"])
 def test_each_stratum_has_its_own_baseline_and_follow_up(etas):
     # Stratum 1 has no events, the follow-up of 2 ends at 0.5, and 3 is not known.
-    cause = (np.array([0.2, 0.8, 0.1]), np.array([0.1, 0.4, 0.7]), np.array([0, 0, 2]))
+    cause = Hazard(np.array([0.2, 0.8, 0.1]), np.array([0.1, 0.4, 0.7]), np.array([0, 0, 2]))
     curves = make_curves([cause] * len(etas), [1.0, 1.0, 0.5])
     found = risks(curves, dict.fromkeys(etas, np.zeros(4)) | {"site": np.arange(4)}, "site")
     for h, hazards in [(0, [0.4, 0, np.nan, np.nan]), (1, [0, 0, 0, np.nan]), (2, [0.1, 0, 0.7, np.nan])]:
