@@ -11,7 +11,7 @@ from lsa_duck.api.inputs import Surv, as_outcome, resolve, to_arrow
 from lsa_duck.api.keywords import given, merged, with_settings
 from lsa_duck.api.prediction import with_names
 from lsa_duck.cohort.load import load_cohort
-from lsa_duck.design.encoder import learn_encodings
+from lsa_duck.design.encoder import EncoderSettings, learn_encodings
 from lsa_duck.errors import NoEventsError, OptionError
 from lsa_duck.extract.expressions import column
 from lsa_duck.predict.encoding import cross_fitted_values, encoded_values, factor_levels
@@ -206,7 +206,13 @@ class CoxEncoder(Estimator):
                     f"{cohort.flow.dropped_rows:,} rows without an outcome were left out of the fit.", stacklevel=3
                 )
             rules = {
-                name: learn_encodings(cohort, v, [None], study, cross_fit=cross_fit)[0]
+                name: learn_encodings(
+                    cohort,
+                    v,
+                    [None],
+                    EncoderSettings(study.terms.encoder_penalty, study.outcome.ties),
+                    cross_fit=cross_fit,
+                )[0]
                 for name, v in cohort.variables.items()
             }
             self._keep({name: list(variable.levels) for name, variable in cohort.variables.items()}, rules)

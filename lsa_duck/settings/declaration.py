@@ -1,10 +1,13 @@
 """How a setting is declared, and what the interfaces can read from its declaration."""
 
+import re
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from msgspec import Struct, structs
+
+_ITEM = r"(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|\[[^\[\]]*\]|[^,])+"
 
 
 class Concern(Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,8 +63,9 @@ def settings_of(*concerns: type[Concern]) -> tuple[Setting, ...]:
 
 
 def listed(values: list[str]) -> list[str]:
-    """The items of a flag that takes A,B and may be repeated."""
-    return [item.strip() for value in values for item in value.split(",") if item.strip()]
+    """The items of a flag that takes A,B and may be repeated. A comma within brackets, as in rcs(age, 4), is no split."""
+    items = (item.strip() for value in values for item in re.findall(_ITEM, value))
+    return [item for item in items if item]
 
 
 def _alternatives(kind: Any) -> list[Any]:

@@ -18,11 +18,16 @@ _STORED = rb'\A\{\s*"format_version":\s*\d+,\s*'
 _MARKS = {
     "model.json": _STORED + b'"method"',
     "results.json": _STORED + b'"ties"',
-    "coefficients.csv": rb"\A(block,)?term,coefficient,hazard_ratio,selected,folds_selected",
-    "cv_curve.csv": rb"\A(block,)?(fraction|penalizer),mean_loss,se,loss_fold_",
+    "coefficients.csv": rb"\A(cause,)?(block,)?term,coefficient,hazard_ratio,selected,folds_selected",
+    "cv_curve.csv": rb"\A(cause,)?(block,)?(fraction|penalizer),mean_loss,se,loss_fold_",
     "report.html": rb"Cox model selection and leakage audit</title>",
     "audit.json": rb'"passes_when"',
     "audit.sql": rb"\A--[^\n]*lsa_duck",
+    "performance.csv": rb"\Asample,group,measure,horizon,threshold,",
+    "characteristics.csv": rb"\Asample,variable,level,statistic,value",
+    "follow_up.csv": rb"\Asample,group,patients,events",
+    "equation.csv": rb"\Amodel,part,name,",
+    "validation.html": rb"lsa_duck validation</title>",
     "repeat_in_r.R": rb"# Repeats an lsa_duck run",
 }
 MODEL_FILES = tuple(_MARKS)[:4]
