@@ -63,7 +63,7 @@ def settings_of(*concerns: type[Concern]) -> tuple[Setting, ...]:
 
 
 def listed(values: list[str]) -> list[str]:
-    """The items of a flag that takes A,B and may be repeated. A comma within brackets, as in rcs(age, 4), is no split."""
+    """The items of a flag that takes A,B and may be repeated. Brackets keep their commas, as in rcs(age, 4)."""
     items = (item.strip() for value in values for item in re.findall(_ITEM, value))
     return [item for item in items if item]
 
