@@ -6,7 +6,7 @@ import numpy as np
 
 from lsa_duck.stored.results import Stage
 
-VALUES = 100_000_000  # rows × columns × points, for one check of one stage
+VALUES = 30_000_000  # rows × columns × points, for one check of one stage
 SUMS = 1_500  # columns × points, which a small cohort's queries take long to plan
 # What a loss costs a row beyond its linear predictor, in columns.
 LOSS_COST = {"concordance": 1_500, "brier": 200, "grouped_deviance": 200}

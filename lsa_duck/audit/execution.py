@@ -1,12 +1,8 @@
 """Running the audit's statements on the engine that holds the extract."""
 
-import numpy as np
-
 from lsa_duck.audit.rendering import Renderer
 from lsa_duck.audit.script import Statement, in_order
 from lsa_duck.engine.base import Engine, Relation
-
-_DTYPES = {int: np.int32, float: np.float64, str: object}
 
 
 def execute(engine: Engine, extract: Relation, figures: Statement) -> dict[int, float]:
@@ -32,7 +28,7 @@ def execute(engine: Engine, extract: Relation, figures: Statement) -> dict[int, 
             if statement.template == "extract":
                 relations[statement] = alias(statement, extract)
             elif statement.keeping == "table" and statement.template == "stored":
-                relations[statement] = alias(statement, _upload(engine, **statement.context))
+                relations[statement] = alias(statement, engine.upload("audit_numbers", statement.context["columns"]))
             elif statement.keeping == "table":
                 depths[statement] += 1
                 waves.setdefault(depths[statement], []).append(statement)
@@ -48,8 +44,3 @@ def _store_each(engine: Engine, relations: list[Relation]) -> list[Relation]:
         return [engine.store(relation) for relation in relations]
     # A lane's tables would outlive this thread's scope, so it takes charge of them.
     return [engine.own(table.name) for table in engine.each(engine.store, relations)]
-
-
-def _upload(engine: Engine, rows: list[tuple], **columns: type) -> Relation:
-    arrays = {name: np.array([row[i] for row in rows], _DTYPES[kind]) for i, (name, kind) in enumerate(columns.items())}
-    return engine.upload("audit_numbers", arrays)

@@ -18,7 +18,7 @@ SUPPLIED_PROBES = 12
 class Fits:
     def __init__(self, likelihoods: Likelihoods, study: Study, effort: Effort) -> None:
         self.likelihoods, self.script, self.study, self.effort = likelihoods, likelihoods.script, study, effort
-        self._covariances: list[tuple[int, int, int, float]] = []
+        self._covariances: list[tuple[np.ndarray, ...]] = []
         self._tested: list[tuple[int, int]] = []
         self._probes: list[tuple[int, int, int, float]] = []
         self._penalties: list[tuple[int, int, float, float, float, float]] = []
@@ -40,9 +40,10 @@ class Fits:
     def finish(self, likelihoods: Statement, totals: Statement) -> None:
         script, common = self.script, {"likelihoods": likelihoods, "totals": totals}
         if self._tested:
+            cells = [np.concatenate(arrays, axis=None) for arrays in zip(*self._covariances)]
             script.derive(
                 "score_test",
-                covariances=script.stored("covariances", self._covariances, covariance=int, i=int, j=int, value=float),
+                covariances=script.arrays("covariances", dict(zip(("covariance", "i", "j", "value"), cells))),
                 tested=script.stored("tested", self._tested, item=int, covariance=int),
                 probes=script.stored("probes", self._probes, item=int, covariance=int, j=int, u=float),
                 **common,
@@ -63,7 +64,7 @@ class Fits:
         return model
 
     def _unpenalised(self, sample: Sample, rows: Rows, b: np.ndarray, V: np.ndarray, *, supplied: bool) -> Model:
-        self._covariances += [(sample.item, i, j, v) for i, row in enumerate(V.tolist()) for j, v in enumerate(row)]
+        self._covariances.append((np.full(V.shape, sample.item, np.int32), *np.indices(V.shape, np.int32), V))
         prefix = "supplied_" if supplied else ""
         for probe in _probes(V, supplied):
             model = self._scored(rows, b, np.array([math.fsum(row) for row in (V * probe).tolist()]))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lsa_duck.audit.effort import Effort
-from lsa_duck.audit.likelihood import Likelihoods, Model, Rows
+from lsa_duck.audit.likelihood import SMALL_COHORT, Likelihoods, Model, Rows
 from lsa_duck.audit.samples import Sample
 from lsa_duck.audit.script import Statement, Subject, Test
 from lsa_duck.settings.study import Study
@@ -70,12 +70,13 @@ class HeldOut:
     def check_performance(self, stages: list[Stage], performance: Performance) -> None:
         script, patients, likelihoods = self.script, self.patients, self.likelihoods
         horizons = self._horizons(performance.horizons) if performance.horizons else None
-        views, trained, slopes = [], [], []
+        views, items, trained, slopes = [], [], [], []
         for k, fold in enumerate(patients.folds):
             test, (recipe, beta) = Test("performance", Subject(fold)), combined(stages, k)
             training = Rows(patients.rows, likelihoods.designs.plain(recipe), fold)
             model = Model(script.item(), tuple(beta.tolist()))
             views.append(likelihoods.predictions(training._replace(held_out=True), [model]))
+            items.append(model.item)
             script.claim(test, "concordance", model.item, performance.concordance[k])
             if not np.isnan(slope := float(performance.slope[k])):
                 slopes.append((model.item, slope))
@@ -90,7 +91,10 @@ class HeldOut:
                     for decile, value in enumerate(values[k].tolist()):
                         script.claim(test, quantity, model.item, value, j=10 * j + decile)
         predictions = script.union("out_of_fold", views, "table")
-        script.derive("concordance", predictions=predictions, slots=patients.slots, late_entry=patients.late_entry)
+        # A large cohort is ranked a fold at a time, which takes less memory.
+        by_fold = [script.view("one_model", predictions=predictions, model=item) for item in items]
+        for ranked in by_fold if patients.count > SMALL_COHORT else [predictions]:
+            script.derive("concordance", predictions=ranked, slots=patients.slots, late_entry=patients.late_entry)
         if slopes:
             sloped = script.view(
                 "sloped", predictions=predictions, slopes=script.stored("slopes", slopes, model=int, slope=float)

@@ -1,5 +1,6 @@
 """The models whose likelihood the audit needs, gathered so that those of one sample share a pass over its rows."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -110,7 +111,7 @@ class Likelihoods:
             design=self.designs.view(rows.rows, rows.design),
             fold=rows.fold,
             held_out=rows.held_out,
-            vectors=list(places),
+            vectors=[(vector, math.fsum(b * mean for b, mean in zip(vector, rows.design.means))) for vector in places],
             listed=numbered("x", rows.design.columns) if many else [],
             models=listed,
         )

@@ -2,13 +2,12 @@
 
 from lsa_duck.audit.patients import Patients, Variable
 from lsa_duck.audit.rendering import numbered
-from lsa_duck.audit.samples import Design, Designs, Product, Sample
+from lsa_duck.audit.samples import Design, Designs, Product, Sample, centre_of
 from lsa_duck.audit.script import Script, Statement, Test
 from lsa_duck.stored.recipe import Rule
 
 QUANTILE_VALUES = 50_000_000  # held at once, since an exact quantile cannot spill to disk
 COLUMNS_AT_ONCE = 200
-OFF_CENTRE = 8  # a column whose mean is more standard deviations from 0 is summed about it, to keep its digits
 
 
 def members_of(script: Script, patients: Patients, held_out: dict[int, int]) -> Statement:
@@ -103,7 +102,7 @@ def check_moments(script: Script, designs: Designs, samples: list[Sample]) -> No
     places: dict[tuple[Product, float], int] = {}
     for sample in samples:
         for column in sample.recipe.columns:
-            centre = column.mean if abs(column.mean) > OFF_CENTRE * column.sd else 0.0
+            centre = centre_of(column)
             j = places.setdefault((designs.product(sample.recipe, column.parts), centre), len(places))
             test, size = Test("preprocessing", sample.subject), max(abs(column.mean), column.sd)
             script.claim(test, "mean", sample.item, column.mean - centre, j=j, scale=size)

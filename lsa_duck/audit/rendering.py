@@ -3,11 +3,13 @@
 from collections.abc import Sized
 from typing import Any
 
+import numpy as np
+
 from lsa_duck.audit.script import Statement
 from lsa_duck.engine.templates import double, environment
 
 MOST_LINES = 5_000  # more stored rows than this are written a column to a line, which DuckDB reads far sooner
-_TYPES = {int: "integer", float: "double", str: "string"}
+_TYPES = {"i": "integer", "f": "double", "O": "string"}
 
 
 class Renderer:
@@ -42,12 +44,12 @@ class Renderer:
             return [self.name(statement) for statement in value]
         return self.name(value) if isinstance(value, Statement) else value
 
-    def _literals(self, rows: list[Any], **columns: type) -> dict[str, Any]:
-        writers: dict[type, Any] = {int: lambda value: str(int(value)), float: double, str: self._text}
-        values = [[writers[kind](row[i]) for row in rows] for i, kind in enumerate(columns.values())]
+    def _literals(self, columns: dict[str, np.ndarray]) -> dict[str, Any]:
+        writers: dict[str, Any] = {"i": str, "f": double, "O": self._text}
+        written = [list(map(writers[values.dtype.kind], values.tolist())) for values in columns.values()]
         return {
-            "columns": [(name, _TYPES[kind], written) for (name, kind), written in zip(columns.items(), values)],
-            "rows": list(zip(*values)) if len(rows) <= MOST_LINES else [],
+            "columns": [(name, _TYPES[v.dtype.kind], text) for (name, v), text in zip(columns.items(), written)],
+            "rows": list(zip(*written)) if len(written[0]) <= MOST_LINES else [],
         }
 
 

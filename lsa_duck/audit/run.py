@@ -12,7 +12,7 @@ from lsa_duck.audit.effort import Effort
 from lsa_duck.audit.execution import execute
 from lsa_duck.audit.program import write_script
 from lsa_duck.audit.rendering import Renderer
-from lsa_duck.audit.script import ALL_PATIENTS, Script, Statement, Test, in_order
+from lsa_duck.audit.script import ALL_PATIENTS, Script, Statement, Test, as_columns, in_order
 from lsa_duck.audit.standalone import standalone_sql
 from lsa_duck.audit.verdicts import bounds, is_judged, judge
 from lsa_duck.extract.source import Source, named_rows
@@ -73,7 +73,7 @@ class Auditor:
             for judged in [is_judged(key, study) and key != "control"]
         ]
         columns = {"test": int, "check_name": str, "fold": int, "bound": float, "place": int, "judged": int}
-        tests = Statement("tests", "stored", "table", {"rows": rows} | columns)
+        tests = Statement("tests", "stored", "table", {"columns": as_columns(rows, columns)})
         verdicts = Statement("verdicts", "verdicts", "view", {"tests": tests, "figures": figures})
         return standalone_sql(self.source, script, verdicts, self.model.baseline.last_time if self.model else 0.0)
 

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from lsa_duck.audit.patients import Patients
 from lsa_duck.audit.script import Script, Statement, Subject
-from lsa_duck.stored.recipe import Component, Recipe, Rule
+from lsa_duck.stored.recipe import Column, Component, Recipe, Rule
 from lsa_duck.stored.results import Fit, OffsetFit, Stage, combined
+
+OFF_CENTRE = 8
 
 
 class Part(NamedTuple):
@@ -33,6 +35,7 @@ class Design(NamedTuple):
     """What sql/audit/design.sql needs."""
 
     columns: tuple[tuple[Product, float], ...]
+    means: tuple[float, ...] = ()  # of the columns, once each is less its constant
     offset_mean: float = 0.0
     earlier: tuple[tuple[int, int, int, tuple[Term, ...]], ...] = ()  # a block's position, parts, one part and its fit
 
@@ -55,6 +58,11 @@ class Sample:
     @property
     def recipe(self) -> Recipe:
         return self.fit.preprocessing
+
+
+def centre_of(column: Column) -> float:
+    """A column whose mean is many standard deviations from 0, such as a year, is summed about it to keep its digits."""
+    return column.mean if abs(column.mean) > OFF_CENTRE * column.sd else 0.0
 
 
 def samples_of(script: Script, patients: Patients, stages: list[Stage]) -> list[list[Sample]]:
@@ -107,7 +115,8 @@ class Designs:
         return self.plain(sample.recipe)._replace(earlier=tuple(earlier))
 
     def plain(self, recipe: Recipe) -> Design:
-        return Design(tuple((self.product(recipe, c.parts), c.mean) for c in recipe.columns), recipe.offset_mean)
+        columns = tuple((self.product(recipe, column.parts), centre_of(column)) for column in recipe.columns)
+        return Design(columns, tuple(c.mean - centre_of(c) for c in recipe.columns), recipe.offset_mean)
 
     def view(self, rows: Statement, design: Design) -> Statement:
         if (rows, design) not in self._views:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 # A view is computed wherever it is read, a table once, and a shared relation once for the one table that reads it.
 Keeping = Literal["view", "shared", "table"]
 
@@ -70,9 +72,13 @@ class Script:
     def union(self, name: str, relations: list[Statement], keeping: Keeping = "view") -> Statement:
         return self._add(name, "union", keeping, {"relations": relations})
 
-    def stored(self, name: str, rows: list[Any], /, **columns: type) -> Statement:
+    def stored(self, name: str, rows: list[Any], /, **types: type) -> Statement:
         """Numbers of the run, as a relation whose columns are int, float or str."""
-        return self._add(name, "stored", "view" if 0 < len(rows) <= FEW_ROWS else "table", {"rows": rows} | columns)
+        return self.arrays(name, as_columns(rows, types))
+
+    def arrays(self, name: str, columns: dict[str, np.ndarray]) -> Statement:
+        few = 0 < len(next(iter(columns.values()))) <= FEW_ROWS
+        return self._add(name, "stored", "view" if few else "table", {"columns": columns})
 
     def derive(self, template: str, /, **context: Any) -> None:
         """Add a statement that gives rows of (item, j, quantity, value)."""
@@ -110,3 +116,8 @@ def in_order(last: Statement) -> list[Statement]:
 
     visit(last)
     return list(ordered)
+
+
+def as_columns(rows: list[Any], types: dict[str, type]) -> dict[str, np.ndarray]:
+    dtypes = {int: np.int32, float: np.float64, str: object}
+    return {name: np.array([row[i] for row in rows], dtypes[kind]) for i, (name, kind) in enumerate(types.items())}

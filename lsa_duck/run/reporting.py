@@ -1,6 +1,7 @@
 """Measuring a finished run, auditing it, and writing its report."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec import structs
@@ -29,12 +30,14 @@ def write_report(source: Source, run: Run, folder: Path) -> Audit:
         refit = refit_figures(cohort, results)
         progress.step("Auditing each fold against the extract")
         auditor = Auditor(source, results, run.model, performance)
-        audit = auditor.audit(cohort.checksum, refit)
+        with ThreadPoolExecutor(1) as writer:  # audit.sql is written out while the database works.
+            standalone = writer.submit(auditor.standalone)
+            audit = auditor.audit(cohort.checksum, refit)
         progress.step("Drawing the report")
         provenance = structs.replace(results.provenance, seconds=results.provenance.seconds | progress.seconds())
         results, stamped = structs.replace(results, provenance=provenance), stamp(source.extract, study, folder)
         files = model_files(results, run.model) | {
-            "audit.sql": auditor.standalone().encode(),
+            "audit.sql": standalone.result().encode(),
             "report.html": draw_page(cohort, results, audit, performance, stamped).encode(),
         }
 

@@ -1,4 +1,5 @@
--- One row per row of the cohort, with model columns x0, x1, ... under a training sample's rules, each less a constant.
+-- One row per row of the cohort, with model columns x0, x1, ... under a training sample's rules. One that lies far
+-- from 0 is less its mean.
 -- shift: the offset, with what the sample's own fits of any earlier blocks predict.
 select
     fold, entry, entry_slot, stop, slot, event, weight,

@@ -1,10 +1,10 @@
 -- One row per row of a sample, with each model's linear predictor eta, and z: the change in eta along a direction.
--- A fold that is held out is absent. Fold 0 stands for none.
+-- Both are 0 at the training sample's means. A fold that is held out is absent. Fold 0 stands for none.
 with products as (
     select
         *
-        {% for beta in vectors %}
-        , {{ audit.linear(beta, listed) }} as p{{ loop.index0 }}
+        {% for beta, at_means in vectors %}
+        , {{ audit.linear(beta, listed) }} - {{ figure(at_means) }} as p{{ loop.index0 }}
         {% endfor %}
     from (select * {{ sql.as_list(listed, "xs") if listed and not masked }} from {{ design }} where fold {{ "=" if held_out else "<>" }} {{ fold }}) as sample
 )

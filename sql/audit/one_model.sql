@@ -1,0 +1,2 @@
+-- One model's held-out rows.
+select * from {{ predictions }} where model = {{ model }}
