@@ -77,7 +77,8 @@ CATALOGUE = {
         "training row on the other training folds (largest relative violation).",
         ["encoded_rows", "prediction_sums", "hazard", "level_scores", "encodings"],
         1e-6,
-        f"An encoding saw the outcomes of the patients that it encodes, or did not converge. {AGAIN}",
+        "An encoding saw outcomes that it should not have. If the fit warned that it did not converge, raise "
+        f"encoder_penalty instead. {AGAIN}",
     ),
     "offsets": Entry(
         "Each fold's offsets come from its own earlier fits",

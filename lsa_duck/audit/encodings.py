@@ -18,8 +18,10 @@ def check_encodings(script: Script, designs: Designs, samples: list[Sample], var
             continue
         models = designs.models(rule)
         for left, encoding in ({0: rule.encoding} | (rule.cross_fitted or {})).items():
-            script.claim(test, "violation", models[left])
-            script.claim(test, "encoded_levels", models[left], len(encoding))
+            # An inner fit that does not converge leaves every level at 0, which tells nothing of any outcome.
+            if encoding or not left:
+                script.claim(test, "violation", models[left])
+                script.claim(test, "encoded_levels", models[left], len(encoding))
         if fixed == "cv":
             script.claim(test, "off_grid", models[0])
         members = [(model, fold) for left, model in models.items() for fold in folds if fold != left]

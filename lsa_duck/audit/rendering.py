@@ -33,11 +33,11 @@ class Renderer:
     def sql(self, statement: Statement) -> str:
         if statement.template == "stored":
             return self.template("stored", self._literals(**statement.context))
-        return self.template(statement.template, {key: self._named(value) for key, value in statement.context.items()})
+        text = self.template(statement.template, {key: self._named(value) for key, value in statement.context.items()})
+        return "\n".join(line for line in text.split("\n") if line.strip())
 
     def template(self, name: str, context: dict[str, Any]) -> str:
-        text = self._templates.get_template(f"audit/{name}.sql").render(self._shared | context)
-        return "\n".join(line for line in text.split("\n") if line.strip())
+        return self._templates.get_template(f"audit/{name}.sql").render(self._shared | context)
 
     def _named(self, value: Any) -> Any:
         if isinstance(value, list) and value and isinstance(value[0], Statement):

@@ -32,7 +32,7 @@ from lsa_duck.stored.results import Results, combined
 
 REMEDY = "Restore the file as the run wrote it, or run the study again in a new folder."
 # Their text belongs to the version of lsa_duck that wrote them.
-WORDED = (*REPORT_FILES, *R_FILES)
+WORDED = ("report.html", "audit.sql", *R_FILES)
 
 
 class Folder:
@@ -48,7 +48,10 @@ class Folder:
             self.record = storage.from_builtins(self.json("audit.json"), Record)
         self.stamp = self.record.stamp if self.record else None
         since = self.stamp or (path / "audit.sql").exists()
-        self.is_version_1 = self.json("results.json")["format_version"] == 1 and not since
+        results = self.json("results.json")
+        self.is_version_1 = results["format_version"] == 1 and not since
+        writers = [results["provenance"]["versions"], self.stamp.versions] if self.stamp else []
+        self.is_of_another_version = bool(writers) and all(v.get("lsa_duck") != __version__ for v in writers)
 
     def json(self, name: str) -> Any:
         return msgspec.json.decode((self.path / name).read_bytes())
@@ -58,7 +61,7 @@ class Folder:
 
     def expected(self, results: Results) -> list[str]:
         """The files that the run must have. Version 1 asked only for those that it could not derive."""
-        present = [name for name in (*MODEL_FILES, *WORDED) if (self.path / name).exists()]
+        present = [name for name in (*MODEL_FILES, *REPORT_FILES, *R_FILES) if (self.path / name).exists()]
         if self.is_version_1:
             return list(dict.fromkeys(["model.json", *present]))
         reported = any(name in present for name in REPORT_FILES)
@@ -83,23 +86,26 @@ def check_files(folder: Folder, auditor: Auditor, fresh: Audit, cohort: Cohort) 
         "audit.json": lambda: _same_record(folder, as_reported, fresh, cohort),
         "audit.sql": lambda: folder.text("audit.sql") == as_reported.standalone(),
     } | {name: partial(r_file, name) for name in R_FILES}
-    return [_check(name, *_outcome(folder, name, derivations[name])) for name in folder.expected(results)]
+    if any(check.status == "FAIL" for check in fresh.checks if check.key in ("extract", "one_fold")):
+        derivations = {name: derivations[name] for name in MODEL_FILES[1:]}
+    return [_check(name, *_outcome(folder, name, derivations.get(name))) for name in folder.expected(results)]
 
 
-def _outcome(folder: Folder, name: str, derive: Callable[[], bool]) -> tuple[Status, str]:
+def _outcome(folder: Folder, name: str, derive: Callable[[], bool] | None) -> tuple[Status, str]:
     path, digests = folder.path / name, folder.record.digests if folder.record else {}
     if not path.exists():
         return "FAIL", f"{name} is missing."
     if name in digests and not (path.is_file() and sha256(path) == digests[name]):
         return "FAIL", f"{name} does not have the SHA-256 that audit.json records for it."
-    if folder.is_version_1 and name in WORDED and name != "audit.json":
+    if folder.is_version_1 and name in WORDED:
         return "NOT RUN", f"{name} is of format version 1, and cannot be derived again. Do not rely on it: run report."
-    with suppress(LsaDuckError, OSError, csv.Error):
+    if derive is None:
+        return "NOT RUN", f"{name} cannot be derived from an extract that is not the run's."
+    with suppress(ValueError, LookupError, OSError, csv.Error):  # What was edited may be beyond drawing or parsing.
         if derive():
             return "PASS", ""
-    version = folder.stamp.versions.get("lsa_duck") if folder.stamp else __version__
-    if version != __version__ and name in WORDED and name != "audit.json":
-        return "INCONCLUSIVE", f"lsa_duck {version} wrote {name}, and only that version can derive it again."
+    if folder.is_of_another_version and name in WORDED:
+        return "INCONCLUSIVE", f"Another version of lsa_duck wrote {name}, and only that one can derive it again."
     return "FAIL", f"{name} is damaged, or is not what follows from results.json, audit.json and the extract."
 
 
@@ -157,7 +163,7 @@ def _same_record(folder: Folder, as_reported: Auditor, fresh: Audit, cohort: Coh
     if (record := folder.record) is None or len(cohort.folds) != len(as_reported.results.stages[0].folds):
         return False
     results = as_reported.results
-    if ours := bool(folder.stamp and folder.stamp.versions.get("lsa_duck") == __version__):
+    if ours := bool(folder.stamp and not folder.is_of_another_version):
         files = [
             name for name in folder.expected(results) if name != "audit.json" and not (folder.path / name).is_dir()
         ]

@@ -4,10 +4,11 @@
 -- First define `source`, with one row for each row of the extract, and then run this file:
 --
 --     create view source as from read_parquet('extract.parquet');
---     create view source as from read_csv('extract.csv', sample_size = -1, nullstr = ['', 'NA']);
+--     create view source as from read_csv('extract.csv', sample_size = -1);
 --
--- A missing value must be NULL. A number may be of any numeric type, or boolean. Text must be spelled as in the
--- extract, so tell read_csv the type of a column of codes such as 007, T or yes: types = {'code': 'varchar'}.
+-- A missing value must be NULL or NA. A number may be of any numeric type, or boolean.
+-- Text must be spelled as in the extract, so tell read_csv the type of a column of codes such as 007, T or yes:
+-- types = {'code': 'varchar'}.
 -- The covariates of a long table must be columns, with 0 or NULL where it has no row, as the study says.
 -- `source` needs these columns, whose names are written here as in JSON:
 --

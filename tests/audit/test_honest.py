@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 from cohorts import cohorts
 from support import audit_of, failures, public, run, synthetic
@@ -85,6 +84,17 @@ def test_every_reference_cohort_passes_with_a_control_that_bites(name):
     assert {check.key for check in audit.checks if check.status != "PASS"} == {"refit", "refit_control"}
 
 
+def test_the_forms_that_a_large_or_wide_cohort_takes(report, verdicts, tmp_path, monkeypatch):
+    limits = {"held_out.SMALL_COHORT": 0, "held_out.PREDICTIONS": 1, "effort.VALUES": 0, "rendering.MOST_LINES": 0}
+    limits |= {"preprocessing.COLUMNS_AT_ONCE": 4, "set_aside.COLUMNS_AT_ONCE": 4, "likelihood.MODELS_A_PASS": 4}
+    for name, limit in limits.items():
+        monkeypatch.setattr(f"lsa_duck.audit.{name}", limit)
+    audit = report(UNTIDY, tmp_path, **SETTINGS | NET | {"n_penalizers": 8, "winsorize": 0.02})
+    assert audit.passed and all("verify" in check.note for check in audit.checks if check.key in ("loss", "optimality"))
+    UNTIDY.to_parquet(tmp_path / "extract.parquet")
+    assert set(verdicts(tmp_path, f"from '{tmp_path}/extract.parquet'")["verdict"]) == {"PASS"}
+
+
 def test_a_supplied_fit_is_held_to_its_own_limits(tmp_path):
     data = synthetic(flags=12)
     full = run(data, folds=2).results.stages[0].full
@@ -114,4 +124,4 @@ def test_every_kind_of_statement_runs_on_spark(spark, report, verified, tmp_path
         "horizons": [99],
     }
     assert report(heart, tmp_path, **settings).passed
-    assert not failures(verified(tmp_path, pd.DataFrame(heart), "spark"))
+    assert not failures(verified(tmp_path, heart, "spark"))

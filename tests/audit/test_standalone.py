@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from support import synthetic
 
-NAME, LEVEL = "a\"b'\n; drop table source; --", "it's {{ rare }}'); --"
+NAME, LEVEL = "a\"b'\n\n; drop table source; --", "it's {{ rare }}'); --"
 DATA = synthetic().assign(
     n1=lambda d: d["n1"].mask(d.index % 9 == 0),
     grade=lambda d: (d.index % 3 + 1.0).where(d.index % 11 > 0),
+    smokes=lambda d: np.where(d.index % 13 == 0, "NA", np.where(d.index % 5, "No", "Yes")),
     start=pd.Timestamp("2020-01-01"),
     end=lambda d: d["start"] + pd.to_timedelta(d.pop("time"), "D"),
     **{NAME: lambda d: np.where(d.index % 4, "plain", LEVEL)},

@@ -10,6 +10,8 @@ import pytest
 from support import DATA as PUBLIC
 from support import REFERENCE, failures, synthetic
 
+from lsa_duck.audit.catalogue import CATALOGUE
+
 DATA = synthetic(400).assign(
     site=lambda d: pd.Categorical(d.index.map(lambda i: "abc"[i % 3]), list("cab")),
     f0=lambda d: d["f0"] == 1,
@@ -120,3 +122,13 @@ def test_a_run_of_format_version_1_verifies_and_can_fail(verified, tmp_path):
     model["inputs"]["age"]["expression"] = ["column", "kappa"]
     (folder / "model.json").write_text(json.dumps(model))
     assert failures(verified(folder, PUBLIC / "flchain.csv")) == {"model.json"}
+
+
+def test_another_extract_fails_as_such(original, verified):
+    assert {"extract", "score"} <= failures(verified(original, DATA[:300])) <= set(CATALOGUE)
+
+
+def test_a_page_cannot_be_passed_off_as_another_versions(folder, verified):
+    forge(folder, "report.html", lambda text: re.sub(r"0\.\d{3}<", "0.850<", text))
+    forge(folder, "audit.json", lambda record: record["stamp"]["versions"].update(lsa_duck="0.0.1"))
+    assert "report.html" in failures(verified(folder, DATA))
