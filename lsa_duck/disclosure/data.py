@@ -44,6 +44,7 @@ class Moments(NamedTuple):
     mean: float
     sd: float | None  # None for a share of patients, whose SD would only add digits to it
     places: int
+    step: float = 0.0  # to which a share is rounded
 
 
 class Row(NamedTuple):

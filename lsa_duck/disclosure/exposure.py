@@ -14,6 +14,8 @@ from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.recipe import MISSING_LEVEL, Component, Recipe, Rule
 from lsa_duck.stored.results import Stage
 
+NUMERIC = ("value", "spline")  # the kinds of part that are a function of a number
+
 Ranges = dict[str, float]  # the row of sql/disclosure/ranges.sql
 
 
@@ -22,7 +24,10 @@ class Exposure:
     """What must be hidden. Variables go by their names."""
 
     missing: dict[str, int]  # the analysed patients who lack each variable; 0 while nothing is suppressed
-    statistics: set[tuple[str, str]] = field(default_factory=set)  # a variable and: moments, missing, fill, low or high
+    statistics: set[tuple[str, str]] = field(
+        default_factory=set
+    )  # a variable and: moments, missing, fill, low, high, knot 0, ...
+    shared: set[tuple[str, str]] = field(default_factory=set)  # the learned values that enough patients have
     sparse_parts: set[Component] = field(default_factory=set)  # few patients or events lie on one side of them
     rare_levels: list[tuple[str, str]] = field(default_factory=list)
     rare_codes: list[str] = field(default_factory=list)  # covariates of a long table that few patients have
@@ -34,7 +39,7 @@ class Exposure:
         """The terms whose standard error would count few events, or give a few patients' values."""
         fit, sparse = stage.full, set()
         for column, j in zip(fit.preprocessing.columns, fit.positions(stage.candidates)):
-            values = [part.variable for part in column.parts if part.variable in self.numbers and part.kind == "value"]
+            values = [part.variable for part in column.parts if part.variable in self.numbers and part.kind in NUMERIC]
             gap = math.prod(self.gaps.get(name, 0.0) for name in values)
             # This also finds a small cell of a cross table, and the few patients in whom two flags differ.
             events = 1 / (fit.V[j, j] * gap**2 * self.mean_weight) if fit.V is not None and gap else math.inf
@@ -43,8 +48,8 @@ class Exposure:
         return sparse
 
 
-def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Exposure:
-    """`recipe` is that of all patients."""
+def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold, *, fitted: bool = True) -> Exposure:
+    """`recipe` is that of all patients. Few events matter only if a model was `fitted` to them."""
     variables = list(cohort.variables.values())
     exposure = Exposure({v.name: 0 for v in variables if v.has_missing})
     exposure.numbers = {v.name for v in variables if v.kind == "number"}
@@ -62,7 +67,8 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Expos
     tally = count_cells(cohort, cells, _numbers(cohort, recipe, ranges))
 
     def few(cells: list[Cell]) -> bool:
-        return threshold.small([counts[cell] for cell in cells for counts in (tally.patients, tally.events)])
+        counted = [tally.patients, tally.events] if fitted else [tally.patients]
+        return threshold.small([counts[cell] for cell in cells for counts in counted])
 
     patients = cohort.census().patients
     parts = {part for column in recipe.columns for part in column.parts}
@@ -72,11 +78,16 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Expos
         for statistic, beyond, equal in tails[name]:
             if max(tally.patients[beyond], tally.patients[equal]) < threshold.below:
                 exposure.statistics.add((name, statistic))
+            if tally.patients[equal] >= threshold.below:
+                exposure.shared.add((name, statistic))
+        # A bend that rests on few patients or events counts them in its band.
+        inner = [f"knot {j}" for j in range(1, len(recipe.rule(name).knots or []) - 1)]
+        thin = few([beyond for statistic, beyond, _ in tails[name] if statistic in inner])
         # With few known values, the mean is nearly the imputed one.
         if few(split + missing) or dominated or (name, "fill") in exposure.statistics:
             exposure.statistics.add((name, "moments"))
         for part in (part for part in parts if part.variable == name):
-            if few(_contrast(part, split, missing)) or (dominated and part.kind == "value"):
+            if few(_contrast(part, split, missing)) or ((dominated or thin) and part.kind in NUMERIC):
                 exposure.sparse_parts.add(part)
                 # A hazard ratio times a share of the patients is about a share of the events.
                 if part.kind == "missing" or part.level == MISSING_LEVEL:
@@ -131,10 +142,12 @@ def _tails(variable: Variable, rule: Rule) -> list[tuple[str, Cell, Cell]]:
     """For each learned value of a number, the patients beyond it and those who share it."""
     imputed = variable.has_missing and variable.settings.missing != "zero"
     tests = [("low", "<"), ("high", ">"), *[("fill", "<"), ("fill", ">")] * imputed]
+    knots = {f"knot {j}": knot for j, knot in enumerate(rule.knots or [])}
+    values = {"low": rule.low, "high": rule.high, "fill": rule.fill} | knots
     return [
         (statistic, Cell(variable.column, test, value), Cell(variable.column, "=", value))
-        for statistic, test in tests
-        if variable.kind == "number" and (value := getattr(rule, statistic)) is not None
+        for statistic, test in tests + [(knot, test) for knot in knots for test in "<>"]
+        if variable.kind == "number" and (value := values[statistic]) is not None
     ]
 
 

@@ -5,8 +5,7 @@ and the differences between the folds single out a few patients.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.disclosure.data import Moments, Row
@@ -27,14 +26,13 @@ def rule_rows(
     threshold: Threshold,
     label: Labels,
 ) -> list[Row]:
-    """Imputation, winsorising, levels and encodings. No pooled or encoded level is named."""
+    """Imputation, winsorising, knots, levels and encodings. No pooled or encoded level is named."""
     rows: list[Row] = []
-    sds = {column.name: column.sd for column in recipes[-1].columns}
     for name, variable in cohort.variables.items():
         rules = [recipe.rule(name) for recipe in recipes]
         if variable.kind in ("flag", "number"):
-            rounded = partial(_rounded_quantile, sd=sds.get(name, math.inf)) if threshold.active else float
-            rows += (Row(label(name), *row) for row in _number_rules(variable, rules, exposure, rounded))
+            shown = [learned_values(variable, recipe, exposure, threshold) for recipe in recipes]
+            rows += (Row(label(name), *row) for row in _number_rules(variable, shown))
             continue
         rows += _factor_rules(name, rules, label) if variable.kind == "factor" else _encoder_rules(name, rules)
         cells = [*[ABSENT] * (len(rules) - 1), threshold.mask(unseen.get(name, 0))]
@@ -62,45 +60,68 @@ def moment_rows(
         if not threshold.active:
             return Moments(column.mean, column.sd, 3 - math.floor(math.log10(column.sd)))
         part, *others = column.parts
-        # An interaction's mean, less its margins', counts the cells of a cross table.
-        if others or patients is None or (part.variable, "moments") in exposure.statistics:
+        # An interaction's mean, less its margins', counts the cells of a cross table. A bend's is that of a tail.
+        if others or part.kind == "spline" or patients is None or (part.variable, "moments") in exposure.statistics:
             return None
         is_share = part.kind != "encoding" and not (part.kind == "value" and part.variable in exposure.numbers)
-        return _rounded(column, (threshold.below - 1) / patients, is_share=is_share)
+        return rounded_moments(column.mean, None if is_share else column.sd, patients, threshold)
 
     by_name = [{column.name: column for column in recipe.columns} for recipe in recipes]
     names = dict.fromkeys(name for columns in by_name[::-1] for name in columns)
     return [Row(label(name), "", [cell(columns.get(name)) for columns in by_name]) for name in names]
 
 
-def _rounded(column: Column, small_share: float, *, is_share: bool) -> Moments | None:
-    """To two digits of the SD at most, and so coarsely that a small number of patients is within the last digit."""
-    moved = small_share * (1 if is_share else 2 * column.sd)
-    places = min(1 - math.floor(math.log10(column.sd)), math.floor(1e-9 - math.log10(moved)))
-    if 10.0**-places > (0.5 if is_share else column.sd):
-        return None
-    return Moments(round(column.mean, places), None if is_share else round(column.sd, places), places)
+def rounded_moments(mean: float, sd: float | None, patients: int, threshold: Threshold) -> Moments | None:
+    """To two digits of the SD at most, and so coarsely that a small number of patients is within the last digit.
+
+    Without an `sd`, `mean` is a share of the patients, and goes to the nearest 1, 2 or 5 in its last digit.
+    """
+    mean, small_share = float(f"{mean:.10g}"), (threshold.below - 1) / patients  # The order of a sum must not matter.
+    if sd is None:
+        least = max(small_share, 0.01 if threshold.active and 0.01 < mean < 0.99 else 0.001)
+        places = -math.floor(1e-9 + math.log10(least))
+        step = next(size * 10.0**-places for size in (1, 2, 5, 10) if size * 10.0**-places > least - 1e-12)
+        places = -math.floor(1e-9 + math.log10(step))
+        return Moments(round(step * round(mean / step), places), None, places, step) if step <= 0.2 else None
+    if not sd:
+        return Moments(mean, sd, 3)
+    places = (1 if threshold.active else 3) - math.floor(math.log10(sd))
+    if threshold.active:
+        places = min(places, math.floor(1e-9 - math.log10(small_share * 2 * sd)))
+    return None if 10.0**-places > sd else Moments(round(mean, places), round(sd, places), places)
 
 
-def _rounded_quantile(value: float, sd: float) -> float:
+def rounded_quantile(value: float, sd: float = math.inf) -> float:
     """To two digits, or to the SD's second if that is finer. In full it would be one patient's value."""
-    return round(float(value), 1 - math.floor(math.log10(min(abs(value), sd)))) if value else 0.0
+    return round(float(value), 1 - math.floor(math.log10(min(abs(value), sd or math.inf)))) if value else 0.0
 
 
-def _number_rules(
-    variable: Variable, rules: list[Rule], exposure: Exposure, rounded: Callable[[float], float]
-) -> Iterator[tuple[str, list]]:
+def learned_values(
+    variable: Variable, recipe: Recipe, exposure: Exposure, threshold: Threshold
+) -> dict[str, float | None]:
+    """A number's fill, low, high, knot 0, knot 1, ..., as far as it has them, and as they may be shown."""
+    name, rule = variable.name, recipe.rule(variable.name)
+    sd = next((column.sd for column in recipe.columns if column.name == name), math.inf)
+
+    def shown(statistic: str, value: float) -> float | None:
+        given = statistic.startswith("knot") and not isinstance(variable.knots, int)
+        if given or not threshold.active or (name, statistic) in exposure.shared:
+            return float(value)
+        return None if (name, statistic) in exposure.statistics else rounded_quantile(value, sd)
+
+    values = {"fill": rule.fill if variable.has_missing else None, "low": rule.low, "high": rule.high}
+    values |= {f"knot {j}": knot for j, knot in enumerate(rule.knots or [])}
+    return {statistic: shown(statistic, value) for statistic, value in values.items() if value is not None}
+
+
+def _number_rules(variable: Variable, by_fit: list[dict[str, float | None]]) -> Iterator[tuple[str, list]]:
     how = variable.settings.missing
     labels = {"fill": f"missing values become ({how})", "low": "lower limit", "high": "upper limit"}
-    for statistic, text in labels.items():
-        values = [getattr(rule, statistic) for rule in rules]
-        if all(value is None for value in values) or (statistic == "fill" and not variable.has_missing):
-            continue
-        hidden = (variable.name, statistic) in exposure.statistics
-        cells = [ABSENT if value is None else None if hidden else rounded(value) for value in values]
+    for statistic in dict.fromkeys(statistic for values in by_fit for statistic in values):
+        cells: list[str | float | None] = [values.get(statistic, ABSENT) for values in by_fit]
         if statistic == "fill" and how == "mean":  # It is in the table of means, rounded as they are.
-            cells = ["the mean"] * len(rules)
-        yield text, cells
+            cells = ["the mean"] * len(by_fit)
+        yield labels.get(statistic) or f"knot {int(statistic.split()[1]) + 1}", cells
 
 
 def _factor_rules(name: str, rules: list[Rule], label: Labels) -> Iterator[Row]:

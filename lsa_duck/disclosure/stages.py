@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from lsa_duck.disclosure.splines import splines_of
 from lsa_duck.disclosure.terms import steps_of
 from lsa_duck.stored.results import Results, Stage
 
@@ -25,7 +26,7 @@ class FitRow(NamedTuple):
 class Path(NamedTuple):
     name: str
     selected: bool
-    effects: np.ndarray  # along the grid: the log hazard ratio of the term's step
+    effects: np.ndarray  # along the grid: the log hazard ratio of the term's step, or a spline's size
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class StageView:
     sizes: np.ndarray  # the terms that the fit to all patients keeps, along the grid
     candidates: int
     paths: list[Path]
+    hidden_paths: int
     fits: list[FitRow]
 
     @property
@@ -70,13 +72,17 @@ def stage_view(
 ) -> StageView:
     """A `sparse` term has no path, whose slope would give its standard error. So could the penalty that lets it in."""
     chosen, hide_largest = stage.chosen, any(name in sparse for name in stage.candidates)
-    paths = zip(stage.candidates, stage.coefficients != 0, (stage.full.path * steps_of(stage, sparse)).T)
+    paths, wholes = _paths(stage, sparse, label), _terms_of_columns(stage)
+
+    def size(coefficients: np.ndarray) -> int:
+        return len(set(wholes[coefficients != 0]))
+
     fits = [
         FitRow(
             name="all patients" if fit.fold is None else f"fold {fit.fold}",
             converged=fit.converged,
             passes=fit.passes,
-            selected=int(np.count_nonzero(stage.coefficients if fit.fold is None else fit.path[chosen])),
+            selected=size(stage.coefficients if fit.fold is None else fit.path[chosen]),
             loss=None if fit.loss is None else float(fit.loss[chosen]),
             statistic=fit.statistic,
             lambda_max=None if hide_largest else fit.lambda_max,
@@ -96,11 +102,33 @@ def stage_view(
         losses=stage.losses,
         mean_loss=stage.mean_loss,
         loss_se=stage.loss_se,
-        sizes=np.count_nonzero(stage.full.path, axis=1),
-        candidates=len(stage.candidates),
-        paths=[Path(label(name), selected, effects) for name, selected, effects in paths if name not in sparse],
+        sizes=np.array(list(map(size, stage.full.path))),
+        candidates=len(set(wholes)),
+        paths=[path for path in paths if path],
+        hidden_paths=paths.count(None),
         fits=fits,
     )
+
+
+def _paths(stage: Stage, sparse: Collection[str], label: Callable[[str], str]) -> list[Path | None]:
+    effects = (stage.full.path * steps_of(stage, sparse)).T
+    paths = {
+        name: None if name in sparse else Path(label(name), selected, its)
+        for name, selected, its in zip(stage.candidates, stage.coefficients != 0, effects)
+    }
+    for spline in splines_of(stage.full.preprocessing, stage.candidates):
+        own = [paths.pop(column.name) for column in spline.columns]
+        whole = Path(label(spline.name), bool(spline.size(stage.coefficients)), spline.size(stage.full.path))
+        paths[spline.name] = whole if all(own) else None
+    return list(paths.values())
+
+
+def _terms_of_columns(stage: Stage) -> np.ndarray:
+    """For each candidate, the term that it counts as."""
+    recipe = stage.full.preprocessing
+    wholes = {column.name: spline.name for spline in splines_of(recipe, stage.candidates) for column in spline.columns}
+    wholes |= {name: term.name for term in recipe.whole_terms for name in term.columns}
+    return np.array([wholes.get(name, name) for name in stage.candidates], dtype=object)
 
 
 def exact_fit(results: Results, sparse: Collection[str], label: Callable[[str], str]) -> ExactFit | None:

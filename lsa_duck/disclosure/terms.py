@@ -1,12 +1,13 @@
 """The model's terms in the order and the units in which the page shows them."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lsa_duck.disclosure.splines import Curve, Knots, splines_of
 from lsa_duck.stored.outputs import coefficient_table
-from lsa_duck.stored.recipe import Column
+from lsa_duck.stored.recipe import Column, Recipe
 from lsa_duck.stored.results import Results, Stage
 
 Z_95 = 1.959963984540054
@@ -23,6 +24,10 @@ class Term:
     se: float | None  # of the unpenalised coefficient
     set_aside: bool = False
     sparse: bool = False  # if so, only its coefficient is shown: any second estimate would give its standard error
+    forced: bool = False
+    whole: str | None = None  # the term with whose other columns it enters or leaves
+    spline: bool = False  # if so, it stands for all the spline's columns, and its coefficient is `Spline.size`
+    curve: Curve | None = None
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -31,27 +36,82 @@ class Term:
         return self.unpenalised - Z_95 * self.se, self.unpenalised + Z_95 * self.se
 
 
-def ranked_terms(results: Results, sparse: Collection[str] = (), label: Callable[[str], str] = str) -> list[Term]:
+def ranked_terms(
+    results: Results, sparse: Collection[str] = (), label: Callable[[str], str] = str, knots: Knots | None = None
+) -> list[Term]:
     """The selected terms, largest effect first, and then the others by how often a fold selected them."""
-    steps = np.concatenate([steps_of(stage, sparse) for stage in results.stages]).tolist()
-    set_aside = {name for stage in results.stages for name in stage.full.preprocessing.set_aside}
-    terms = [
-        Term(
-            name=label(name),
-            block=row.get("block"),
-            step=step,
-            coefficient=row["coefficient"],
-            folds_selected=row["folds_selected"],
-            unpenalised=None if name in sparse else row.get("unpenalised_coefficient"),
-            se=None if name in sparse else row.get("unpenalised_se"),
-            set_aside=name in set_aside,
-            sparse=name in sparse,
-        )
-        for name, row, step in zip(results.candidates, coefficient_table(results), steps)
+    rows, terms = iter(coefficient_table(results)), []
+    for stage in results.stages:
+        full = stage.full
+        columns = [
+            Term(
+                name=name,
+                block=stage.block,
+                step=step,
+                coefficient=row["coefficient"],
+                folds_selected=row["folds_selected"],
+                unpenalised=None if name in sparse else row.get("unpenalised_coefficient"),
+                se=None if name in sparse else row.get("unpenalised_se"),
+                set_aside=name in full.preprocessing.set_aside,
+                sparse=name in sparse,
+                forced=name in full.preprocessing.forced,
+            )
+            for name, step, row in zip(stage.candidates, steps_of(stage, sparse).tolist(), rows)
+        ]
+        terms += _joined(columns, full.preprocessing, full.b, full.covariance, label, knots or {})
+    return _ranked(terms)
+
+
+def fitted_terms(recipe: Recipe, b: np.ndarray, covariance: np.ndarray) -> list[Term]:
+    """The terms of one fit, whose coefficients `b` follow the recipe's columns."""
+    columns = [
+        Term(column.name, None, _step(column, False), coefficient, 0, coefficient, se)
+        for column, coefficient, se in zip(recipe.columns, b.tolist(), np.sqrt(np.diag(covariance)).tolist())
     ]
-    return sorted(
+    return _ranked(_joined(columns, recipe, b, covariance, str, {}))
+
+
+def count_terms(terms: list[Term]) -> int:
+    return len({term.whole or term.name for term in terms})
+
+
+def _joined(
+    columns: list[Term],
+    recipe: Recipe,
+    b: np.ndarray | None,
+    covariance: np.ndarray | None,
+    label: Callable[[str], str],
+    knots: Knots,
+) -> list[Term]:
+    """Each spline's columns as one term, the others with the whole term that they are in, and all labelled."""
+    wholes = {name: label(term.name) for term in recipe.whole_terms for name in term.columns}
+    terms = {term.name: replace(term, name=label(term.name), whole=wholes.get(term.name)) for term in columns}
+    coefficients = np.array([term.coefficient for term in columns])
+    for spline in splines_of(recipe, list(terms)):
+        own, name = [terms.pop(column.name) for column in spline.columns], label(spline.name)
+        sparse = any(term.sparse for term in own)
+        terms[spline.name] = replace(
+            own[0],
+            name=name,
+            step=1.0,
+            coefficient=float(spline.size(coefficients)),
+            unpenalised=None,
+            se=None,
+            sparse=sparse,
+            spline=True,
+            curve=spline.curve(name, knots, coefficients, None if sparse else b, covariance),
+        )
+    return list(terms.values())
+
+
+def _ranked(terms: list[Term]) -> list[Term]:
+    """The columns of a whole term stay together, in their own order, at the rank of the first among them."""
+    ranks: dict[str, int] = {}
+    for term in sorted(
         terms, key=lambda t: (-abs(t.coefficient * t.step), -t.folds_selected, -abs((t.unpenalised or 0) * t.step))
-    )
+    ):
+        ranks.setdefault(term.whole or term.name, len(ranks))
+    return sorted(terms, key=lambda term: ranks[term.whole or term.name])
 
 
 def steps_of(stage: Stage, sparse: Collection[str]) -> np.ndarray:

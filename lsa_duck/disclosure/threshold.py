@@ -1,5 +1,6 @@
 """What counts as a small number of patients."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,3 +20,12 @@ class Threshold:
 
     def mask(self, count: int) -> int | None:
         return None if self.small(count) else count
+
+    def apart(self, running: np.ndarray, order: Iterable[int], known: np.ndarray) -> list[int]:
+        """The rows of `running` counts, tried in `order`, that differ by no small count from a known or a taken row."""
+        taken = []
+        for j in order:
+            if not self.small(known - running[j]):
+                taken.append(j)
+                known = np.vstack([known, running[j]])
+        return sorted(taken)

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from lsa_duck.disclosure.measures import Horizon
 from lsa_duck.disclosure.stages import StageView
 from lsa_duck.disclosure.terms import Term
+from lsa_duck.report.axes import extent, hazard_ticks, legend, value_axis
 from lsa_duck.report.canvas import AMBER, BAND, BLUE, FAINT, INK, MUTED, Canvas, inches, label, length, panel, short
 from lsa_duck.report.formats import number, per, time
 
@@ -33,10 +34,10 @@ def draw_curve(canvas: Canvas, stage: StageView) -> None:
     losses, mean, se = _finite(stage.losses), _finite(stage.mean_loss), _finite(stage.loss_se)
     axes = _loss_panel(canvas, stage, losses, mean)
     axes.fill_between(_positions(stage.grid), mean - se, mean + se, color=BLUE, alpha=0.13, linewidth=0)
-    _value_axis(axes, *_extent(np.vstack([losses, mean - se, mean + se])))
+    value_axis(axes, *extent(np.vstack([losses, mean - se, mean + se])))
     label(axes, _grid_name(stage), LOSSES[stage.metric], "Held-out loss: lower is better")
     keys = {"mean ± 1 SE": Line2D([], [], color=BLUE, lw=2.2), "one fold": Line2D([], [], color=MUTED, lw=0.5)}
-    _legend(canvas, keys | _mark_keys(stage), 2)
+    legend(canvas, keys | _mark_keys(stage), 2)
 
 
 def draw_close_up(canvas: Canvas, stage: StageView) -> None:
@@ -44,9 +45,9 @@ def draw_close_up(canvas: Canvas, stage: StageView) -> None:
     losses, mean, (chosen, _, one_se) = _finite(stage.losses), _finite(stage.mean_loss), stage.marks
     changes, change = losses - losses[:, [chosen]], mean - mean[chosen]
     axes = _loss_panel(canvas, stage, changes, change)
-    low, high = _extent(changes[:, chosen:])
-    reach = max(high, -low, abs(np.nan_to_num(change[one_se]))) or np.ptp(_extent(changes)) / 10
-    _value_axis(axes, max(_extent(changes)[0], -1.5 * reach), 1.5 * reach)
+    low, high = extent(changes[:, chosen:])
+    reach = max(high, -low, abs(np.nan_to_num(change[one_se]))) or np.ptp(extent(changes)) / 10
+    value_axis(axes, max(extent(changes)[0], -1.5 * reach), 1.5 * reach)
     label(axes, _grid_name(stage), "", "Close up: change from the selected penalty")
 
 
@@ -68,7 +69,7 @@ def draw_paths(canvas: Canvas, stage: StageView) -> None:
         lines = [np.column_stack([x, path]) for path in paths[which]]
         axes.add_collection(LineCollection(lines, lw=1.0 if len(paths) < 40 else 0.7, **look))
     _grid_axis(axes, stage)
-    low, high = _value_axis(axes, *_extent(np.append(paths, 0)))
+    low, high = value_axis(axes, *extent(np.append(paths, 0)))
     named = np.lexsort((-np.abs(paths[:, -1]), ~selected))[:LABELLED_PATHS]
     named = named[np.argsort(paths[named, -1])]
     heights = _spaced(paths[named, -1], (high - low) / (LABELLED_PATHS + 3), high)
@@ -81,7 +82,7 @@ def draw_paths(canvas: Canvas, stage: StageView) -> None:
         )
     label(axes, _grid_name(stage), "Log hazard ratio")
     keys = {"selected term": Line2D([], [], color=BLUE), "left out": Line2D([], [], color=FAINT, ls=(0, (3, 2)))}
-    _legend(canvas, keys | _mark_keys(stage), 2)
+    legend(canvas, keys | _mark_keys(stage), 2)
 
 
 def lines_per_term(among: list[Term]) -> int:
@@ -98,10 +99,11 @@ def forest_height(rows: int, among: list[Term]) -> float:
 
 def _forest_limits(terms: list[Term]) -> tuple[float, float]:
     """Log hazard ratios that hold every estimate. One wide interval is cut off, so as not to squeeze the rest."""
+    terms = [term for term in terms if not term.spline]
     points = [0.0, *(value * term.step for term in terms for value in (term.coefficient, term.unpenalised or 0))]
     ends = [end * term.step for term in terms for end in term.interval or ()]
     slack = max(np.ptp(points), 0.5) / 2
-    low, high = np.clip(_extent(np.array(points + ends)), min(points) - slack, max(points) + slack)
+    low, high = np.clip(extent(np.array(points + ends)), min(points) - slack, max(points) + slack)
     margin = 0.06 * (high - low) or 0.1
     return low - margin, high + margin
 
@@ -109,10 +111,10 @@ def _forest_limits(terms: list[Term]) -> tuple[float, float]:
 def draw_forest(canvas: Canvas, terms: list[Term], among: list[Term], folds: int) -> None:
     """Hazard ratios beside the unpenalised ones, and the number of folds that selected each term.
 
-    Charts of terms from `among` share one scale and one layout.
+    Charts of terms from `among` share one scale and one layout. With no `folds`, they are of one fit.
     """
     (width, height), limits, lines = inches(canvas), _forest_limits(among), lines_per_term(among)
-    left, right = 0.2 + (_longest(among) if lines == 1 else 0), 0.55
+    left, right = 0.2 + (_longest(among) if lines == 1 else 0), 0.55 if folds else 0.2
     rows, inner = max(len(terms), 2), width - left - right
     axes = panel(canvas, left, height - 0.5 - LINE_HEIGHT * lines * rows, right, 0.5)
     axes.set(xlim=limits, ylim=(rows - 0.5, -0.5), yticks=[])
@@ -129,25 +131,35 @@ def draw_forest(canvas: Canvas, terms: list[Term], among: list[Term], folds: int
         bars = [[(end * term.step, row) for end in ends] for row, term, ends in fitted]
         axes.add_collection(LineCollection(bars, colors=MUTED, lw=0.9), autolim=False)
         centres = [(term.unpenalised or 0) * term.step for _, term, _ in fitted]
-        (keys["unpenalised, 95% interval"],) = axes.plot(
+        (keys["unpenalised, 95% interval" if folds else "estimate, 95% interval"],) = axes.plot(
             centres, [row for row, _, _ in fitted], "o", mfc="white", mec=MUTED, ms=6.5, mew=0.9
         )
     estimates = np.array([term.coefficient * term.step for term in terms])
+    curved = np.array([term.spline for term in terms])
     for name, which, marker, colour in (
-        ("selected", estimates != 0, "D", BLUE),
+        ("selected", (estimates != 0) & ~curved, "D", BLUE),
         ("left out", estimates == 0, "x", AMBER),
     ):
-        if which.any():
+        if which.any() and folds:
             (keys[name],) = axes.plot(estimates[which], y[which], marker, color=colour, ms=4)
     in_row: dict[str, Any] = {"transform": across, "va": "center_baseline"}
     for row, term in enumerate(terms):
         name = short(term.name, width - 0.12 - length(per(term.step))) + per(term.step)
         axes.text(first + 0.06 / inner, row - shift, name, **in_row)
-        axes.text(last - 0.06 / inner, row + shift, f"{term.folds_selected}/{folds}", ha="right", **in_row)
-    axes.text(last - 0.06 / inner, -0.5 - 0.55 / lines, "Folds selecting", ha="right", color=MUTED, **in_row)
-    _hazard_axis(axes, limits)
+        if term.spline and term.coefficient:
+            on_right = -limits[0] < limits[1]
+            axes.text(
+                0, row + shift, "  a curve  ", ha="left" if on_right else "right", va="center_baseline", color=BLUE
+            )
+        if folds:
+            chosen = "forced" if term.forced else f"{term.folds_selected}/{folds}"
+            axes.text(last - 0.06 / inner, row + shift, chosen, ha="right", **in_row)
+    axes.text(
+        last - 0.06 / inner, -0.5 - 0.55 / lines, "Folds selecting" if folds else "", ha="right", color=MUTED, **in_row
+    )
+    axes.set_xticks(*hazard_ticks(limits, 0.42 / inner))
     label(axes, "Hazard ratio")
-    _legend(canvas, keys, 3)
+    legend(canvas, keys, 3)
 
 
 def draw_calibration(canvas: Canvas, horizon: Horizon, unit: str | None) -> None:
@@ -155,7 +167,7 @@ def draw_calibration(canvas: Canvas, horizon: Horizon, unit: str | None) -> None
     axes = panel(canvas, 0.78, 0.55, 0.2, 0.3)
     predicted, observed, sd = np.array([(g.predicted, g.observed.mean, g.observed.sd) for g in horizon.groups]).T
     sd = np.nan_to_num(sd)
-    top = min(1.08 * _extent(np.append(predicted, observed + sd))[1], 1.0) or 1.0
+    top = min(1.08 * extent(np.append(predicted, observed + sd))[1], 1.0) or 1.0
     axes.plot([0, top], [0, top], color=MUTED, lw=0.8, ls=(0, (4, 3)))
     axes.vlines(predicted, observed - sd, observed + sd, color=BLUE, lw=1)
     axes.plot(predicted, observed, "o", color=BLUE, mec="white", mew=0.6, ms=6)
@@ -213,32 +225,6 @@ def _mark_keys(stage: StageView) -> dict[str, Line2D]:
     }
 
 
-def _value_axis(axes: Axes, low: float, high: float) -> tuple[float, float]:
-    margin = 0.05 * (high - low) if high - low > 1e-12 else 0.01
-    low, high = low - margin, high + margin
-    ticks = [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= tick <= high]
-    axes.set_yticks(ticks, [number(round(tick, 14), 6) for tick in ticks])
-    axes.set_ylim(low, high)
-    return low, high
-
-
-def _hazard_axis(axes: Axes, limits: tuple[float, float]) -> None:
-    """Round hazard ratios, roundest first, wherever there is room for another label."""
-    low, high = limits
-    room = (high - low) * 0.42 / inches(axes)[0]
-    ratios = [1, 10, 0.1, 100, 0.01, 2, 0.5, 5, 0.2, 1e4, 1e-4, 3, 0.3, 1.5, 0.7, 1.2, 0.8, 1.1, 0.9, 1.05, 0.95]
-    ticks: dict[float, str] = {}
-    for ratio, at in zip(ratios, np.log(ratios).tolist()):
-        if low <= at <= high and all(abs(at - other) > room for other in ticks):
-            ticks[at] = number(ratio)
-    axes.set_xticks(list(ticks), list(ticks.values()))
-
-
-def _legend(canvas: Canvas, keys: dict[str, Line2D], columns: int) -> None:
-    look = {"frameon": False, "borderaxespad": 0.1, "handletextpad": 0.4, "columnspacing": 0.9, "handlelength": 1.4}
-    canvas.legend(list(keys.values()), list(keys), loc="upper left", ncols=columns, **look)
-
-
 def _spaced(wanted: np.ndarray, gap: float, top: float) -> np.ndarray:
     """Ascending heights moved at least `gap` apart, none above `top`."""
     ladder = gap * np.arange(len(wanted))
@@ -250,8 +236,3 @@ def _spaced(wanted: np.ndarray, gap: float, top: float) -> np.ndarray:
 
 def _finite(values: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
-
-
-def _extent(values: np.ndarray) -> tuple[float, float]:
-    known = values[np.isfinite(values)]
-    return (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)

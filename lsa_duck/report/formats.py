@@ -52,6 +52,11 @@ def time(value: float, unit: str | None) -> str:
     return f"{number(value, 6)} {unit.removesuffix('s') if value == 1 and unit in CALENDAR_UNITS else unit}"
 
 
+def periods(cuts: list[float]) -> list[str]:
+    ends = list(map(number, cuts))
+    return [f"to {end}" for end in ends] + [f"after {ends[-1]}" if ends else "all"]
+
+
 def per(step: float) -> str:
     return "" if step == 1 else f" (per {number(step)})"
 
@@ -68,6 +73,6 @@ def _moments(moments: Moments) -> str:
 
     if moments.sd is not None:
         return f"{written(moments.mean)} ({written(moments.sd)})"
-    last_digit = 10.0**-moments.places
+    last_digit = moments.step
     ends = {0.0: f"< {written(last_digit)}", 1.0: f"> {written(1 - last_digit)}"}
     return ends.get(moments.mean, written(moments.mean))
