@@ -59,6 +59,7 @@ class Cohort:
     forced: frozenset[tuple[str, ...]] = frozenset()  # the terms that take no penalty
     strata: dict[str, float] = field(default_factory=dict)  # by label, its last time; `stratum` is a position here
     subgroups: dict[str, str] = field(default_factory=dict)  # by name, a text column of `rows`
+    columns: frozenset[str] | None = None  # if set, the only model columns, or terms, that are wanted
 
     def training(self, fold: int) -> frozenset[int]:
         return frozenset(self.folds) - {fold}

@@ -38,6 +38,13 @@ def learn_drafts(cohort: Cohort, encoder: EncoderSettings | Study, samples: list
             raise CohortError(
                 f"{quoted(list(clashing))} give two model columns the same name. Rename a column or level."
             )
+    for sample, draft in zip(samples, drafts):
+        known = {*draft.names, *map(":".join, cohort.terms)}
+        if sample is None and not cohort.blocks and (absent := sorted((cohort.columns or set()) - known)):
+            raise CohortError(
+                f"These patients give no model column named {quoted(absent)}. Its level may be absent or pooled, or "
+                "none of its values missing. Leave it out, or use the settings of the run that selected it."
+            )
     return drafts
 
 

@@ -13,4 +13,4 @@ GIVEN_BY = {part: kind for kind in (*KINDS.values(), Spline) for part in kind.gi
 
 
 def terms_of(cohort: Cohort) -> dict[str, Term]:
-    return {name: (Spline if getattr(v, "knots", None) else KINDS[v.kind])(v) for name, v in cohort.variables.items()}
+    return {name: (Spline if v.knots else KINDS[v.kind])(v) for name, v in cohort.variables.items()}

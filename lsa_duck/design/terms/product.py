@@ -44,14 +44,34 @@ def product_columns(cohort: Cohort, terms: dict[str, Term], recipe: Recipe) -> l
     products, of_blocks = cohort.terms, [names for block in cohort.blocks.values() for names in block]
     # A block of the priority lasso has some of the formula's terms, and codes them as the whole formula does.
     contrasted = _contrasted(sorted(dict.fromkeys(products + of_blocks), key=len))
+    # Where columns are picked by name, a reference level may be among them.
+    picked = {names for names in products if _is_picked(names, cohort.columns, terms, recipe)}
+    contrasted |= {names: set() for names in picked}
     choices = [[terms[n].parts(recipe.rule(n), n in contrasted[names]) for n in names] for names in products]
     if (count := sum(math.prod(map(len, listed)) for listed in choices)) > 2 * MAX_COEFFICIENTS:
         raise CohortError(too_wide(count))
     crossed = [[parts[::-1] for parts in product(*listed[::-1])] for listed in choices]
-    aliased = _aliased([parts for listed in crossed for parts in listed], terms, recipe)
+    whole = [parts for names, listed in zip(products, crossed) if names not in picked for parts in listed]
+    aliased = _aliased(whole, terms, recipe)
     for names, listed in zip(products, crossed):
         listed += [(part,) for part in terms[names[0]].indicators(recipe.rule(names[0])) if len(names) == 1]
+        if names in picked:
+            listed[:] = [parts for parts in listed if _wanted_as(parts) & (cohort.columns or set())]
     return [[Column.of(*parts) for parts in listed if parts not in aliased] for listed in crossed]
+
+
+def _is_picked(names: tuple[str, ...], wanted: frozenset[str] | None, terms: dict[str, Term], recipe: Recipe) -> bool:
+    """Whether a product gives only the columns that are wanted by name. A factor's own name asks for all of its."""
+    if wanted is None:
+        return False
+    has_levels = any(part.kind == "level" for name in names for part in terms[name].parts(recipe.rule(name), False))
+    return not (has_levels and ":".join(names) in wanted)
+
+
+def _wanted_as(parts: tuple[Component, ...]) -> set[str]:
+    """The names that ask for a column. That of a spline's linear column asks for the whole curve."""
+    linear = (Component(part.variable) if part.kind == "spline" else part for part in parts)
+    return {Column.of(*parts).name, Column.of(*linear).name}
 
 
 def _contrasted(products: list[tuple[str, ...]]) -> dict[tuple[str, ...], set[str]]:

@@ -1,6 +1,7 @@
 """A number as a restricted cubic spline, whose knots are fixed or are its training sample's own quantiles."""
 
 import math
+import warnings
 
 import numpy as np
 from msgspec import structs
@@ -30,6 +31,12 @@ class Spline(Number):
         limits = statistics.get("low", -math.inf), statistics.get("high", math.inf)
         held = np.clip([statistics[f"knot {j}"] for j in range(knots)], *limits)
         distinct = [b for a, b in zip([-math.inf, *held], held.tolist()) if b - a > SAME_KNOT * abs(b)]
+        if 0 < len(distinct) < knots:
+            warnings.warn(
+                f"So many values of {self.variable.name!r} are equal that some of its knots coincide. It has fewer, or "
+                "is a straight line if under three remain. To place them yourself, write rcs(x, c(0, 1, 5)).",
+                stacklevel=2,
+            )
         return structs.replace(rule, knots=distinct if len(distinct) > 2 else None)
 
     def parts(self, rule: Rule, contrasts: bool) -> list[Component]:
