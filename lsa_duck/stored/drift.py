@@ -52,9 +52,11 @@ class TermDrift(Struct):
 
 
 class TimedSums(Struct):
-    """What the tests are made from: sums over the event times, where g is the transformed time less `centre`."""
+    """What the tests are made from: sums over the event times, where g is 0 at the first of them.
 
-    centre: float
+    Under "km" it is 1 − the Kaplan–Meier curve just before the time, and under "identity" the time since the first.
+    """
+
     score: np.ndarray  # times g
     informations: np.ndarray  # times 1, g and g squared
 

@@ -1,0 +1,1 @@
+"""How far to trust an unpenalised fit: its robust covariance, and whether its hazards are proportional."""

@@ -1,0 +1,109 @@
+"""Whether a model's hazards are proportional: R's test of each term, and its hazard ratios by period."""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.competing import of_competing
+from lsa_duck.design.build import Design, build_designs
+from lsa_duck.design.linear_predictor import selected
+from lsa_duck.inference.effects import Estimate, effects_of, units_of
+from lsa_duck.inference.periods import equal_periods, period_tables
+from lsa_duck.inference.refit import Refit, refit
+from lsa_duck.inference.residuals import Residuals
+from lsa_duck.inference.robust import needs_robust, robust_covariance
+from lsa_duck.inference.score_test import score_tests, timed_sums
+from lsa_duck.risk.information import exact
+from lsa_duck.risk.table import RiskTable
+from lsa_duck.settings.concerns import TermSettings, Ties
+from lsa_duck.solvers.linear import dependencies
+from lsa_duck.stored.drift import Drift, TermDrift, Transform
+from lsa_duck.stored.recipe import Recipe
+from lsa_duck.stored.results import Results, combined
+
+# Of the last step, in any patient's eta. A period's fit then takes that step, so its coefficients are right to about
+# the square of this, and its standard errors to 1%.
+TOLERANCE, PERIOD_TOLERANCE = 1e-5, 0.02
+
+
+class Unpenalised(NamedTuple):
+    table: RiskTable
+    design: Design
+    fit: Refit
+
+
+def proportional_hazards(cohort: Cohort, results: Results, transform: Transform = "km") -> Drift:
+    """Of the selected columns, and likewise of the competing events' model."""
+    drift = drift_of(cohort, results.ties, *combined(results.stages, -1), transform)
+    if results.competing:
+        drift.competing = proportional_hazards(of_competing(cohort), results.competing, transform)
+    return drift
+
+
+def drift_of(cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray, transform: Transform) -> Drift:
+    """Of the columns whose `beta` is not 0, refitted to all patients without a penalty."""
+    if not beta.any():
+        return Drift(transform=transform, reason="The model has no terms.")
+    with cohort.engine.scope():
+        if not (model := _unpenalised(cohort, ties, *selected(recipe, beta))):
+            return Drift(transform=transform, reason="The events are too few to fit these terms without a penalty.")
+        return _drift(cohort, model, transform)
+
+
+def _unpenalised(cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray) -> Unpenalised | None:
+    """A penalty can keep columns that others explain, or whose own estimate is infinite. They are left out."""
+    start, settings = dict(zip(recipe.names, beta)), TermSettings(min_events=0)
+    while 0 < len(recipe.columns) < cohort.census().events:
+        used = cohort.with_terms(list(dict.fromkeys(column.term for column in recipe.columns)))
+        table, (design,) = build_designs(used, [None], [recipe], settings, ties, penalised=True)
+        if not (columns := design.recipe.columns):
+            break
+        beta, units = np.array([start[column.name] for column in columns]), units_of(cohort, columns)
+        sums = exact(table, design.matrix, beta)
+        if not (lost := set(dependencies(sums.information))):
+            fit = refit(table, design.matrix, beta, sums.information, units, tolerance=TOLERANCE, at_start=sums)
+            if fit is None:
+                break
+            if not (lost := set(np.flatnonzero(~fit.estimable).tolist())):
+                return Unpenalised(table, design, fit)
+        recipe = structs.replace(recipe, columns=[column for j, column in enumerate(columns) if j not in lost])
+    return None
+
+
+def _drift(cohort: Cohort, model: Unpenalised, transform: Transform) -> Drift:
+    table, design, (b, whole, *_) = model
+    engine, columns, robust = table.engine, design.recipe.columns, needs_robust(cohort)
+    times = engine.store("inference/event_times", rows=table.rows, weight=table.weight, transform=transform)
+    periods, weights = equal_periods(table, times, cohort.last_time)
+    with engine.scope():
+        sums = timed_sums(Residuals.of(table, design.matrix, b), whole.information, times, design.events)
+
+    def fit_period(rows: RiskTable, weight: float) -> Estimate | None:
+        expected, units = weight / weights.sum() * whole.information, units_of(cohort, columns)
+        if not (fit := refit(rows, design.matrix, b, expected, units, tolerance=PERIOD_TOLERANCE)):
+            return None
+        covariance = robust_covariance(rows, design, fit.beta, fit.covariance) if robust else fit.covariance
+        return Estimate(fit.beta + fit.step, covariance, fit.estimable)
+
+    by_period = engine.each(lambda job: fit_period(*job), zip(period_tables(table, periods), weights))
+    groups: dict[str, list[int]] = {}
+    for j, column in enumerate(columns):
+        groups.setdefault(":".join(column.term), []).append(j)
+    *tests, overall = score_tests(sums, whole.score, [*groups.values(), list(range(len(columns)))])
+    spread = whole.information / weights.sum()
+    terms = [
+        TermDrift(name, [columns[j].name for j in group], *test, effects_of(cohort, columns, group, b, spread, by_period))
+        for (name, group), test in zip(groups.items(), tests)
+    ]
+    return Drift(
+        transform=transform,
+        columns=columns,
+        b=b.tolist(),
+        robust=robust,
+        periods=periods,
+        terms=terms,
+        overall=TermDrift("GLOBAL", design.recipe.names, *overall),
+        sums=sums,
+    )

@@ -1,0 +1,22 @@
+{% from "macros/columns.sql" import time_key %}
+-- For each slot, one row for its events and one for its censored, if it has any, beside the slot's hazard.
+-- In the events' row, e_j and s_j sum r * x_j over those events and over their risk set.
+with by_exit as (
+    select
+        {{ within | commas }}cast({{ time_key() }} as double) as time_key,
+        max(slot) as slot,
+        sum(event * weight) as death_weight
+        {% for j, x in columns.items() %}, sum(r * {{ x }}) as e{{ j }}{% endfor +%}
+    from {{ rows }} as intervals
+    {{ sql.join_by_code("intervals", tables) }}
+    group by {{ within | commas }}time_key
+),
+accumulated as (
+    select
+        *
+        {% for j in columns %}, sum(e{{ j }}) over later as s{{ j }}{% endfor +%}
+    {{ sql.from_in_order("by_exit", "time_key desc", "later", within) }}
+)
+select accumulated.*, step, spared, a, b, c
+from accumulated
+join {{ hazard }} as hazard on hazard.slot = accumulated.slot
