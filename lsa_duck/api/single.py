@@ -5,28 +5,32 @@ from typing import Any
 
 import numpy as np
 
+from lsa_duck.api.diagnosed import Diagnosed
 from lsa_duck.api.fitted import FittedModel
 from lsa_duck.api.inputs import resolve
 from lsa_duck.api.keywords import DROP_A_FEW, with_settings
 from lsa_duck.api.regressor import Regressor
+from lsa_duck.api.summary import Summary
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.source import Source
 from lsa_duck.run.pipeline import open_source
-from lsa_duck.run.single import SingleFit, fit_penalised, fit_unpenalised
+from lsa_duck.run.single import SingleFit, fit_penalised, fit_unpenalised, fitted_concordance
 from lsa_duck.settings.concerns import EngineSettings, OutcomeSettings, SourceSettings, TermSettings, Ties
 from lsa_duck.settings.study import Study
 
 _takes_settings = with_settings(SourceSettings, OutcomeSettings, TermSettings, EngineSettings)
 
 
-class _SingleFit(Regressor):
+class _SingleFit(Regressor, Diagnosed):
     loglik_: float
 
     def _run(self, fit: Callable[[Source, Study], SingleFit], data: Any, study: Study) -> None:
         with open_source(data, study) as source:
             fitted = fit(source, study)
         self._adopt(fitted.model, study, fitted.flow, fitted.events, [])
-        vars(self).update({f"{name}_": figure for name, figure in fitted.figures.items()})
+        self._keep_data(data, study, fitted.checksum)
+        self._fitted = fitted
+        vars(self).update({f"{name}_": figure for name, figure in fitted.figures.items() if name != "concordance"})
 
     def _footer(self) -> str:
         return f"{self._counts()}, log likelihood = {self.loglik_:.6g}"
@@ -41,7 +45,8 @@ class CoxPH(_SingleFit):
 
     Attributes:
         vcov_: The inverse of the information, which is never a robust covariance.
-        se_: The square roots of its diagonal; NaN for a column that was set aside.
+        robust_vcov_: With weights or clusters, the robust covariance, by cluster or else by patient; otherwise None.
+        se_: The standard errors, which are robust if that covariance exists; NaN for a column that was set aside.
         loglik_: The log partial likelihood.
 
     Example:
@@ -50,11 +55,48 @@ class CoxPH(_SingleFit):
     """
 
     vcov_: np.ndarray
+    robust_vcov_: np.ndarray | None
     se_: np.ndarray
 
     @_takes_settings
     def __init__(self, ties: Ties | None = None, **settings: Any) -> None:
         super().__init__({"ties": ties}, settings)
+
+    def summary(self, *, data: Any = None) -> Summary:
+        """Each coefficient with its hazard ratio, 95% interval and Wald test, and the model's concordance.
+
+        Args:
+            data: After pickling: the data of the fit. A large cohort is read again for its concordance.
+
+        Returns:
+            A table that prints, and whose `to_frame()` is a frame. With competing events it holds both models.
+
+        Example:
+            >>> model.summary().to_frame().set_index("term").loc["sex", ["lower", "upper", "p"]].round(3).tolist()
+            [0.431, 0.831, 0.002]
+        """
+        title, fits = self._title(), [fit for fit in (self._fitted, self._fitted.competing) if fit]
+        if any("concordance" not in fit.figures for fit in fits) and self._has_data(data):
+            with self._causes(data) as causes:
+                for fit, cause in zip(fits, causes):
+                    fit.figures["concordance"] = fitted_concordance(*cause)
+        return Summary(self._fitted, title, self._notes)
+
+    def plot(self) -> Any:
+        """Draw the hazard ratios with their 95% intervals, and the curve of each spline.
+
+        Returns:
+            A matplotlib `Figure`.
+
+        Example:
+            >>> model.plot().savefig(folder / "model.png")
+        """
+        from lsa_duck.report.notebook import plot_fit
+
+        model = self.stored_model
+        kept = [model.candidates.index(name) for name in model.preprocessing.names]
+        covariance = self.vcov_ if self.robust_vcov_ is None else self.robust_vcov_
+        return plot_fit(model.preprocessing, model.beta, covariance[np.ix_(kept, kept)])
 
     def _fit(self, surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> None:
         self._run(fit_unpenalised, *resolve(surv, covariates, data, {"pool_below": 0} | settings))

@@ -94,7 +94,9 @@ def _drift(cohort: Cohort, model: Unpenalised, transform: Transform) -> Drift:
     *tests, overall = score_tests(sums, whole.score, [*groups.values(), list(range(len(columns)))])
     spread = whole.information / weights.sum()
     terms = [
-        TermDrift(name, [columns[j].name for j in group], *test, effects_of(cohort, columns, group, b, spread, by_period))
+        TermDrift(
+            name, [columns[j].name for j in group], *test, effects_of(cohort, columns, group, b, spread, by_period)
+        )
         for (name, group), test in zip(groups.items(), tests)
     ]
     return Drift(

@@ -11,6 +11,8 @@ from lsa_duck.stored import storage
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.results import Results
 
+Z_95 = 1.959963984540054
+
 
 def model_files(results: Results, model: Model) -> dict[str, bytes]:
     return {
@@ -68,6 +70,12 @@ def curve_table(results: Results) -> list[dict[str, Any]]:
 def hazard_ratio(coefficient: float) -> float:
     with np.errstate(over="ignore"):
         return float(np.exp(coefficient))
+
+
+def with_interval(coefficient: float, se: float) -> dict[str, float]:
+    """A hazard ratio and the ends of its 95% interval."""
+    ends = {"hazard_ratio": 0.0, "lower": -Z_95 * se, "upper": Z_95 * se}
+    return {name: hazard_ratio(coefficient + distance) for name, distance in ends.items()}
 
 
 def _csv(rows: list[dict[str, Any]]) -> bytes:

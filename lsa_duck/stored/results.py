@@ -219,7 +219,8 @@ class Results(Struct, kw_only=True):
 
 
 def _from_version_1(content: dict[str, Any]) -> None:
-    """Then a pair that a long table lacked was always 0."""
+    """Then a pair that a long table lacked was always 0, and every other code of a status was censored."""
+    content["settings"]["competing"] = "none"
     content["settings"]["absent"] = "zero" if content["settings"].get("long_table") else None
 
 

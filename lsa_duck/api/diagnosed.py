@@ -1,0 +1,141 @@
+"""What a fit offers by reading its own data again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, get_args
+
+from lsa_duck.api.fitted import FittedModel, FrameFormat, as_frame
+from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.errors import FitError, OptionError
+from lsa_duck.inference.drift import drift_of
+from lsa_duck.run.pipeline import open_source
+from lsa_duck.run.single import fitted_causes
+from lsa_duck.settings.study import Study
+from lsa_duck.stored.drift import Drift, Transform
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.outputs import by_cause, with_interval
+
+
+class Diagnosed(FittedModel):
+    """A fit that can be held against its own patients. Of a penalised one, the selected columns are refitted first.
+
+    Example:
+        >>> selection.proportional_hazards()["term"].tolist()[-1]
+        'GLOBAL'
+    """
+
+    def proportional_hazards(
+        self, transform: Transform = "km", *, data: Any = None, format: FrameFormat = "pandas"
+    ) -> Any:
+        """Test whether each term's hazard ratio changes over follow-up, as R's `cox.zph` does, and say how much.
+
+        Args:
+            transform: The scale of time along which a change is sought: "km" or "identity".
+            data: After pickling: the data of the fit.
+            format: "pandas", "polars" or "pyarrow".
+
+        Returns:
+            A row for each term and then GLOBAL, with `chisq`, `df`, `p` and `drift`: the hazard ratio in the last
+            period over that in the first. With competing events, each `cause` has its rows.
+
+        Example:
+            >>> model.proportional_hazards()["chisq"].round(2).tolist()
+            [0.21, 2.61, 2.77]
+        """
+        return as_frame(by_cause(_tests, self._drift(transform, data)), format)
+
+    def hazard_ratios_by_period(self, *, data: Any = None, format: FrameFormat = "pandas") -> Any:
+        """Fit the model to each of three periods of follow-up that hold equal shares of the events.
+
+        Args:
+            data: After pickling: the data of the fit.
+            format: "pandas", "polars" or "pyarrow".
+
+        Returns:
+            A row for each flag, level, number or spline and each period, with its `hazard_ratio` and 95% interval.
+            Where `per_sd`, that is for one standard deviation. It is missing if the period cannot estimate it.
+
+        Example:
+            >>> model.hazard_ratios_by_period().query("term == 'sex'")["events"].tolist()
+            [55, 55, 55]
+        """
+        return as_frame(by_cause(_periods, self._drift(None, data)), format)
+
+    def plot_drift(self, *, data: Any = None, competing: bool = False) -> Any:
+        """Draw the hazard ratios by period of the terms that drift most.
+
+        Args:
+            data: After pickling: the data of the fit.
+            competing: Draw the model of the competing events instead.
+
+        Returns:
+            A matplotlib `Figure`.
+
+        Example:
+            >>> model.plot_drift().savefig(folder / "drift.png")
+        """
+        from lsa_duck.report.notebook import plot_drift
+
+        both = self._drift(None, data)
+        if not (drift := both.competing if competing else both):
+            raise OptionError("This model has no competing events. Leave out competing=True.")
+        if drift.reason:
+            raise FitError(f"There is no drift to draw. {drift.reason}")
+        return plot_drift(drift, self._study.outcome.time_unit)
+
+    def _keep_data(self, data: Any, study: Study, checksum: str) -> None:
+        self._data, self._study, self._checksum = data, study, checksum
+        self._drifts: dict[Transform, Drift] = {}
+
+    def _has_data(self, data: Any) -> bool:
+        return data is not None or self._data is not None or bool(self._study.source.table)
+
+    def _training_data(self, data: Any, keyword: str) -> Any:
+        if not self._has_data(data):
+            raise OptionError(f"A pickled result holds no patient. Pass the data of the fit again, as {keyword}=.")
+        return self._data if data is None else data
+
+    @contextmanager
+    def _causes(self, data: Any) -> Iterator[list[tuple[Cohort, Model]]]:
+        with open_source(self._training_data(data, "data"), self._study) as source:
+            yield fitted_causes(source, self._study, self.stored_model, self._checksum)
+
+    def _drift(self, transform: Transform | None, data: Any) -> Drift:
+        """Any transform will do for the periods."""
+        ties = self.stored_model.ties
+        if (transform := transform or next(iter(self._drifts), "km")) not in get_args(Transform):
+            raise OptionError(f"The transform {transform!r} is not 'km' or 'identity'.")
+        if transform not in self._drifts or data is not None:
+            with self._causes(data) as causes:
+                drift, *others = (drift_of(cohort, ties, m.preprocessing, m.beta, transform) for cohort, m in causes)
+            if all(cause.reason for cause in (drift, *others)):
+                raise FitError(f"Proportional hazards cannot be tested. {drift.reason}")
+            drift.competing, self._drifts[transform] = next(iter(others), None), drift
+        return self._drifts[transform]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle keeps a file's path, but neither patients nor an address, which may hold a password."""
+        data = vars(self).get("_data")
+        return vars(self) | {"_data": data if isinstance(data, str | Path) and ":/" not in str(data) else None}
+
+
+def _tests(drift: Drift) -> list[dict[str, Any]]:
+    terms = [*drift.terms, drift.overall] if drift.overall else []
+    return [{name: getattr(term, name) for name in ("term", "chisq", "df", "p", "drift")} for term in terms]
+
+
+def _periods(drift: Drift) -> list[dict[str, Any]]:
+    return [
+        {
+            "term": effect.name,
+            "per_sd": effect.per_sd,
+            "start": period.start,
+            "end": period.end,
+            "events": period.events,
+        }
+        | (dict.fromkeys(with_interval(0, 0)) if b is None or se is None else with_interval(b, se))
+        for term in drift.terms
+        for effect in term.effects
+        for period, b, se in zip(drift.periods, effect.estimates, effect.errors)
+    ]
