@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
+from msgspec import structs
+
 from lsa_duck.api.fitted import FittedModel, FrameFormat, as_frame
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import FitError, OptionError
@@ -82,7 +84,7 @@ class Diagnosed(FittedModel):
             raise OptionError("This model has no competing events. Leave out competing=True.")
         if drift.reason:
             raise FitError(f"There is no drift to draw. {drift.reason}")
-        return plot_drift(drift, self._study.outcome.time_unit)
+        return plot_drift(drift, self._study.outcome.unit)
 
     def _keep_data(self, data: Any, study: Study, checksum: str) -> None:
         self._data, self._study, self._checksum = data, study, checksum
@@ -127,13 +129,8 @@ def _tests(drift: Drift) -> list[dict[str, Any]]:
 
 def _periods(drift: Drift) -> list[dict[str, Any]]:
     return [
-        {
-            "term": effect.name,
-            "per_sd": effect.per_sd,
-            "start": period.start,
-            "end": period.end,
-            "events": period.events,
-        }
+        {"term": effect.name, "per_sd": effect.per_sd}
+        | structs.asdict(period)
         | (dict.fromkeys(with_interval(0, 0)) if b is None or se is None else with_interval(b, se))
         for term in drift.terms
         for effect in term.effects

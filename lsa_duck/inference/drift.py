@@ -92,11 +92,9 @@ def _drift(cohort: Cohort, model: Unpenalised, transform: Transform) -> Drift:
     for j, column in enumerate(columns):
         groups.setdefault(":".join(column.term), []).append(j)
     *tests, overall = score_tests(sums, whole.score, [*groups.values(), list(range(len(columns)))])
-    spread = whole.information / weights.sum()
+    names, spread = design.recipe.names, whole.information / weights.sum()
     terms = [
-        TermDrift(
-            name, [columns[j].name for j in group], *test, effects_of(cohort, columns, group, b, spread, by_period)
-        )
+        TermDrift(name, [names[j] for j in group], *test, effects_of(cohort, columns, group, b, spread, by_period))
         for (name, group), test in zip(groups.items(), tests)
     ]
     return Drift(
@@ -106,6 +104,6 @@ def _drift(cohort: Cohort, model: Unpenalised, transform: Transform) -> Drift:
         robust=robust,
         periods=periods,
         terms=terms,
-        overall=TermDrift("GLOBAL", design.recipe.names, *overall),
+        overall=TermDrift("GLOBAL", names, *overall),
         sums=sums,
     )

@@ -1,4 +1,4 @@
-"""The hazard ratios by which a term's drift is shown: one for each flag, level or number, and one for a whole spline."""
+"""The hazard ratios that show a term's drift: one for each flag, level or number, and one for a whole spline."""
 
 from typing import NamedTuple
 

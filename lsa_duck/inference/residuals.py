@@ -7,7 +7,7 @@ import numpy as np
 
 from lsa_duck.engine.base import Relation
 from lsa_duck.risk.chain import make_chain
-from lsa_duck.risk.cross_product import Products
+from lsa_duck.risk.cross_product import Products, symmetric
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 
@@ -51,6 +51,10 @@ class Residuals:
         return Products(self.table.engine, rows, self.table.size).of_matrix(self.matrix)[0]
 
     def plain_product(self, rows: Relation, count: int) -> np.ndarray:
-        """The cross-product of about `count` rows of x0, x1, ..."""
-        with self.table.engine.scope():
-            return Products(self.table.engine, rows, count).of_columns(self.matrix.width)
+        """The cross-product of about `count` rows of x0, x1, ... Without any rows it is 0."""
+        engine, width = self.table.engine, self.matrix.width
+        if count <= engine.shape.longest_list:
+            lists = engine.select("risk/mean_lists", shared=True, rows=rows, columns=range(width))
+            return np.nan_to_num(symmetric([engine.fetch("risk/mean_products", lists=lists, width=width)], width)[0])
+        with engine.scope():
+            return np.nan_to_num(Products(engine, engine.store(rows), count).of_numerics(width, weighted=False)[0])

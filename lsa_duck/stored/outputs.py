@@ -18,8 +18,8 @@ def model_files(results: Results, model: Model) -> dict[str, bytes]:
     return {
         "model.json": storage.to_json(model),
         "results.json": results.to_json(),
-        "coefficients.csv": _csv(by_cause(coefficient_table, results)),
-        "cv_curve.csv": _csv(by_cause(curve_table, results)),
+        "coefficients.csv": to_csv(by_cause(coefficient_table, results)),
+        "cv_curve.csv": to_csv(by_cause(curve_table, results)),
     }
 
 
@@ -78,7 +78,7 @@ def with_interval(coefficient: float, se: float) -> dict[str, float]:
     return {name: hazard_ratio(coefficient + distance) for name, distance in ends.items()}
 
 
-def _csv(rows: list[dict[str, Any]]) -> bytes:
+def to_csv(rows: list[dict[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, list({name: None for row in rows for name in row}), lineterminator="\n")
     writer.writeheader()
