@@ -90,8 +90,9 @@ def _design(
     for name, listed in groups.items():
         if len(left := [j for j in listed if not reasons[j]]) > 1:
             covariance = covariance_of(layout, left, moments, census.rows)
-            whole_terms.append(WholeTerm(name, [draft.columns[j].name for j in left], covariance.tolist()))
-            for j in (left[i] for i in dependencies(covariance) if moments[left[i]].varies):
+            if not (dependent := dependencies(covariance)):
+                whole_terms.append(WholeTerm(name, [draft.columns[j].name for j in left], covariance.tolist()))
+            for j in (left[i] for i in dependent if moments[left[i]].varies):
                 faults[j] = Fault(draft.columns[j], COLLINEAR)
     matrix, forced = layout.matrix(kept, moments), [c.name for c in columns if c.term in layout.cohort.forced]
     aside = draft.reasons | {name: why for name, why in zip(draft.names, reasons) if why}

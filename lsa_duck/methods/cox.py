@@ -56,8 +56,9 @@ def refuse_inestimable(problem: Problem, designs: list[Design], among: set[str] 
         name: (design, fault)
         for design in designs
         for name, fault in design.faults.items()
-        if among is None or fault.despite_penalty or {name, (fault.original or fault.column).name} <= among
+        if among is None or {name, (fault.original or fault.column).name} <= among
     }
+    faulty |= {n: (design, f) for design in problem.designs for n, f in design.faults.items() if f.despite_penalty}
     if faulty:
         columns = [column for _, fault in faulty.values() for column in (fault.column, fault.original or fault.column)]
         names = iter(safe_names(problem.cohort, columns))
