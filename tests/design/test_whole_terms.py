@@ -6,6 +6,7 @@ from support import run, synthetic
 
 import lsa_duck as ld
 from lsa_duck.errors import FitError
+from lsa_duck.stored.storage import to_json
 
 DATA = synthetic(450, flags=2).assign(
     fold=lambda d: d.index % 3 + 1,
@@ -64,7 +65,7 @@ def test_a_term_is_selected_whole_and_whatever_its_coding(method, tmp_path):
 
 
 def predictions(found, data, path):
-    path.write_bytes(found.model.to_json())
+    path.write_bytes(to_json(found.model))
     return ld.load_model(path).predict(data)
 
 
