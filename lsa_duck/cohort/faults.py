@@ -16,12 +16,19 @@ _OUTCOME_FAULTS = {
     "empty_intervals": ("entry", "is not before the end of follow-up", "Remove or correct those rows."),
     "not_positive": ("weight", "is zero or negative", "Weights must be positive: remove those rows."),
 }
+_SEVERAL_CODES = (
+    "Say what its codes mean, as in --event-value 1 --competing 2 where 2 marks a competing event such as death. "
+    "If all the others mark censoring, give --event-value with --competing none."
+)
 
 
 def outcome_problems(plan: Plan, profile: Profile) -> list[str]:
+    faults = dict(_OUTCOME_FAULTS)
+    if profile.figures["miscoded"] and profile.range("event")[1] - profile.range("event")[0] >= 2:
+        faults["miscoded"] = (*faults["miscoded"][:2], _SEVERAL_CODES)
     problems = [
         f"{plan.describe(role)} {fault} in {profile.share(count)}. {remedy}"
-        for figure, (role, fault, remedy) in _OUTCOME_FAULTS.items()
+        for figure, (role, fault, remedy) in faults.items()
         if (count := profile.figures[figure])
     ]
     return problems + [
@@ -38,7 +45,9 @@ def candidate_problems(plan: Plan, profile: Profile) -> dict[str, str]:
         name = repr(candidate.name)
         if profile.infinite(column):
             problems[column] = _infinite(name, column, profile, "Correct those values or leave them empty.")
-        elif profile.missing(column) == profile.rows and not candidate.implied:
+        elif candidate.is_flag and profile.missing(column) < profile.rows and not profile.is_flag(column):
+            problems[column] = f"{name} has values other than 0 and 1, and the model takes it for a flag. Recode it."
+        elif profile.is_empty(column) and not candidate.implied:
             problems[column] = f"{name} is missing in all {profile.rows:,} rows. Leave it out with --exclude."
         elif profile.looks_like_id(column):
             distinct, known = profile.distinct(column), profile.rows - profile.missing(column)

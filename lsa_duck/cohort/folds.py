@@ -125,7 +125,8 @@ def _divided(engine: Engine, rows: Relation, unit: str, group: str) -> int:
 def _too_few_events(engine: Engine, rows: Relation, plan: Plan, counts: dict[int, Census], folds: int) -> list[str]:
     events = [counts[fold].events if fold in counts else 0 for fold in range(1, folds + 1)]
     if not sum(events):
-        return [f"{plan.describe('event')} marks no events. Check its coding, and --event-value."]
+        by_then = " by --censor-at" * (plan.roles["event"][0] == "until")
+        return [f"{plan.describe('event')} marks no events{by_then}. Check its coding, and --event-value."]
     if folds == 1 or min(events) >= MIN_FOLD_EVENTS:
         return []
     fault, remedy = f"Too few events for {folds} folds", "use fewer --folds"

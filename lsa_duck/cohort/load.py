@@ -1,21 +1,29 @@
 """From an extract to a cohort: read, check, drop what the study drops, and deal the folds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from msgspec import structs
 
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.competing import competing_problems
 from lsa_duck.cohort.faults import candidate_problems, interval_problems, outcome_problems
 from lsa_duck.cohort.folds import assign_folds, patient_key, tagged_patients
+from lsa_duck.cohort.levels import fetch_levels
 from lsa_duck.cohort.missing import dropping_candidates, excess_problems, lacking_roles, undecided_problems
 from lsa_duck.cohort.profile import Profile
+from lsa_duck.cohort.statuses import status_problems
 from lsa_duck.cohort.strata import numbered_strata
 from lsa_duck.cohort.variables import make_variable, with_levels
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import NoEventsError
 from lsa_duck.extract.source import Source, readable_rows
+from lsa_duck.settings.concerns import FoldSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.counts import Flow
 from lsa_duck.stored.recipe import MISSING_LEVEL
+
+MAX_SUBGROUPS = 50  # of each column
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Draft:
     profile: Profile
     rows: Relation  # all that have an outcome, even those that a candidate's missing value drops
     patients: Relation  # of those rows: see sql/cohort/folds.sql
+    source: Source
+    dealing: FoldSettings
 
 
 @dataclass(frozen=True)
@@ -49,28 +59,66 @@ def load_cohort(source: Source, study: Study, *, with_folds: bool = True, number
     return examined.draft.cohort
 
 
+def load_outcomes(source: Source, study: Study) -> Cohort:
+    """New patients in one fold, from a source of `read_outcomes`. Their strata are those that they have."""
+    return load_cohort(source, study, with_folds=False)
+
+
 def examine(source: Source, study: Study, *, with_folds: bool = True, numbered: bool = False) -> Examination:
     """Go as far towards a cohort as the extract allows, and gather the problems on the way."""
+    examined = _examine(source, study, with_folds, numbered)
+    if source.test is None or source.problems:
+        return examined
+    return replace(examined, problems=examined.problems + _hold_out_problems(source, source.test, study, examined))
+
+
+def _hold_out_problems(source: Source, test: Source, study: Study, training: Examination) -> list[str]:
+    """What would keep the hold-out from being judged is found before anything is fitted."""
+    engine, plan = source.extract.engine, source.plan
+    with engine.scope():
+        found = test.problems or _examine(test, study, False, False).problems
+    # A fault of the whole extract is told once.
+    problems = [f"Among the {source.held_out_rows:,} held-out rows: {p}" for p in found if not training.problems]
+    for unit in (role for role in ("patient", "cluster") if role in plan.roles and not test.problems):
+        sides = {"training": readable_rows(source, False)[0], "test": readable_rows(test, False)[0]}
+        if units := engine.fetch_row("cohort/both_sides", unit=unit, **sides)["units"]:
+            problems.append(
+                f"--test-where puts {units:,} {unit}s of {plan.describe(unit)} on both sides. Use a condition that is "
+                f"the same in all of a {unit}'s rows."
+            )
+    return problems
+
+
+def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> Examination:
     engine, plan = source.extract.engine, source.plan
     numbered = numbered or not source.identified
-    named, kinds = readable_rows(source, numbered)
-    profile = Profile(engine, named, kinds, {f"v{i}": c for i, c in enumerate(plan.candidates) if f"v{i}" in kinds})
+    named, kinds = readable_rows(source, numbered, with_subgroups=True)
+    # Subgroups are only carried along: they change neither the folds nor the checksum.
+    subgroups = {name: f"g{i}" for i, name in enumerate(plan.subgroups) if kinds.pop(f"g{i}", None)}
+    candidates = {f"v{i}": candidate for i, candidate in enumerate(plan.candidates) if f"v{i}" in kinds}
+    profile = Profile(engine, named, kinds, candidates, plan.scored)
+    late = 0
+    if "entry" in kinds and study.outcome.censor_at:
+        late = engine.fetch_row("cohort/row_count", rows=source.fields.rows)["n_rows"] - profile.rows
     if not profile.rows:
-        return Examination(["The extract has no rows."], math.inf)
+        return Examination(["No row starts before --censor-at." if late else "The extract has no rows."], math.inf)
     unsound, unusable = outcome_problems(plan, profile), candidate_problems(plan, profile)
     problems = unsound + list(unusable.values()) + undecided_problems(plan, profile, study)
     lacking, dropping = lacking_roles(plan, profile), dropping_candidates(profile)
     variables = [make_variable(c, profile, keeps_missing=c not in dropping) for c in profile.candidates]
     variables = [variable for variable in variables if variable.column not in unusable]
+    if plan.scored:
+        variables = [replace(v, settings=structs.replace(v.settings, reference=None)) for v in variables]
     last_time = profile.range("stop")[1] if "stop" in kinds else math.inf
     # Folds need the whole outcome and, without an id, finite values to stand in for it.
     if not plan.roles.keys() <= kinds.keys() or ("patient" not in kinds and any(map(profile.infinite, kinds))):
         return Examination(problems + with_levels(source.extract, named, variables, patient_key(kinds))[1], last_time)
 
     labelled = [variable.column for variable in variables if variable.kind == "factor" and variable.has_missing]
-    rows = _complete(engine, named, profile, numbered, lacking + dropping, labelled)
+    rows = complete_rows(engine, named, profile, numbered, lacking + dropping, [*labelled, *subgroups.values()])
     folds = assign_folds(engine, rows, plan, kinds, study.folds if with_folds else None)
     problems += folds.problems + interval_problems(engine, rows, plan, profile, with_folds)
+    problems += status_problems(source, study.outcome) + _subgroup_problems(engine, rows, subgroups)
     variables, level_problems = with_levels(source.extract, rows, variables, patient_key(kinds))
     problems += level_problems
     if not folds.counts:  # Either the fold column is at fault, or no row is left.
@@ -93,23 +141,44 @@ def examine(source: Source, study: Study, *, with_folds: bool = True, numbered: 
         {variable.name: variable for variable in variables},
         plan.terms,
         folds.counts,
-        Flow(profile.rows, dropped, missing, profile.figures["at_zero"], source.extract.unmatched_rows),
+        Flow(
+            profile.rows,
+            dropped,
+            missing,
+            profile.figures["at_zero"],
+            source.extract.unmatched_rows,
+            source.held_out_rows,
+            late,
+        ),
         f"{engine.dialect}-{engine.version}:{int(profile.figures['checksum']) % 2**128:x}",
         last_time,
         source.extract.long_columns,
         plan.blocks,
         plan.forced,
         strata,
+        subgroups,
     )
-    with_outcome = _complete(engine, named, profile, numbered, lacking, [])
+    if "competing" in kinds and not plan.scored and not problems:
+        problems += competing_problems(cohort, plan.describe("competing"))
+    with_outcome = complete_rows(engine, named, profile, numbered, lacking, [])
     patients = tagged_patients(engine, with_outcome, kinds, study.folds) if dropping else folds.patients
-    return Examination(problems, last_time, Draft(cohort, profile, with_outcome, patients), not cohort.census().events)
+    draft = Draft(cohort, profile, with_outcome, patients, source, study.folds)
+    return Examination(problems, last_time, draft, not cohort.census().events)
 
 
-def _complete(
+def _subgroup_problems(engine: Engine, rows: Relation, subgroups: dict[str, str]) -> list[str]:
+    return [
+        f"--subgroups names {name!r}, which has more than {MAX_SUBGROUPS} values. Group them in the extract."
+        for name, levels in zip(subgroups, fetch_levels(engine, rows, list(subgroups.values()), MAX_SUBGROUPS + 1))
+        if len(levels) > MAX_SUBGROUPS
+    ]
+
+
+def complete_rows(
     engine: Engine, rows: Relation, profile: Profile, numbered: bool, required: list[str], labelled: list[str]
 ) -> Relation:
-    empty = [column for column in profile.candidates if profile.missing(column) == profile.rows]
+    """See sql/cohort/complete.sql."""
+    empty = [column for column in profile.candidates if profile.is_empty(column)]
     changed = {"event", "competing", *labelled, *empty}
     return engine.select(
         "cohort/complete",

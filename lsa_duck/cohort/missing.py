@@ -30,9 +30,10 @@ def undecided_problems(plan: Plan, profile: Profile, study: Study) -> list[str]:
         if not (settings := profile.candidates[column].settings).missing and settings.type != "encoded"
     ]
     if undecided:
+        remedy = "fill them in, or fit the model" if plan.scored else "choose"
         problems.append(
             f"Values are missing in {_listed(undecided, plan, profile)} of {profile.rows:,} rows. A missing value may "
-            "mean zero or unknown, so choose with --missing median, mean, zero or drop."
+            f"mean zero or unknown, so {remedy} with --missing median, mean, zero or drop."
         )
     return problems
 
@@ -55,7 +56,7 @@ def excess_problems(plan: Plan, profile: Profile, dropped: int, max_dropped: flo
 
 
 def _incomplete(profile: Profile) -> list[str]:
-    return [column for column in profile.candidates if 0 < profile.missing(column) < profile.rows]
+    return [column for column in profile.candidates if profile.missing(column) and not profile.is_empty(column)]
 
 
 def _listed(columns: list[str], plan: Plan, profile: Profile, most: int = 30) -> str:

@@ -14,8 +14,15 @@ _ID_NAME = re.compile(r"(^|[_. ])(id|mrn)$|^(pat|patient|person|member|enrol|sub
 class Profile:
     """Counts and ranges of the columns of `rows`, whose `kinds` are those of extract.fields."""
 
-    def __init__(self, engine: Engine, rows: Relation, kinds: dict[str, str], candidates: dict[str, Candidate]) -> None:
-        self.kinds, self.candidates = kinds, candidates
+    def __init__(
+        self,
+        engine: Engine,
+        rows: Relation,
+        kinds: dict[str, str],
+        candidates: dict[str, Candidate],
+        scored: bool = False,
+    ) -> None:
+        self.kinds, self.candidates, self.scored = kinds, candidates, scored
         numeric = [column for column, kind in kinds.items() if kind != "text" and column not in IDS]
         content = [engine.expression("cast_to", c, "double" if c in numeric else "string") for c in kinds]
         roles = {role: role if role in kinds else "null" for role in ROLES}
@@ -34,6 +41,10 @@ class Profile:
 
     def missing(self, column: str) -> int:
         return self.rows - self.figures[f"{column}_known"]
+
+    def is_empty(self, column: str) -> bool:
+        """Whether a fit has nothing to learn from it. For patients who are only scored, it is just missing."""
+        return self.missing(column) == self.rows and not self.scored
 
     def range(self, column: str) -> tuple[float, float]:
         return self.figures[f"{column}_low"], self.figures[f"{column}_high"]
@@ -63,7 +74,7 @@ class Profile:
 
     def _may_be_id(self, column: str) -> bool:
         candidate = self.candidates[column]
-        if candidate.expression[0] != "column" or candidate.settings.type:
+        if self.scored or candidate.expression[0] != "column" or candidate.settings.type:
             return False
         if self.kinds[column] == "text" or self._named_like_id(column):
             return True

@@ -28,11 +28,13 @@ def make_variable(column: str, profile: Profile, *, keeps_missing: bool) -> Vari
         implied=candidate.implied,
         knots=candidate.knots,
     )
-    if profile.missing(column) == profile.rows:  # As a column of zeros, it is set aside like any constant.
+    if profile.is_empty(column):  # As a column of zeros, it is set aside like any constant.
         zeros = structs.replace(candidate.settings, type=None, missing="zero", missing_indicator=False, winsorize=0.0)
         return replace(variable, settings=zeros)
     if kind == "text":
         return replace(variable, kind="encoded" if candidate.settings.type == "encoded" else "factor", storage="string")
+    if profile.scored:
+        return replace(variable, kind="flag" if candidate.is_flag else "number", mean=profile.figures[f"{column}_mean"])
     flag, size = profile.is_flag(column), max(map(abs, profile.range(column)))
     fits = [name for name, bits in (("tinyint", 7), ("smallint", 15), ("integer", 31)) if size < 2**bits]
     return replace(

@@ -104,4 +104,4 @@ def _reading(expression: Expression) -> Reading:
     operation, *arguments = expression
     if operation == "factor" or any(argument[0] == "text" for argument in arguments):
         return "code"
-    return "date" if operation == "days" else "number"
+    return "date" if operation in ("days", "day", "year") else "number"

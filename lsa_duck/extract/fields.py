@@ -1,19 +1,21 @@
 """Reading an extract's columns as numbers, codes or dates."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
+
+from msgspec import structs
 
 from lsa_duck.engine.base import Relation
 from lsa_duck.extract.codes import respelling, whole_columns
-from lsa_duck.extract.conversions import DATE_CANDIDATE, Conversion, Reading, Refusal, choose, decimal_style
+from lsa_duck.extract.conversions import DATE_CANDIDATE, Conversion, Reading, Refusal, Style, choose, decimal_style
 from lsa_duck.extract.dates import choose_date_order
 from lsa_duck.extract.one_pass import store_once
 from lsa_duck.extract.spellings import Spellings, count_spellings
 from lsa_duck.extract.table import ColumnType, Extract
 from lsa_duck.settings.concerns import SourceSettings
 
-__all__ = ["Field", "Fields", "Kind", "Reading", "Request", "read_fields"]
+__all__ = ["Field", "Fields", "Kind", "Reading", "Request", "read_alike", "read_fields"]
 
 # "logical" is a 0 or 1 that was written as a truth value or as yes and no. R takes it for a factor.
 Kind = Literal["integer", "logical", "double", "text", "date"]
@@ -46,6 +48,8 @@ class Fields:
     found: dict[Request, Field]
     problems: list[str]
     refused: dict[Request, Refusal] = field(default_factory=dict)
+    whole_codes: frozenset[Request] = frozenset()  # see extract/codes.py
+    style: Style | None = None
 
 
 def read_fields(
@@ -53,16 +57,22 @@ def read_fields(
     requests: list[Request],
     settings: SourceSettings,
     levels: Mapping[str, Iterable[str]] | None = None,
+    *,
+    beside: bool = False,
+    whole_codes: frozenset[Request] | None = None,
 ) -> Fields:
     """Only columns that hold text, or dates written as numbers, are scanned here.
 
     `levels` are a fitted model's, by the extract's name for their column. Codes are then spelled as they are.
+    With `beside`, nothing is stored and the rows keep the extract's own columns too.
     """
     engine, rows = extract.engine, extract.rows
+    settings = structs.replace(settings, decimal=settings.decimal or extract.decimal)
+    stores = bool(extract.separator) and not beside
     columns = {request: extract.column(request.name)[0] for request in requests}
     types = dict(extract.column(request.name) for request in requests)
     spellings: dict[str, Spellings] = {}
-    if extract.separator and requests:
+    if stores and requests:
         rows, converted, spellings = store_once(extract, [(c, r.reading) for r, c in columns.items()], settings)
         types |= converted
     unsure = [c for r, c in columns.items() if types[c] in _TEXTUAL and r.reading in ("auto", "number")]
@@ -73,7 +83,9 @@ def read_fields(
 
     def convert(wanted: list[tuple[Request, Conversion]]) -> Relation:
         listed = [(columns[r], types[columns[r]], conversion, known.get(r)) for r, conversion in wanted]
-        return engine.select("extract/fields", rows=rows, fields=listed, date_format=settings.date_format)
+        return engine.select(
+            "extract/fields", rows=rows, fields=listed, date_format=settings.date_format, beside=beside
+        )
 
     chosen: dict[Request, Conversion | Refusal] = {}
     for request, column in columns.items():
@@ -89,8 +101,10 @@ def read_fields(
         if types[column] in (*_TEXTUAL, "decimal")
         and (counts := spellings.get(column, Spellings())).with_point == counts.known
     ]
-    whole = whole_columns(engine, rows, pointed)
-    chosen |= {request: "whole_code" for request, column in codes.items() if column in whole}
+    if whole_codes is None:
+        whole = whole_columns(engine, rows, pointed)
+        whole_codes = frozenset(request for request, column in codes.items() if column in whole)
+    chosen |= dict.fromkeys(whole_codes & codes.keys(), "whole_code")
     if dates := [request for request, conversion in chosen.items() if conversion == "day_first"]:
         written = convert([(request, "code") for request in dates])
         chosen |= zip(dates, choose_date_order(engine, written, len(dates), settings.date_format))
@@ -103,10 +117,24 @@ def read_fields(
     }
     result = convert(met) if met else rows
     # Later steps scan these rows several times, and parsing text is slow.
-    if extract.separator and any(choice not in ("typed", "code") for _, choice in met):
+    if stores and any(choice not in ("typed", "code") for _, choice in met):
         result = engine.store(result)
     problems = [f"{request.name!r} {refusal.fault}. {refusal.remedy}" for request, refusal in refused.items()]
-    return Fields(result, fields, list(dict.fromkeys(problems)), refused)
+    return Fields(result, fields, list(dict.fromkeys(problems)), refused, whole_codes, style)
+
+
+def read_alike(extract: Extract, requests: list[Request], settings: SourceSettings, model: Fields) -> Fields:
+    """Other rows of one extract, in which a candidate is a number or a code as it was in the rows of `model`."""
+
+    def settled(request: Request) -> Request:
+        if request.reading != "auto":
+            return request
+        return Request(request.name, "code" if model.found[request].kind == "text" else "number")
+
+    asked = {request: settled(request) for request in requests if request not in model.refused}
+    whole_codes = frozenset(map(settled, model.whole_codes))
+    fields = read_fields(extract, list(asked.values()), settings, whole_codes=whole_codes)
+    return replace(fields, found={request: fields.found[r] for request, r in asked.items() if r in fields.found})
 
 
 def _by_type(type_: ColumnType, reading: Reading) -> Conversion | Refusal:

@@ -1,6 +1,7 @@
 """Which columns of the extract play which part in the study."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from lsa_duck.errors import OptionError, did_you_mean, quoted
 from lsa_duck.extract.blocks import Term, block_terms
@@ -13,9 +14,9 @@ from lsa_duck.extract.strata import strata_variables
 from lsa_duck.extract.table import Extract, Wanted
 from lsa_duck.settings.concerns import MAX_COEFFICIENTS, ColumnSettings, TermSettings
 from lsa_duck.settings.study import Study
-from lsa_duck.stored.model import Expression
+from lsa_duck.stored.model import Expression, Input
 
-__all__ = ["ROLES", "Candidate", "Plan", "make_plan", "too_wide", "wanted_by"]
+__all__ = ["ROLES", "Candidate", "Plan", "make_plan", "plan_outcomes", "too_wide", "wanted_by"]
 
 _EVERY_OTHER = "(every other column)"  # stands for the dot of a formula
 
@@ -29,6 +30,7 @@ class Candidate:
     implied: bool = False  # a candidate as one of all the other columns, and not by name
     vouched: bool = False
     knots: Knots | None = None  # if it is a spline of its expression
+    is_flag: bool = False  # whether a fitted model holds it to 0 and 1
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Plan:
     blocks: dict[str, list[Term]]  # of the priority lasso
     problems: list[str]
     forced: frozenset[Term] = frozenset()
+    subgroups: dict[str, Expression] = field(default_factory=dict)
+    test_where: Expression | None = None  # 1 in the rows that are held out
+    scored: bool = False  # whether these patients are only scored by a model, and never fitted to
 
     def describe(self, role: str) -> str:
         """The columns behind a role, for a message."""
@@ -47,15 +52,18 @@ class Plan:
 
 
 def wanted_by(study: Study) -> Wanted:
-    outcome = study.outcome
+    outcome, condition = study.outcome, _condition(study, None)
+    beside = [*outcome.strata, *study.report.subgroups, *(_read_by(condition) if condition else ())]
     if not study.terms.formula:
         times = [outcome.index_date, outcome.end_date] if outcome.index_date and outcome.end_date else [outcome.time]
         in_blocks = [name for block in study.priority.blocks for name in block.columns]
-        return Wanted([*times, outcome.event], study.terms.covariates or in_blocks or None)
+        named = study.terms.covariates or in_blocks
+        return Wanted([*times, outcome.event], [*named, *beside] if named else None)
     formula = Formula(study.terms.formula)
     variables = formula.terms([_EVERY_OTHER]).variables.values() if study.source.long_table else []
     names = [request.name for variable in variables for request in requests(variable, "auto")]
-    return Wanted(formula.outcome_names(), None if _EVERY_OTHER in names else names)
+    beside += _read_by(*formula.strata.values())
+    return Wanted(formula.outcome_names(), None if _EVERY_OTHER in names else [*names, *beside])
 
 
 class _Names:
@@ -77,7 +85,10 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     formula = Formula(settings.formula) if settings.formula else None
     roles = {role: renamed(expression, find) for role, expression in roles_of(extract, study, formula).items()}
     excluded = {extract.find(name) or name for name in settings.exclude}
-    right = _right_side(extract, study, formula, _read_by(*roles.values()) | excluded, find)
+    condition, subgroups = _condition(study, extract), _subgroups(study, find)
+    # What parts the hold-out from the others takes values there that training never saw.
+    parting = _read_by(condition) - set(map(extract.find, settings.keep)) if condition else set()
+    right = _right_side(extract, study, formula, _read_by(*roles.values()) | excluded | parting, find)
     if right.offset:
         offset = renamed(right.offset, find)
         roles["shift"] = ["+", roles["shift"], offset] if "shift" in roles else offset
@@ -116,16 +127,33 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
         if name in used
     ]
     blocks, block_problems = block_terms(study.priority.blocks, terms, variables, left_out | set(find.unknown))
-    problems = [
-        f"The extract has no column {name!r}." + (did_you_mean(name, extract.names) or _options(name, study, extract))
-        for name in find.unknown
-    ]
+    problems = _unknown_problems(find, study, extract) + _grouping_problems(roles, subgroups, condition)
     problems += [
         f"--vouch names {name!r}, which is not a candidate.{did_you_mean(name, [*extract.names, *variables])}"
         for name in sorted(vouched - {*extract.names, *variables})
     ]
     problems += _role_problems(roles, candidates, terms) + block_problems + keep_problems
-    return Plan(roles, candidates, terms, blocks, problems, forced)
+    return Plan(roles, candidates, terms, blocks, problems, forced, subgroups, condition)
+
+
+def plan_outcomes(extract: Extract, study: Study, inputs: Mapping[str, Input], given: Mapping[str, Expression]) -> Plan:
+    """For new patients: the study's outcome, the `given` roles in place of its own, and a model's `inputs`."""
+    find, formula = _Names(extract), Formula(study.terms.formula) if study.terms.formula else None
+    stated = roles_of(extract, study, formula) | dict(given)
+    roles = {role: renamed(expression, find) for role, expression in stated.items() if role != "label"}
+    candidates = [
+        Candidate(
+            name,
+            renamed(source.expression, find),
+            "code" if source.kind in ("factor", "encoded") else "number",
+            ColumnSettings(type=None if source.kind == "flag" else source.kind, missing=source.missing),  # type: ignore[arg-type]
+            is_flag=source.kind == "flag",
+        )
+        for name, source in inputs.items()
+    ]
+    subgroups = _subgroups(study, find)
+    problems = _unknown_problems(find, study, extract) + _grouping_problems(roles, subgroups, None)
+    return Plan(roles, candidates, [(name,) for name in inputs], {}, problems, subgroups=subgroups, scored=True)
 
 
 def too_wide(count: int) -> str:
@@ -149,12 +177,50 @@ def _right_side(extract: Extract, study: Study, formula: Formula | None, taken: 
     return Terms(variables, [(name,) for name in variables], None, frozenset(() if named else others))
 
 
+def _condition(study: Study, extract: Extract | None) -> Expression | None:
+    if study.folds.test_where is None:
+        return None
+    from lsa_duck.extract.condition import parse_condition
+
+    if extract is None:
+        return parse_condition(study.folds.test_where)
+    dates = {name.casefold() for name, type_ in zip(extract.names, extract.types) if type_ == "date"}
+    return renamed(parse_condition(study.folds.test_where, dates), lambda name: extract.find(name) or name)
+
+
+def _subgroups(study: Study, find: _Names) -> dict[str, Expression]:
+    return {name: ["factor", column(name)] for name in map(find, study.report.subgroups)}
+
+
+def _unknown_problems(find: _Names, study: Study, extract: Extract) -> list[str]:
+    return [
+        f"The extract has no column {name!r}." + (did_you_mean(name, extract.names) or _options(name, study, extract))
+        for name in find.unknown
+    ]
+
+
+def _ends(*roles: Expression) -> set[str]:
+    """The columns that some roles read, but for an index date, which is known from the start."""
+    return _read_by(*(role[-1] if role[0] == "days" else role for role in map(uncensored, roles)))
+
+
+def _grouping_problems(
+    roles: dict[str, Expression], subgroups: dict[str, Expression], condition: Expression | None
+) -> list[str]:
+    outcome = _ends(roles["stop"], roles["event"]) - (_read_by(roles["entry"]) if "entry" in roles else set())
+    groupings = {"--test-where": [condition], "--subgroups": [*subgroups.values()], "--strata": [roles.get("stratum")]}
+    return [
+        f"{option} reads {quoted(clashing)}, of the outcome. Group the patients by what was known at baseline."
+        for option, expressions in groupings.items()
+        if (clashing := sorted(outcome & _read_by(*filter(None, expressions))))
+    ]
+
+
 def _role_problems(roles: dict[str, Expression], candidates: list[Candidate], terms: list[Term]) -> list[str]:
     if not candidates:
         return ["There are no candidates. Name some, or add columns to the extract."]
     # An entry time and an index date are known from the start, so a user may name them.
-    others = [uncensored(expression) for role, expression in roles.items() if role != "stratum"]
-    barred = _read_by(*(expression[-1] if expression[0] == "days" else expression for expression in others))
+    barred = _ends(*(expression for role, expression in roles.items() if role != "stratum"))
     barred -= _read_by(roles["entry"]) if "entry" in roles else set()
     if clashing := sorted(barred & _read_by(*(candidate.expression for candidate in candidates))):
         return [

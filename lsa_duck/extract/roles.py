@@ -64,22 +64,21 @@ def uncensored(role: Expression) -> Expression:
     return role[1] if role[0] in ("until", "ended") else role
 
 
-def competing_values(outcome: OutcomeSettings) -> list[Code]:
+def _competing_values(outcome: OutcomeSettings) -> list[Code]:
     given = [] if outcome.competing is None else outcome.competing
     values = given if isinstance(given, list) else [given]
     return [] if [str(value).lower() for value in values] == ["none"] else list(dict.fromkeys(values))
 
 
-def status_of(event: Expression) -> Expression | None:
-    """The column of which the event is one code, as in status == 2."""
-    operation, *arguments = uncensored(event)
-    if operation in ("=", "is") and len(read := [*requests(uncensored(event), "number")]) == 1:
-        return next((a for a in arguments if a in (column(read[0].name), ["factor", column(read[0].name)])), None)
-    return None
+def is_one_code(event: Expression) -> bool:
+    """Whether the event is one code of a column, as in status == 2."""
+    operation, *sides = event
+    kinds = {side[1][0] if side[0] == "factor" else side[0] for side in sides} if operation in ("=", "is") else set()
+    return "column" in kinds and len([*requests(event, "number")]) == 1
 
 
 def _events(event: Expression, outcome: OutcomeSettings) -> dict[str, Expression]:
-    competing, marked = competing_values(outcome), outcome.event_value
+    competing, marked = _competing_values(outcome), outcome.event_value
     as_text = not all(_is_number(value) for value in [*competing, *[marked] * (marked is not None)])
     events = {"event": event if marked is None else _has(event, marked, as_text)}
     if not competing:

@@ -1,27 +1,45 @@
 """The study's columns of an extract, typed and named. The fit and the audit both start here."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 from lsa_duck.engine.base import Relation
 from lsa_duck.engine.templates import double
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 from lsa_duck.extract.expressions import requests, to_field
-from lsa_duck.extract.fields import Fields, Reading, Request, read_fields
+from lsa_duck.extract.fields import Fields, Reading, Request, read_alike, read_fields
+from lsa_duck.extract.hold_out import split
 from lsa_duck.extract.long_table import absent_problems
-from lsa_duck.extract.plan import ROLES, Plan, make_plan
+from lsa_duck.extract.plan import ROLES, Plan, make_plan, plan_outcomes
 from lsa_duck.extract.table import Extract
+from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.settings.study import Study
-from lsa_duck.stored.model import Expression
+from lsa_duck.stored.model import Expression, Input
+
+_MARKS: dict[str | None, Literal[".", ","]] = {"point": ".", "comma": ","}
 
 
 @dataclass(frozen=True)
 class Source:
-    """The study's columns of an extract, as read. A run and its audit each load their own cohort from it."""
+    """The study's columns of an extract, as read. A run and its audit each load their own cohort from it.
+
+    With --test-where, the extract and the fields hold the training rows only.
+    """
 
     extract: Extract
     plan: Plan
     fields: Fields
     absent_problems: list[str]
+    test: "Source | None" = None  # the held-out rows
+    held_out_rows: int = 0
+    read_whole: Callable[[], "Source"] | None = None
+
+    @cached_property
+    def whole(self) -> "Source":
+        """For the audit: the rows of both sides, with the fields of `plan.test_where` too. Read on first use."""
+        return self.read_whole() if self.read_whole else self
 
     def refusal(self, *problems: str) -> LsaDuckError:
         """The error that lists the source's own problems, and then these."""
@@ -39,10 +57,46 @@ class Source:
 
 
 def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> Source:
-    plan, names = make_plan(extract, study, encode_all=encode_all), set(extract.names)
-    wanted = [request for column in _columns(plan).values() for request in requests(*column) if request.name in names]
+    """With --test-where, the training rows alone decide how each column is read."""
+    plan = make_plan(extract, study, encode_all=encode_all)
+    if plan.test_where is None:
+        return _read(extract, plan, study.source)
+    training, test, count = split(extract, plan.test_where, study.source)
+    source = _read(training, plan, study.source)
+    mark = _MARKS.get(source.fields.style) if source.fields.style == "comma" or extract.separator == ";" else None
+
+    def alike(rows: Extract, of: Plan, more: Iterable[Request] = ()) -> Source:
+        rows = replace(rows, decimal=mark)
+        return Source(rows, of, read_alike(rows, [*_wanted(rows, plan), *more], study.source, source.fields), [])
+
+    held_out = alike(test, replace(plan, scored=True, test_where=None))
+    parting = list(requests(plan.test_where, "number"))
+    return replace(source, test=held_out, held_out_rows=count, read_whole=lambda: alike(extract, plan, parting))
+
+
+def read_outcomes(
+    extract: Extract,
+    study: Study,
+    inputs: Mapping[str, Input],
+    given: Mapping[str, Expression],
+    levels: Mapping[str, Iterable[str]] | None = None,
+) -> Source:
+    """New patients with their outcomes: see `plan_outcomes`. `levels` are the model's, by column."""
+    spelled = {name: known for column, known in (levels or {}).items() if (name := extract.find(column))}
+    return _read(extract, plan_outcomes(extract, study, inputs, given), study.source, spelled)
+
+
+def _read(
+    extract: Extract, plan: Plan, settings: SourceSettings, levels: Mapping[str, Iterable[str]] | None = None
+) -> Source:
+    wanted = _wanted(extract, plan)
     undecided = absent_problems(extract, [request.name for request in wanted])
-    return Source(extract, plan, read_fields(extract, wanted, study.source), undecided)
+    return Source(extract, plan, read_fields(extract, wanted, settings, levels), undecided)
+
+
+def _wanted(extract: Extract, plan: Plan) -> list[Request]:
+    names, columns = set(extract.names), _columns(plan, with_subgroups=True).values()
+    return [request for column in columns for request in requests(*column) if request.name in names]
 
 
 def named_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]]:
@@ -52,12 +106,12 @@ def named_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]
     return readable_rows(source, numbered)
 
 
-def readable_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]]:
-    """The same for those whose columns could be read."""
+def readable_rows(source: Source, numbered: bool, with_subgroups: bool = False) -> tuple[Relation, dict[str, str]]:
+    """The same for those whose columns could be read, and for the subgroups g0, g1, ... if they are asked for."""
     engine, readable = source.extract.engine, source.fields.found
     fields = {
         name: to_field(engine, expression, reading, readable)
-        for name, (expression, reading) in _columns(source.plan).items()
+        for name, (expression, reading) in _columns(source.plan, with_subgroups).items()
         if all(request in readable for request in requests(expression, reading))
     }
     if not fields:
@@ -77,6 +131,7 @@ def readable_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, s
     return engine.store(rows) if numbered else rows, {name: field.kind for name, field in fields.items()}
 
 
-def _columns(plan: Plan) -> dict[str, tuple[Expression, Reading]]:
+def _columns(plan: Plan, with_subgroups: bool) -> dict[str, tuple[Expression, Reading]]:
     columns = {role: (expression, ROLES[role].reading) for role, expression in plan.roles.items()}
-    return columns | {f"v{i}": (candidate.expression, candidate.reading) for i, candidate in enumerate(plan.candidates)}
+    columns |= {f"v{i}": (candidate.expression, candidate.reading) for i, candidate in enumerate(plan.candidates)}
+    return columns | {f"g{i}": (group, "code") for i, group in enumerate(plan.subgroups.values()) if with_subgroups}

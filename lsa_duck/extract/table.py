@@ -39,6 +39,7 @@ class Extract:
     # Those of `names` that came from a long table, and what no row there means: "zero", "missing" or undecided.
     long_columns: dict[str, str | None] = field(default_factory=dict)
     unmatched_rows: int = 0  # of that table, whose person is not in the cohort
+    decimal: Literal[".", ","] | None = None  # of held-out rows: the mark that the training rows showed
 
     def __post_init__(self) -> None:
         check_names(self.names)

@@ -20,3 +20,6 @@ class Flow(Struct, frozen=True):
     missing: dict[str, int]  # by column, in the extract's rows
     at_time_zero: int
     unmatched_rows: int = 0  # of a long table, whose person is not in the cohort
+    # Neither of these is among the extract_rows.
+    held_out_rows: int = 0
+    late_rows: int = 0  # that start at or after --censor-at

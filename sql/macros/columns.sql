@@ -73,6 +73,9 @@ leave after it, and those censored at its own time. Tied events share a key, whi
 {%- elif name in ["and", "or"] %}cast(cast({{ values | join(" <> 0 " ~ name ~ " ") }} <> 0 as integer) as double)
 {%- elif name == "not" %}cast(cast({{ a }} = 0 as integer) as double)
 {%- elif name == "missing" %}{{ is_missing(a) }}
+{%- elif name == "%" %}({{ a }} % nullif({{ b }}, 0))
+{%- elif name == "year" %}cast(year({{ a }}) as double)
+{%- elif name == "day" %}cast({{ sql.days_between("date '1970-01-01'", a) }} as double)
 {%- elif name == "days" %}cast({{ sql.days_between(a, b) }} as double)
 {%- endif %}
 {% endmacro %}

@@ -7,6 +7,7 @@ from lsa_duck.cohort.load import Draft
 from lsa_duck.cohort.screen.extremes import extreme_values
 from lsa_duck.cohort.screen.groups import event_fault, follow_up_fault, measure_groups
 from lsa_duck.cohort.screen.orders import Order, measure_orders
+from lsa_duck.cohort.screen.outcomes import outcomes
 from lsa_duck.cohort.screen.sample import Drawn, draw
 
 
@@ -38,8 +39,11 @@ def screen(draft: Draft | None) -> Findings:
     if not variables:
         return Findings()
     with draft.cohort.engine.scope():
-        drawn = draw(draft)
+        own, *others = outcomes(draft)
+        drawn = draw(draft.cohort, own)
         faults, orders = _measure(draft, drawn, variables)
+        for outcome in others:
+            faults = _measure(draft, draw(draft.cohort, outcome), variables)[0] | faults
         return Findings(
             {variable.name: faults[variable.column] for variable in variables if variable.column in faults},
             extreme_values(draft, drawn, {column: order for column, order in orders.items() if column not in faults}),

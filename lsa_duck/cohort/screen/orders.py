@@ -58,6 +58,7 @@ class Order:
         figures = [harrell, timing, separation, *map(self.concordance, (AT_EVENTS, AT_CENSORINGS, AMONG_EVENTS))]
         rising = harrell >= 0.5
         harrell, timing, separation, at_events, at_censorings, among_events = (f if rising else 1 - f for f in figures)
+        at_censorings = min(at_censorings, 0.5) if self.drawn.one_cause else at_censorings
         # An honest predictor says little about when patients are censored, and an index date little about events.
         if among_events >= 0.93 or min(at_events, at_censorings) >= 0.75:
             return f"{FOLLOW_UP} (alone, it has C = {harrell:.2f})"

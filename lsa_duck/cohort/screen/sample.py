@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.folds import patient_key
-from lsa_duck.cohort.load import Draft
+from lsa_duck.cohort.screen.outcomes import Outcome
 from lsa_duck.engine.base import Relation
 
 MOST = 2_000  # patients with an event, and as many others
@@ -19,18 +20,18 @@ class Drawn:
     counts: tuple[float, float]
     weights: tuple[float, float]  # how many patients each stands for
     repeated: bool  # whether some patients have several rows
+    one_cause: bool = False  # see Outcome
 
     @property
     def is_whole(self) -> bool:
         return self.weights == (1, 1)
 
 
-def draw(draft: Draft) -> Drawn:
-    cohort = draft.cohort
+def draw(cohort: Cohort, outcome: Outcome) -> Drawn:
     census = cohort.census()
     patients, events, n_rows = census.patients, census.events, census.rows
-    if cohort.flow.dropped_rows:  # Those whom a missing candidate drops are looked at too.
-        totals = cohort.engine.fetch("cohort/fold_counts", folds=draft.patients)
+    if not outcome.is_cohort:  # Those whom a missing candidate drops are looked at too.
+        totals = cohort.engine.fetch("cohort/fold_counts", folds=outcome.patients)
         patients, events, n_rows = (int(totals[name].sum()) for name in ("patients", "events", "n_rows"))
     others, events = max(patients - events, 1), max(events, 1)
     counts = min(others, MOST), min(events, MOST)
@@ -38,8 +39,8 @@ def draw(draft: Draft) -> Drawn:
     rows = cohort.engine.select(
         "cohort/screen/sample",
         shared=True,
-        rows=draft.rows,
-        patients=draft.patients,
+        rows=outcome.rows,
+        patients=outcome.patients,
         key=patient_key(cohort.roles),
         entry="cohort.entry" if "entry" in cohort.roles else "0",
         buckets=1 if sum(counts) <= ONE_BUCKET else round(sum(counts) / BUCKET),
@@ -47,4 +48,4 @@ def draw(draft: Draft) -> Drawn:
         event_share=1 / weights[1],
         repeated=repeated,
     )
-    return Drawn(rows if weights == (1, 1) else cohort.engine.store(rows), counts, weights, repeated)
+    return Drawn(rows if weights == (1, 1) else cohort.engine.store(rows), counts, weights, repeated, outcome.one_cause)
