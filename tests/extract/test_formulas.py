@@ -8,6 +8,7 @@ from support import reference
 
 import lsa_duck as ld
 from lsa_duck.cohort.load import load_cohort
+from lsa_duck.design.encoder import EncoderSettings
 from lsa_duck.design.recipe import column_sql, learn_drafts
 from lsa_duck.engine.base import Relation
 from lsa_duck.errors import CohortError, FitError, OptionError
@@ -33,7 +34,7 @@ def test_a_formula_has_the_columns_that_r_estimates(right):
     study = make_study({"formula": LEFT + right, "pool_below": 0})
     with open_source(DATA, study) as source:
         cohort = load_cohort(source, study, with_folds=False)
-        (recipe,) = learn_drafts(cohort, study, [None])
+        (recipe,) = learn_drafts(cohort, EncoderSettings("cv", "efron"), [None])
         inputs = {name: variable.column for name, variable in cohort.variables.items()}
         sums = ", ".join(f"sum(sin(row_id) * {column_sql(cohort.engine, c, recipe, inputs)})" for c in recipe.columns)
         query = Relation("probed", f"select unnest([{sums}]) as probed from {cohort.rows}", (cohort.rows,))
