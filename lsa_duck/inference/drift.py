@@ -103,6 +103,7 @@ def _drift(cohort: Cohort, model: Unpenalised, transform: Transform) -> Drift:
         b=b.tolist(),
         robust=robust,
         periods=periods,
+        b_by_period=[fit and fit.b.tolist() for fit in by_period],
         terms=terms,
         overall=TermDrift("GLOBAL", names, *overall),
         sums=sums,

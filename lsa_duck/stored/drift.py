@@ -70,6 +70,7 @@ class Drift(Struct, kw_only=True):
     b: list[float] = []
     robust: bool = False  # whether the effects' errors are
     periods: list[Period] = []
+    b_by_period: list[list[float] | None] = []  # None where the fit failed
     terms: list[TermDrift] = []
     overall: TermDrift | None = None  # GLOBAL
     sums: TimedSums | None = None
