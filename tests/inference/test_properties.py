@@ -107,7 +107,8 @@ def test_a_pickle_needs_the_data_of_its_fit_again(monkeypatch):
     monkeypatch.setattr("lsa_duck.run.single.FEW_ROWS", 0)
     lung = public("lung").assign(note="a patient's own words")
     fit = ld.CoxPH().fit("Surv(time, status == 2) ~ age + sex", data=lung)
-    assert b"own words" not in (stored := pickle.dumps(fit))
+    stored = pickle.dumps(fit)
+    assert b"own words" not in stored
     opened = pickle.loads(stored)
     assert opened.summary().concordance is None
     assert round(opened.summary(data=lung).concordance, 3) == 0.603
