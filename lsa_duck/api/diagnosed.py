@@ -11,6 +11,7 @@ from lsa_duck.api.fitted import FittedModel, FrameFormat, as_frame
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import FitError, OptionError
 from lsa_duck.inference.drift import drift_of
+from lsa_duck.inference.robust import needs_robust
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.run.single import fitted_causes
 from lsa_duck.settings.study import Study
@@ -45,7 +46,7 @@ class Diagnosed(FittedModel):
             >>> model.proportional_hazards()["chisq"].round(2).tolist()
             [0.21, 2.61, 2.77]
         """
-        return as_frame(by_cause(_tests, self._drift(transform, data)), format)
+        return as_frame(by_cause(_tests, self._drift(data, transform, intervals=False)), format)
 
     def hazard_ratios_by_period(self, *, data: Any = None, format: FrameFormat = "pandas") -> Any:
         """Fit the model to each of three periods of follow-up that hold equal shares of the events.
@@ -62,7 +63,7 @@ class Diagnosed(FittedModel):
             >>> model.hazard_ratios_by_period().query("term == 'sex'")["events"].tolist()
             [55, 55, 55]
         """
-        return as_frame(by_cause(_periods, self._drift(None, data)), format)
+        return as_frame(by_cause(_periods, self._drift(data, intervals=True)), format)
 
     def plot_drift(self, *, data: Any = None, competing: bool = False) -> Any:
         """Draw the hazard ratios by period of the terms that drift most.
@@ -79,7 +80,7 @@ class Diagnosed(FittedModel):
         """
         from lsa_duck.report.notebook import plot_drift
 
-        both = self._drift(None, data)
+        both = self._drift(data, intervals=True)
         if not (drift := both.competing if competing else both):
             raise OptionError("This model has no competing events. Leave out competing=True.")
         if drift.reason:
@@ -88,7 +89,7 @@ class Diagnosed(FittedModel):
 
     def _keep_data(self, data: Any, study: Study, checksum: str) -> None:
         self._data, self._study, self._checksum = data, study, checksum
-        self._drifts: dict[Transform, Drift] = {}
+        self._drifts: dict[tuple[Transform, bool], Drift] = {}  # the second is whether it serves for intervals
 
     def _has_data(self, data: Any) -> bool:
         return data is not None or self._data is not None or bool(self._study.source.table)
@@ -103,18 +104,21 @@ class Diagnosed(FittedModel):
         with open_source(self._training_data(data, "data"), self._study) as source:
             yield fitted_causes(source, self._study, self.stored_model, self._checksum)
 
-    def _drift(self, transform: Transform | None, data: Any) -> Drift:
-        """Any transform will do for the periods."""
-        ties = self.stored_model.ties
-        if (transform := transform or next(iter(self._drifts), "km")) not in get_args(Transform):
+    def _drift(self, data: Any, transform: Transform = "km", *, intervals: bool) -> Drift:
+        if transform not in get_args(Transform):
             raise OptionError(f"The transform {transform!r} is not 'km' or 'identity'.")
-        if transform not in self._drifts or data is not None:
+        if (transform, intervals) not in self._drifts or data is not None:
             with self._causes(data) as causes:
-                drift, *others = (drift_of(cohort, ties, m.preprocessing, m.beta, transform) for cohort, m in causes)
+                drift, *others = (
+                    drift_of(cohort, model.ties, model.preprocessing, model.beta, transform, intervals=intervals)
+                    for cohort, model in causes
+                )
+                intervals_too = intervals or not needs_robust(causes[0][0])
             if all(cause.reason for cause in (drift, *others)):
                 raise FitError(f"Proportional hazards cannot be tested. {drift.reason}")
-            drift.competing, self._drifts[transform] = next(iter(others), None), drift
-        return self._drifts[transform]
+            drift.competing = next(iter(others), None)
+            self._drifts[transform, False] = self._drifts[transform, intervals_too] = drift
+        return self._drifts[transform, intervals]
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle keeps a file's path, but neither patients nor an address, which may hold a password."""

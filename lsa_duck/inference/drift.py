@@ -1,5 +1,6 @@
 """Whether a model's hazards are proportional: R's test of each term, and its hazard ratios by period."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from lsa_duck.risk.information import exact
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.concerns import TermSettings, Ties
 from lsa_duck.solvers.linear import dependencies
-from lsa_duck.stored.drift import Drift, TermDrift, Transform
+from lsa_duck.stored.drift import Drift, Period, TermDrift, Transform
 from lsa_duck.stored.recipe import Recipe
 from lsa_duck.stored.results import Results, combined
 
@@ -42,14 +43,19 @@ def proportional_hazards(cohort: Cohort, results: Results, transform: Transform 
     return drift
 
 
-def drift_of(cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray, transform: Transform) -> Drift:
-    """Of the columns whose `beta` is not 0, refitted to all patients without a penalty."""
+def drift_of(
+    cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray, transform: Transform, *, intervals: bool = True
+) -> Drift:
+    """Of the columns whose `beta` is not 0, refitted to all patients without a penalty.
+
+    Robust errors by period cost more than all the rest, so they are taken only for `intervals`.
+    """
     if not beta.any():
         return Drift(transform=transform, reason="The model has no terms.")
     with cohort.engine.scope():
         if not (model := _unpenalised(cohort, ties, *selected(recipe, beta))):
             return Drift(transform=transform, reason="The events are too few to fit these terms without a penalty.")
-        return _drift(cohort, model, transform)
+        return _drift(cohort, model, transform, robust=intervals and needs_robust(cohort))
 
 
 def _unpenalised(cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray) -> Unpenalised | None:
@@ -72,22 +78,24 @@ def _unpenalised(cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray) -
     return None
 
 
-def _drift(cohort: Cohort, model: Unpenalised, transform: Transform) -> Drift:
+def _drift(cohort: Cohort, model: Unpenalised, transform: Transform, *, robust: bool) -> Drift:
     table, design, (b, whole, *_) = model
-    engine, columns, robust = table.engine, design.recipe.columns, needs_robust(cohort)
+    engine, columns = table.engine, design.recipe.columns
     times = engine.store("inference/event_times", rows=table.rows, weight=table.weight, transform=transform)
     periods, weights = equal_periods(table, times, cohort.last_time)
     with engine.scope():
         sums = timed_sums(Residuals.of(table, design.matrix, b), whole.information, times, design.events)
 
-    def fit_period(rows: RiskTable, weight: float) -> Estimate | None:
+    def fit_period(rows: RiskTable, period: Period, weight: float) -> Estimate | None:
         expected, units = weight / weights.sum() * whole.information, units_of(cohort, columns)
         if not (fit := refit(rows, design.matrix, b, expected, units, tolerance=PERIOD_TOLERANCE)):
             return None
-        covariance = robust_covariance(rows, design, fit.beta, fit.covariance) if robust else fit.covariance
+        covariance = fit.covariance
+        if robust:
+            covariance = robust_covariance(rows, replace(design, events=period.events), fit.beta, covariance)
         return Estimate(fit.beta + fit.step, covariance, fit.estimable)
 
-    by_period = engine.each(lambda job: fit_period(*job), zip(period_tables(table, periods), weights))
+    by_period = engine.each(lambda job: fit_period(*job), zip(period_tables(table, periods), periods, weights))
     groups: dict[str, list[int]] = {}
     for j, column in enumerate(columns):
         groups.setdefault(":".join(column.term), []).append(j)

@@ -51,10 +51,10 @@ class Residuals:
         return Products(self.table.engine, rows, self.table.size).of_matrix(self.matrix)[0]
 
     def plain_product(self, rows: Relation, count: int) -> np.ndarray:
-        """The cross-product of about `count` rows of x0, x1, ... Without any rows it is 0."""
+        """The cross-product of about `count` rows of x0, x1, ..."""
         engine, width = self.table.engine, self.matrix.width
         if count <= engine.shape.longest_list:
             lists = engine.select("risk/mean_lists", shared=True, rows=rows, columns=range(width))
-            return np.nan_to_num(symmetric([engine.fetch("risk/mean_products", lists=lists, width=width)], width)[0])
+            return symmetric([engine.fetch("risk/mean_products", lists=lists, width=width)], width)[0]
         with engine.scope():
-            return np.nan_to_num(Products(engine, engine.store(rows), count).of_numerics(width, weighted=False)[0])
+            return Products(engine, engine.store(rows), count).of_numerics(width, weighted=False)[0]

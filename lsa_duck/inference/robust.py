@@ -36,11 +36,13 @@ def residual_product(table: RiskTable, matrix: Matrix, beta: np.ndarray, events:
 
 def _row_by_row(model: Residuals, means: Relation, events: int) -> np.ndarray:
     """Only the events' residuals are written out. The censored keep their flags packed, and are summed by slot."""
-    scores = model.select("score_residuals", rows=model.rows, means=means, by_unit=False)
-    censored = model.select("censored", rows=model.rows)
-    slots = model.table.engine.store(model.select("censored_slots", censored=censored))
-    about_mean, about_zero = (
-        model.plain_product(model.select("censored_means", slots=slots, means=means, centred=centred), events)
-        for centred in (True, False)
-    )
-    return model.plain_product(scores, events) + model.packed_product(censored) - about_zero + about_mean
+    engine, censored = model.table.engine, model.select("censored", rows=model.rows)
+    product = model.plain_product(model.select("score_residuals", rows=model.rows, means=means, by_unit=False), events)
+    slots = engine.store(model.select("censored_slots", censored=censored))
+    if count := engine.fetch_row("inference/counted", rows=slots)["n_rows"]:
+        about_mean, about_zero = (
+            model.plain_product(model.select("censored_means", slots=slots, means=means, centred=centred), count)
+            for centred in (True, False)
+        )
+        product += model.packed_product(censored) - about_zero + about_mean
+    return product

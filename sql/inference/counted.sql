@@ -1,0 +1,2 @@
+-- One row: how many there are.
+select count(*) as n_rows from {{ rows }}
