@@ -50,7 +50,7 @@ class DuckDB(Engine):
             raise OptionError(f"The memory limit {settings.memory_limit!r} is not a size. Write it like 2GB.") from None
         if settings.memory_limit:
             # A second job's tables, or a copy, would spill where one's fits.
-            self.shape = replace(self.shape, lanes=1, spare_bytes=0)
+            self.shape = replace(self.shape, lanes=1, spare_bytes=0, longest_list=self.shape.many_slots)
         self._connections: list[duckdb.DuckDBPyConnection] = []
         self._tables: set[str] = set()
 

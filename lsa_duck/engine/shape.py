@@ -27,7 +27,9 @@ class Shape:
     sums_per_query: int = 1_500
     cells_per_query: int = 4_000_000
     sums_by_time: int = 50  # in one scan; a power of two would make them collide in the cache
-    longest_list: int = 20_000  # of risk-set means, as one value
+    many_slots: int = 20_000  # beyond which those sums are kept in a hash table, and not an array
+    longest_list: int = 120_000  # of risk-set means, as one value that stays in the processor's cache,
+    listed_values: int = 20_000_000  # and the most in all such lists together
 
     # Measures
     ranks_in_frames: bool = True  # whether `rank` can order a window's frame by a second column
@@ -48,6 +50,7 @@ SHAPES = {
         models_per_scan=51,
         few_rows=0,
         sums_per_query=3_000,
+        longest_list=20_000,
         ranks_in_frames=False,
         rankings_per_query=20,
         ranked_rows=5_000_000,

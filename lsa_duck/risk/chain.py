@@ -49,7 +49,13 @@ def make_chain(
     engine, arrangement = table.engine, arrange(table.engine, table.rows, models, table.folds)
     rows, carried, keys, predictors, samples, numbers = arrangement
     fits = table.size * (len(codes) + 8 * (len(numerics) + len(models))) < engine.shape.spare_bytes
-    linear = with_etas(replace(table, rows=rows), predictors, [*codes, *carried], numerics, shared=read_again and fits)
+    linear = with_etas(
+        replace(table, rows=rows),
+        predictors,
+        [*codes, *carried, *["tied"] * table.stratified],
+        numerics,
+        shared=read_again and fits,
+    )
     inside = [ONE if sample == "true" else f"cast({sample} as double)" for sample in samples]
     scored = engine.select("risk/scored", linear=linear, inside=inside, weight=table.weight)
     risk_sets = engine.select(
@@ -57,6 +63,8 @@ def make_chain(
         scored=scored,
         keys=keys,
         within=table.within,
+        strata=table.strata * table.stratified,
+        at_risk={f"at_risk_{m}": f"risk_{m}" for m in range(len(predictors))},
         models=range(len(predictors)),
         numbers=numbers,
         inside=[ONE if sample == "true" else f"in_{m}" for m, sample in enumerate(samples)],
@@ -64,10 +72,20 @@ def make_chain(
         weight=table.weight,
         weighted=table.weighted,
         events_only=events_only,
+        apart=table.apart,
+        time_key=time_key(engine, table.apart),
+        has_events=" + ".join(f"n_{samples.index(s)}" for s in dict.fromkeys(samples)) + " > 0"
+        if table.stratified
+        else "time_key % 2 = 0",
     )
     denominators = engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties, within=table.within)
     hazard = engine.select("risk/hazard", shared=True, denominators=denominators, within=table.within)
     return Chain(arrangement, scored, denominators, hazard)
+
+
+def time_key(engine: Engine, apart: str) -> str:
+    """SQL: two keys for each slot, of which the even one is for the events that are summed `apart`."""
+    return engine.expression("cell", [("slot", 2), (apart, -1)], 1)
 
 
 def scans(engine: Engine, count: int, *, least: int = 1, rows: float = math.inf) -> list[slice]:

@@ -8,7 +8,7 @@ import numpy as np
 from lsa_duck.engine.arrangement import side_by_side
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.engine.templates import ONE
-from lsa_duck.risk.chain import make_chain
+from lsa_duck.risk.chain import make_chain, time_key
 from lsa_duck.risk.cross_product import Products, symmetric
 from lsa_duck.risk.likelihood import sum_residuals
 from lsa_duck.risk.matrix import Matrix
@@ -98,7 +98,13 @@ def _means_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Rel
     count, tied = times["n_times"] + times["tied"], times["tied"] > 0
     pieces = _sums_by_time(engine, matrix, rows, count, tied=tied, stratified=table.stratified)
     means = engine.select(
-        "risk/risk_set_means", pieces=pieces, hazard=hazard, columns=columns, tied=tied, within=table.within
+        "risk/risk_set_means",
+        pieces=pieces,
+        hazard=hazard,
+        columns=columns,
+        tied=tied,
+        strata=table.strata * table.stratified,
+        sums={f"s{j}": f"e{j}" for j in columns},
     )
     return _product(engine, matrix, means, count)
 
@@ -115,7 +121,7 @@ def _sums_by_time(
         for i, values in dictionaries[code].items()
     ]
     columns += [(None, f"x{j}") for j in range(len(matrix.numerics))]
-    many = count > engine.shape.longest_list
+    many = count > engine.shape.many_slots
     size = matrix.width if many else engine.shape.sums_by_time
     return [
         engine.select(
@@ -123,7 +129,7 @@ def _sums_by_time(
             rows=rows,
             columns={j: value for j, (_, value) in enumerate(columns[start : start + size], start)},
             tables={code: tables[code] for code, _ in columns[start : start + size] if code},
-            tied=tied,
+            key=time_key(engine, "tied") if tied else "slot",
             with_stratum=stratified and not start,
             # With many slots, a hash table of the keys that occur is smaller than an array of all that could.
             key_type="double" if many else "integer",
@@ -135,7 +141,7 @@ def _sums_by_time(
 def _product(engine: Engine, matrix: Matrix, means: Relation, count: int) -> np.ndarray:
     """The cross-product of about `count` rows, whose columns are in the order of `_sums_by_time`."""
     width = matrix.width
-    if count > engine.shape.longest_list:
+    if count > min(engine.shape.longest_list, engine.shape.listed_values / width):
         (in_order,) = Products(engine, engine.store(means), count).of_numerics(width, weighted=False)
     else:
         lists = engine.select("risk/mean_lists", shared=True, rows=means, columns=range(width))

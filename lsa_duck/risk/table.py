@@ -60,6 +60,14 @@ class RiskTable:
         return ["stratum"] * self.stratified
 
     @property
+    def apart(self) -> str:
+        """The column that marks the events whose risk is summed apart from the rest of their slot's.
+
+        Only Efron's ties need that. Strata leave most events untied, and so with half as many sums.
+        """
+        return "tied" if self.stratified else "event"
+
+    @property
     def weight(self) -> str:
         """A row's weight, in SQL."""
         return "weight" if self.weighted else ONE
@@ -82,7 +90,9 @@ class RiskTable:
 
     def _indexed(self) -> "RiskTable":
         times = self.engine.store("risk/time_index", rows=self.rows, within=self.within)
-        return replace(self, rows=self.engine.store("risk/table", rows=self.rows, times=times, within=self.within))
+        return replace(
+            self, rows=self.engine.store("risk/table", rows=self.rows, times=times, within=self.within, ties=self.ties)
+        )
 
     def census(self, folds: Sample = None) -> tuple[int, int]:
         """The count and id digest of a sample's cohort rows in this table."""

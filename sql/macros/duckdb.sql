@@ -73,6 +73,31 @@ from (from {{ rows }} order by {{ order }}) window {{ window }} as (rows between
 {% endif %}
 {% endmacro %}
 
+{#
+`rows` with the running sums that `sums` names, starting afresh in each part and in each of so many `strata`.
+A window with partitions costs six times one that streams. So the strata stream one after another, and two rows
+between them add 1e300 and take it away. That leaves exactly 0: no digit of one stratum's sum reaches the next.
+#}
+{% macro running_sums(rows, sums, order, partition=[], strata=0) %}
+{% if strata and not partition %}
+select * exclude (wipe)
+from (
+    select *{% for name, value in sums.items() %}, sum(coalesce(wipe, {{ value }})) over so_far as {{ name }}{% endfor +%}
+    from (
+        from {{ rows }}
+        union all by name
+        select cast(range as integer) as stratum, unnest([1e300, -1e300]) as wipe from range({{ strata }})
+        order by stratum, wipe desc nulls last, {{ order }}
+    )
+    window so_far as (rows between unbounded preceding and current row)
+)
+where wipe is null
+{% else %}
+select *{% for name, value in sums.items() %}, sum({{ value }}) over so_far as {{ name }}{% endfor +%}
+{{ from_in_order(rows, order, "so_far", partition + ["stratum"] * (strata > 0)) }}
+{% endif %}
+{% endmacro %}
+
 {# `rows` with a running sum in each part, however large: one sort does it, and saves reading the rows twice. #}
 {% macro running_in_parts(rows, value, order, partition) %}
 select *, sum({{ value }}) over (

@@ -65,6 +65,11 @@ group by cell
 from {{ rows }} window {{ window }} as ({{ "partition by " ~ partition | join(", ") if partition }} order by {{ order }} rows between unbounded preceding and current row)
 {% endmacro %}
 
+{% macro running_sums(rows, sums, order, partition=[], strata=0) %}
+select *{% for name, value in sums.items() %}, sum({{ value }}) over so_far as {{ name }}{% endfor +%}
+{{ from_in_order(rows, order, "so_far", partition + ["stratum"] * (strata > 0)) }}
+{% endmacro %}
+
 {% macro running_in_parts(rows, value, order, partition) %}{{ running_total(rows, value, order, partition) }}{% endmacro %}
 
 {% macro clustered_by(column) %}sort by {{ column }}{% endmacro %}

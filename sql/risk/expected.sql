@@ -2,7 +2,7 @@
 -- the observed events less those. The score is X' residual.
 with expected as (
     select {{ sql.is_small("by_slot") }}
-        scored.*
+        scored.*, spared_0
         {% for m in models %}, r_{{ m }} * (cumulative_{{ m }} - cast(event as double) * spared_{{ m }}) as u_{{ m }}{% endfor +%}
     from {{ scored }} as scored
     join {{ by_slot }} as by_slot using ({{ keys | commas }}slot)

@@ -7,19 +7,16 @@ with by_exit as (
     {% for piece in pieces[1:] %} join {{ piece }} using (time_key){% endfor +%}
 ),
 accumulated as (
-    select
-        *
-        {% for j in columns %}, sum(e{{ j }}) over later as s{{ j }}{% endfor +%}
-    -- A slot's events come last, so their row holds both E and the whole of S.
-    {{ sql.from_in_order("by_exit", "time_key desc", "later", within) }}
+    -- A slot's tied events come last, so their row holds both E and the whole of S.
+    {{ sql.running_sums("by_exit", sums, "time_key desc", [], strata) }}
 ),
 loadings as (
-    select slot, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where a > 0
+    select slot, spared, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where a > 0
     {% if tied %}
     union all
-    select slot, 0e0 as on_s, sqrt(greatest(c - b / a * b, 0e0)) as on_e from {{ hazard }} where c > 0
+    select slot, spared, 0e0 as on_s, sqrt(greatest(c - b / a * b, 0e0)) as on_e from {{ hazard }} where c > 0
     {% endif %}
 )
 select {% for j in columns %}on_s * s{{ j }}{{ " + on_e * e" ~ j if tied }} as x{{ j }}{{ ", " if not loop.last }}{% endfor +%}
 from accumulated
-join loadings on time_key = {{ "2 * " if tied }}slot
+join loadings on time_key = {{ "2 * slot + cast(spared = 0 as integer)" if tied else "slot" }}

@@ -1,30 +1,27 @@
-{% from "macros/columns.sql" import time_key %}
--- For each model and slot, one row for the patients with an event there and one for those censored, if it has any.
--- deaths, death_weight, death_risk, death_eta: the number, weight, risk and weighted eta of the sample's events.
--- at_risk: the total risk of the sample's patients who are followed at that event time.
+{% set death = "1e0" if apart == "event" else "cast(event as double)" %}
+-- For each model and slot, one row for the events that are summed `apart` there and one for the rest, if it has any.
+-- deaths, death_weight, death_eta: the number, weight and weighted eta of the sample's events in the row.
+-- death_risk: their risk, wherever Efron's method needs it. at_risk: that of the patients followed at their time.
 with by_exit as (
     select
-        {{ (keys + within) | commas }}{{ time_key() }} as time_key
-        {% for s in samples | unique %}, sum(in_{{ s }}) as n_{{ s }}{% endfor +%}
-        {% for s in samples | unique if weighted %}, sum(in_{{ s }} * weight) as weight_{{ s }}{% endfor +%}
+        {{ keys | commas }}{{ time_key }} as time_key{{ ", max(stratum) as stratum" if within }}
+        {% for s in samples | unique %}, sum({{ death | times }}in_{{ s }}) as n_{{ s }}{% endfor +%}
+        {% for s in samples | unique if weighted %}, sum({{ death | times }}in_{{ s }} * weight) as weight_{{ s }}{% endfor +%}
         {% for m in models %}
         , sum(r_{{ m }}) as risk_{{ m }}
-        , sum({{ inside[m] | times }}{{ weight | times }}eta_{{ m }}) as eta_{{ m }}
+        , sum({{ death | times }}{{ inside[m] | times }}{{ weight | times }}eta_{{ m }}) as eta_{{ m }}
         {% endfor %}
     from {{ scored }}
-    group by {{ (keys + within) | commas }}time_key
+    group by {{ keys | commas }}time_key
 ),
 -- A slot's events come after its censored, so their row has the whole risk set. Ties are already merged.
 accumulated as (
-    select
-        *
-        {% for m in models %}, sum(risk_{{ m }}) over later as at_risk_{{ m }}{% endfor +%}
-    {{ sql.from_in_order("by_exit", "time_key desc", "later", keys + within) }}
+    {{ sql.running_sums("by_exit", at_risk, "time_key desc", keys, strata) }}
 ),
 by_model as (
     select
         {{ within | commas }}time_key,
-        cast(1 - time_key % 2 as double) as event,
+        {{ "cast(1 - time_key % 2 as double)" if apart == "event" else "1e0" }} as event,
         {{ sql.unpivot({
             "model": numbers,
             "deaths": "n_" | numbered(samples),
@@ -34,7 +31,7 @@ by_model as (
             "at_risk": "at_risk_" | numbered(models),
         }) }}
     from accumulated
-    {{ "where time_key % 2 = 0" if events_only }}
+    {{ "where " ~ has_events if events_only }}
 )
 select
     {{ within | commas }}model,

@@ -1,7 +1,6 @@
-{% from "macros/columns.sql" import time_key %}
--- One row per slot, or with tied events one for its events and one for its censored: e_j, the sum of r * x_j.
+-- One row per slot, and a second for its events if they are tied: e_j, the sum of r * x_j.
 select
-    cast({{ time_key() if tied else "slot" }} as {{ key_type }}) as time_key
+    cast({{ key }} as {{ key_type }}) as time_key
     {{ ", max(stratum) as stratum" if with_stratum }}
     {% for j, x in columns.items() %}, sum(r * {{ x }}) as e{{ j }}{% endfor +%}
 from {{ rows }} as weighted

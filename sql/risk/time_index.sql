@@ -6,9 +6,10 @@ with times as (
     select
         {{ within | commas }}stop,
         max(event) as has_event,
+        {{ "sum(event) as events," if within }}
         {{ "16384e0 * stratum + " if within }}floor(16 * log2(1 + greatest(stop, 0))) as bucket
     from {{ rows }}
     group by {{ within | commas }}stop
 )
-select {{ within | commas }}stop, cast(running{{ " + stratum" if within }} as integer) as slot
+select {{ "stratum, events, " if within }}stop, cast(running{{ " + stratum" if within }} as integer) as slot
 from ({{ running_total("times", "has_event", "stop") }}) as counted

@@ -24,6 +24,7 @@ def reshape(monkeypatch, dialect="duckdb", **changes):
     "setting",
     [
         {"longest_list": 0},
+        {"many_slots": 0},
         {"sums_by_time": 7},
         {"joins_per_step": 1},
         {"spare_bytes": 0, "shares_patient_rows": False},
@@ -90,7 +91,7 @@ def test_a_first_guess_is_the_scatter_of_its_own_samples_events():
 def test_the_form_for_many_event_times_on_spark(spark, monkeypatch):
     data = synthetic(300)
     here = ld.CoxPH().fit(data=data)
-    reshape(monkeypatch, "spark", longest_list=0)
+    reshape(monkeypatch, "spark", longest_list=0, many_slots=0)
     assert_allclose(ld.CoxPH(engine="spark").fit(data=data).vcov_, here.vcov_, rtol=1e-9)
 
 
