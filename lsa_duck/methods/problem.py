@@ -8,9 +8,10 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Split
 from lsa_duck.design.build import Design, build_designs
+from lsa_duck.design.encoder import EncoderSettings
 from lsa_duck.design.recipe import learn_drafts
 from lsa_duck.errors import FitError
-from lsa_duck.risk.information import event_informations
+from lsa_duck.risk.first_guess import event_informations
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.concerns import TermSettings
@@ -77,8 +78,10 @@ def prepare(
 ) -> Problem:
     """A `penalised` fit sets a constant column aside, where an unpenalised one will refuse it."""
     samples = [split.train for split in splits]
-    drafts = learn_drafts(cohort, study, samples)
-    table, designs = build_designs(cohort, samples, drafts, study, penalised=penalised, offsets=offsets)
+    drafts = learn_drafts(cohort, EncoderSettings(study.terms.encoder_penalty, study.outcome.ties), samples)
+    table, designs = build_designs(
+        cohort, samples, drafts, study.terms, study.outcome.ties, penalised=penalised, offsets=offsets
+    )
     order = {term: i for i, term in enumerate(cohort.terms)}
     columns = {c.name: order[tuple(p.variable for p in c.parts)] for draft in drafts[::-1] for c in draft.columns}
     problem = Problem(cohort, study.terms, table, splits, designs, sorted(columns, key=lambda name: columns[name]))

@@ -58,6 +58,7 @@ def make_chain(
     )
     inside = [ONE if sample == "true" else f"cast({sample} as double)" for sample in samples]
     scored = engine.select("risk/scored", linear=linear, inside=inside, weight=table.weight)
+    counted = [samples.index(sample) for sample in samples]  # Models of one sample share its counts.
     risk_sets = engine.select(
         "risk/risk_sets",
         scored=scored,
@@ -68,15 +69,13 @@ def make_chain(
         models=range(len(predictors)),
         numbers=numbers,
         inside=[ONE if sample == "true" else f"in_{m}" for m, sample in enumerate(samples)],
-        samples=[samples.index(sample) for sample in samples],  # Models of one sample share its counts.
+        samples=counted,
         weight=table.weight,
         weighted=table.weighted,
         events_only=events_only,
         apart=table.apart,
         time_key=time_key(engine, table.apart),
-        has_events=" + ".join(f"n_{samples.index(s)}" for s in dict.fromkeys(samples)) + " > 0"
-        if table.stratified
-        else "time_key % 2 = 0",
+        has_events=" + ".join(f"n_{s}" for s in set(counted)) + " > 0" if table.stratified else "time_key % 2 = 0",
     )
     denominators = engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties, within=table.within)
     hazard = engine.select("risk/hazard", shared=True, denominators=denominators, within=table.within)

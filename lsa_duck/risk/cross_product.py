@@ -1,7 +1,7 @@
 """X' diag(u) X, from sums by block code and sums of products of numeric columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -40,6 +40,15 @@ class Products:
         for (a, b), pair in zip(pairs, (pair for batch in answers for pair in batch), strict=True):
             _set_pair(product, a.positions, b.positions, pair)
         return product
+
+    def of_columns(self, width: int) -> np.ndarray:
+        """The sums of x_i * x_j, in one part. Here alone the `rows` need not be stored."""
+        engine, shape = self.engine, self.engine.shape
+        if self.count > min(shape.longest_list, shape.listed_values / width):
+            with engine.scope():
+                return replace(self, rows=engine.store(self.rows)).of_numerics(width, weighted=False)[0]
+        lists = engine.select("risk/mean_lists", shared=True, rows=self.rows, columns=range(width))
+        return symmetric([engine.fetch("risk/mean_products", lists=lists, width=width)], width)[0]
 
     def of_numerics(self, width: int, *, weighted: bool) -> np.ndarray:
         """The sums of x_i * x_j, each times u if `weighted`."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Sample
+from lsa_duck.cohort.folds import patient_key
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.engine.templates import ONE
 from lsa_duck.settings.concerns import Ties
@@ -37,6 +38,8 @@ class RiskTable:
     def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties, *, pooled: bool = False) -> "RiskTable":
         """`columns` names expressions over the cohort's rows. In a `pooled` table all strata share the risk sets."""
         engine, late_entry, weighted = cohort.engine, "entry" in cohort.roles, "weight" in cohort.roles
+        if "cluster" in cohort.roles or (weighted and late_entry):  # A robust covariance sums residuals by this.
+            columns = columns | {"unit": "cluster" if "cluster" in cohort.roles else patient_key(cohort.roles)}
         strata = len(cohort.strata) if "stratum" in cohort.roles else 0
         labels = [*LABELS, *["stratum"] * bool(strata)]
         rows = engine.select(
