@@ -1,6 +1,7 @@
 """The baseline cumulative hazard, which follows the tie method as R's survfit does."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,12 +11,16 @@ from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
 
-class Hazard(NamedTuple):
+@dataclass(frozen=True)
+class Hazard:
     """Event times, and the cumulative hazard there of a patient whose eta is 0. Sorted by stratum and time."""
 
     times: np.ndarray
     cumulative: np.ndarray
     strata: np.ndarray | None = None  # positions in `Cohort.strata`. A stratum without events has no entry.
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.times, self.cumulative))
 
 
 def baseline_steps(table: RiskTable, models: list[Predictor]) -> Relation:
@@ -36,7 +41,7 @@ def baselines(table: RiskTable, models: list[Predictor]) -> list[Hazard]:
 
 def hazard_at(baseline: Hazard | tuple[np.ndarray, np.ndarray], horizons: np.ndarray | list[float]) -> np.ndarray:
     """Of a baseline without strata."""
-    times, cumulative = baseline[:2]
+    times, cumulative = baseline
     return np.append(0.0, cumulative)[np.searchsorted(times, horizons, side="right")]
 
 
