@@ -21,7 +21,7 @@ def equal_periods(table: RiskTable, times: Relation, last_time: float) -> tuple[
 
 def period_tables(table: RiskTable, periods: list[Period]) -> list[RiskTable]:
     """For each period, the table whose likelihood has the factors of that period's event times and no others."""
-    columns = [*table.schema, "slot", *["weight"] * table.weighted, *table.columns]
+    columns = [*table.schema, "slot", *["weight"] * table.weighted, *["tied"] * table.stratified, *table.columns]
     kept, starts = [column for column in columns if column != "event"], [-np.inf, *(period.end for period in periods)]
     return [
         replace(table, rows=table.engine.select("inference/period", rows=table.rows, kept=kept, start=start, end=p.end))

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsa_duck.engine.base import Relation
 from lsa_duck.risk.chain import make_chain
-from lsa_duck.risk.cross_product import Products, symmetric
+from lsa_duck.risk.cross_product import Products
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 
@@ -41,10 +41,12 @@ class Residuals:
 
     def select(self, template: str, /, **context: Any) -> Relation:
         """A relation of sql/inference/, which may use the matrix's columns and the table's strata."""
-        return self.table.engine.select(f"inference/{template}", within=self.table.within, **self.values, **context)
+        strata = {"within": self.table.within, "strata": self.table.strata * self.table.stratified}
+        return self.table.engine.select(f"inference/{template}", **strata, **self.values, **context)
 
     def risk_set_sums(self) -> Relation:
-        return self.select("risk_set_sums", rows=self.rows, hazard=self.hazard)
+        later = {f"s{j}": f"e{j}" for j in range(self.matrix.width)}
+        return self.select("risk_set_sums", rows=self.rows, hazard=self.hazard, later=later)
 
     def packed_product(self, rows: Relation) -> np.ndarray:
         """X' diag(u) X, over rows that have u and the `carried` columns."""
@@ -52,9 +54,4 @@ class Residuals:
 
     def plain_product(self, rows: Relation, count: int) -> np.ndarray:
         """The cross-product of about `count` rows of x0, x1, ..."""
-        engine, width = self.table.engine, self.matrix.width
-        if count <= engine.shape.longest_list:
-            lists = engine.select("risk/mean_lists", shared=True, rows=rows, columns=range(width))
-            return symmetric([engine.fetch("risk/mean_products", lists=lists, width=width)], width)[0]
-        with engine.scope():
-            return Products(engine, engine.store(rows), count).of_numerics(width, weighted=False)[0]
+        return Products(self.table.engine, rows, count).of_columns(self.matrix.width)

@@ -27,7 +27,8 @@ def residual_product(table: RiskTable, matrix: Matrix, beta: np.ndarray, events:
     shared = units["n_units"] if units and units["n_units"] < units["n_rows"] else 0
     with engine.scope():
         model = Residuals.of(table, matrix, beta, labels=("unit",) if shared else ())
-        means = engine.store(model.select("running_means", sums=model.risk_set_sums()))
+        totals = {f"total{j}": f"rise{j}" for j in range(matrix.width)}
+        means = engine.store(model.select("running_means", sums=model.risk_set_sums(), totals=totals))
         if not shared:
             return _row_by_row(model, means, events)
         scores = model.select("score_residuals", rows=model.rows, means=means, by_unit=True)

@@ -12,10 +12,7 @@ with by_exit as (
     group by {{ within | commas }}time_key
 ),
 accumulated as (
-    select
-        *
-        {% for j in columns %}, sum(e{{ j }}) over later as s{{ j }}{% endfor +%}
-    {{ sql.from_in_order("by_exit", "time_key desc", "later", within) }}
+    {{ sql.running_sums("by_exit", later, "time_key desc", [], strata) }}
 )
 select accumulated.*, step, spared, a, b, c
 from accumulated

@@ -3,19 +3,16 @@
 -- m_j: in the events' row, the mean that they are compared with.
 with steps as (
     select
-        *,
-        case when death_weight > 0 then 1e0 else 0e0 end as event,
-        case when death_weight > 0 then 1 / death_weight else 0e0 end as per_death
-    from {{ sums }}
+        {{ within | commas }}time_key
+        {% for j in columns %}
+        , event * (a * s{{ j }} - b * e{{ j }}) as rise{{ j }}
+        , event * (b * s{{ j }} - c * e{{ j }}) as spared{{ j }}
+        , event * (step * s{{ j }} - spared * e{{ j }}) / (death_weight + (1 - event)) as m{{ j }}
+        {% endfor %}
+    from (select *, sign(death_weight) as event from {{ sums }}) as sums
 ),
 accumulated as (
-    select
-        *
-        {% for j in columns %}, sum(event * (a * s{{ j }} - b * e{{ j }})) over earlier as total{{ j }}{% endfor +%}
-    {{ sql.from_in_order("steps", "time_key", "earlier", within) }}
+    {{ sql.running_sums("steps", totals, "time_key", [], strata) }}
 )
-select
-    time_key
-    {% for j in columns %}, total{{ j }} - event * (b * s{{ j }} - c * e{{ j }}) as h{{ j }}{% endfor +%}
-    {% for j in columns %}, per_death * (step * s{{ j }} - spared * e{{ j }}) as m{{ j }}{% endfor +%}
+select time_key{% for j in columns %}, total{{ j }} - spared{{ j }} as h{{ j }}, m{{ j }}{% endfor +%}
 from accumulated

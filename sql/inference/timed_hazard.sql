@@ -9,5 +9,4 @@ steps as (
     from {{ hazard }} as hazard
     left join slots using (slot)
 )
-select slot, g, spared, sum(g * step) over earlier as cumulative_1, sum(g * g * step) over earlier as cumulative_2
-{{ sql.from_in_order("steps", "slot", "earlier", within) }}
+{{ sql.running_sums("steps", {"cumulative_1": "g * step", "cumulative_2": "g * g * step"}, "slot", [], strata) }}
