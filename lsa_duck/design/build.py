@@ -14,7 +14,6 @@ from lsa_duck.design.within_strata import constant_within_strata
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.concerns import TermSettings, Ties
-from lsa_duck.settings.study import Study
 from lsa_duck.solvers.linear import dependencies
 from lsa_duck.stored.counts import Census
 from lsa_duck.stored.recipe import Column, Component, Recipe, WholeTerm
@@ -40,8 +39,8 @@ def build_designs(
     cohort: Cohort,
     samples: list[Sample],
     drafts: list[Recipe],
-    settings: TermSettings | Study,
-    ties: Ties = "efron",
+    settings: TermSettings,
+    ties: Ties,
     *,
     penalised: bool = False,
     offsets: list[str] | None = None,
@@ -50,8 +49,6 @@ def build_designs(
 
     `offsets` names a column of the cohort's rows for each sample; the default is the study's own offset.
     """
-    if isinstance(settings, Study):
-        settings, ties = settings.terms, settings.outcome.ties
     default = "shift" if "shift" in cohort.roles else None
     shifts: list[str | None] = [*offsets] if offsets else [default] * len(samples)
     table, codes, inputs, unpacked = lay_out(cohort, drafts, shifts, ties)

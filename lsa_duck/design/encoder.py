@@ -14,7 +14,6 @@ from lsa_duck.risk.likelihood import logliks, residual_sums
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.concerns import Ties
-from lsa_duck.settings.study import Study
 from lsa_duck.solvers.choice import choose
 from lsa_duck.solvers.levels import TOLERANCE, level_lasso
 from lsa_duck.solvers.lockstep import run_together
@@ -38,13 +37,11 @@ def learn_encodings(
     cohort: Cohort,
     variable: Variable,
     samples: list[Sample],
-    settings: EncoderSettings | Study,
+    settings: EncoderSettings,
     *,
     cross_fit: bool = True,
 ) -> list[Rule]:
     """Each sample's encoding and, if `cross_fit`, one for each of its folds that was learned without that fold."""
-    if isinstance(settings, Study):
-        settings = EncoderSettings(settings.terms.encoder_penalty, settings.outcome.ties)
     sets = [frozenset(cohort.members(sample)) for sample in samples]
     if cross_fit and min(map(len, sets)) < 2:
         raise OptionError(

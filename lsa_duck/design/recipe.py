@@ -11,14 +11,11 @@ from lsa_duck.engine.base import Engine
 from lsa_duck.errors import CohortError, quoted
 from lsa_duck.extract.plan import too_wide
 from lsa_duck.settings.concerns import MAX_COEFFICIENTS
-from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import Column, Recipe, Rule
 
 
-def learn_drafts(cohort: Cohort, encoder: EncoderSettings | Study, samples: list[Sample]) -> list[Recipe]:
+def learn_drafts(cohort: Cohort, encoder: EncoderSettings, samples: list[Sample]) -> list[Recipe]:
     """Each sample's rules and columns, before the columns' moments are known."""
-    if isinstance(encoder, Study):
-        encoder = EncoderSettings(encoder.terms.encoder_penalty, encoder.outcome.ties)
     terms, drafts = terms_of(cohort), [Recipe(cohort.members(sample), {}, []) for sample in samples]
     for learn in dict.fromkeys(term.learn for term in terms.values()):
         alike = [term for term in terms.values() if term.learn is learn]

@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,9 +52,9 @@ def test_knots_are_the_quantiles_of_each_training_samples_known_values():
         assert_allclose(fit.preprocessing.rule("rcs(cost, 4)").knots, expected, rtol=1e-12)
 
 
-def test_a_spline_is_its_basis_of_the_imputed_and_winsorised_values(engine_name):
+def test_a_spline_is_its_basis_of_the_imputed_and_winsorised_values():
     data = DATA.assign(cost=DATA.cost.mask(DATA.index % 7 == 0))
-    settings = {"missing": "median", "missing_indicators": True, "winsorize": 0.08, "engine": engine_name}
+    settings = {"missing": "median", "missing_indicators": True, "winsorize": 0.08}
     model = ld.CoxPH(**settings).fit("Surv(time, event) ~ rcs(cost, 4) * f0", data=data)
     curve = ["rcs(cost, 4)", "rcs(cost, 4)'", "rcs(cost, 4)''"]
     assert list(model.term_names_) == [*curve, "rcs(cost, 4)[(missing)]", "f0", *(f"{name}:f0" for name in curve)]
@@ -65,7 +66,11 @@ def test_a_spline_is_its_basis_of_the_imputed_and_winsorised_values(engine_name)
         "Surv(time, event) ~ .", data=pd.DataFrame(x).add_prefix("x").join(data[["time", "event"]])
     )
     assert_allclose(model.coef_, by_hand.coef_, rtol=1e-6)
-    assert_allclose(model.predict(data), (x - x.mean(0)) @ model.coef_, atol=1e-9)
+    with duckdb.connect() as connection:
+        connection.register("cohort", data)
+        exported = connection.sql(model.export_sql()).df()["lp"]
+    for lp in (model.predict(data), exported):
+        assert_allclose(lp, (x - x.mean(0)) @ model.coef_, atol=1e-9)
 
 
 def test_a_spline_is_straight_however_far_past_its_knots():

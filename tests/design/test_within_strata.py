@@ -27,8 +27,8 @@ def test_an_implied_column_is_set_aside_by_each_samples_own_rows(glance, monkeyp
 
 def test_the_model_is_that_of_the_other_columns(engine_name):
     model = ld.CoxPH(strata=["site"], exclude=["fold", "moved"], engine=engine_name)
-    model.fit("Surv(time, event) ~ .", data=SITES)
-    plain = ld.CoxPH().fit("Surv(time, event) ~ n0 + n1 + f0 + strata(site)", data=DATA)
+    model.fit("Surv(time, event) ~ . - n0 + rcs(n0, 4)", data=SITES)
+    plain = ld.CoxPH().fit("Surv(time, event) ~ n1 + f0 + rcs(n0, 4) + strata(site)", data=DATA)
     assert_allclose(model.coef_[model.coef_ != 0], plain.coef_, rtol=1e-7)
 
 

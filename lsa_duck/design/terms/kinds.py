@@ -9,7 +9,7 @@ from lsa_duck.design.terms.spline import Spline
 from lsa_duck.design.terms.term import Term
 
 KINDS: dict[str, type[Term]] = {"flag": Flag, "number": Number, "factor": Factor, "encoded": Encoding}
-GIVEN_BY = {part: kind for kind in (*KINDS.values(), Spline) for part in kind.gives}
+GIVEN_BY = {part: kind for kind in list[type[Term]]([*KINDS.values(), Spline]) for part in kind.gives}
 
 
 def terms_of(cohort: Cohort) -> dict[str, Term]:
