@@ -2,4 +2,4 @@
 
 from typing import Literal
 
-ScoreType = Literal["lp", "crank", "risk", "survival", "distr"]
+ScoreType = Literal["lp", "crank", "risk", "survival", "distr", "incidence"]

@@ -3,21 +3,22 @@
 import csv
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 
 import numpy as np
 import sqlglot
 from sqlglot import Generator, exp
 
-from lsa_duck.engine.base import Relation
+from lsa_duck.engine.base import Columns, Relation
 from lsa_duck.engine.duckdb import DuckDB
+from lsa_duck.engine.templates import double
 from lsa_duck.errors import OptionError, did_you_mean, quoted
 from lsa_duck.extract.codes import respelling
 from lsa_duck.extract.fields import Field, Request
 from lsa_duck.predict.files import QUERY_MARK
 from lsa_duck.predict.inputs import OFFSET, Needed, levels_by_column, needed_variables, pivoted, variable_rows
-from lsa_duck.predict.queries import linear_predictors, score_columns, with_id
+from lsa_duck.predict.queries import linear_predictors, score_columns, scores, timeless, with_id
 from lsa_duck.settings.concerns import EngineSettings
 from lsa_duck.stored.model import Model
 
@@ -34,8 +35,17 @@ _UNQUOTABLE = {"bigquery": r"[\x00-\x1f`\\]", "spark": r"\x00|\$\{"}
 class _Script(DuckDB):
     """Writes its small tables into the statement, which then needs nothing but the user's table."""
 
+    def __init__(self) -> None:
+        super().__init__(EngineSettings())
+        self.withheld: dict[str, Columns] = {}  # all but the first row of each table of numbers: parsing is slow
+
     def upload(self, stem: str, columns: Mapping[str, np.ndarray]) -> Relation:
-        return self.select("predict/encodings", columns=columns)
+        written = None if any(values.dtype.kind in "OU" for values in columns.values()) else 1
+        literals = [_literals(values[:written], self._templates.filters["text"]) for values in columns.values()]
+        table = self.select("predict/table", names=list(columns), rows=zip(*literals))
+        if written:
+            self.withheld[table.name] = {name: values[written:] for name, values in columns.items()}
+        return table
 
 
 @contextmanager
@@ -51,14 +61,14 @@ def _room_to_recurse() -> Iterator[None]:
 
 @_room_to_recurse()
 def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float | str]) -> str:
-    """A query of `table` that yields the id, lp, risk and survival_<horizon>. Dots separate the table's parts."""
+    """A query of `table` that yields the id, lp, risk and the scores by horizon. Dots separate the table's parts."""
     if dialect not in DIALECTS:
         raise OptionError(
             f"{dialect!r} is not a dialect. Choose from {', '.join(DIALECTS)}.{did_you_mean(dialect, DIALECTS)}"
         )
-    names, hazards = score_columns(model, horizons)
-    if dialect == "bigquery":
-        names = [name.replace(".", "_") for name in names]
+    scored, times = score_columns(model, horizons)
+    names = [name.replace(".", "_") if dialect == "bigquery" else name for name in scored]
+    model = model if times else timeless(model)
     needed, carried = needed_variables(model), ["patient"] if model.id else []
     columns = {request: f"c{i}" for i, request in enumerate(dict.fromkeys(r for v in needed for r in v.requests))}
     fields = {r: Field(f"{c}_field", "text" if r.reading == "code" else "double") for r, c in columns.items()}
@@ -69,14 +79,16 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
     if unsafe := [name for name in [*sources.values(), *parts] if re.search(_UNQUOTABLE.get(dialect, r"\x00"), name)]:
         raise OptionError(f"{quoted(unsafe)} cannot be written as a name in {dialect}. Rename it and fit again.")
 
-    with closing(_Script(EngineSettings())) as engine:
+    with closing(_Script()) as engine:
         source = Relation("lsa_duck_source")
         rows = _fields(engine, source, needed, columns, carried, dialect)
         variables = variable_rows(engine, rows, needed, fields, "patient" if model.id else None, numbered=False)
         unfilled = [variable.column for variable in pivoted(model, needed)]
         linear = linear_predictors(engine, model, variables, carried or ["row_id"], unfilled)
-        scores = engine.select("predict/scores", rows=linear, columns=carried, hazards=hazards, ordered=False)
-        query = sqlglot.parse_one(engine.statement(scores), read="duckdb")
+        computed = [*carried, *scored.values()]
+        # Each tier of total hazard makes the query quicker, and its tables longer.
+        rows = scores(engine, model, linear, times, computed, ordered=False, tiers=() if model.strata else (2.0,))
+        query = sqlglot.parse_one(engine.statement(rows), read="duckdb")
     assert isinstance(query, exp.Select)
 
     # Users' names enter the syntax tree, never the text.
@@ -87,13 +99,17 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
         "expressions",
         [exp.CTE(this=read, alias=exp.TableAlias(this=exp.to_identifier(source.name))), *steps.expressions],
     )
-    computed = steps.expressions[-1].this.named_selects
     shown = with_id(model.id, names) if model.id else names
     query.set("expressions", [exp.column(column).as_(_quoted(name)) for column, name in zip(computed, shown)])
     for step in steps.expressions:
         step.set("materialized", None)
     query = query.transform(_portable, dialect, copy=False)
-    text = query.sql(dialect=dialect, pretty=True, comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
+    for step in steps.expressions:
+        if step.alias in engine.withheld:
+            _add_rows(step, engine.withheld[step.alias], dialect)
+    text = query.sql(
+        dialect=dialect, pretty=True, comments=False, copy=False, unsupported_level=sqlglot.ErrorLevel.RAISE
+    )
     return f"{HEADER}{text}\n"
 
 
@@ -123,6 +139,20 @@ def _fields(
         codes=codes,
         target=dialect,
     )
+
+
+def _literals(values: np.ndarray, text: Callable[[str], str] = str) -> list[str]:
+    return list(map({"f": double, "i": str}.get(values.dtype.kind, text), values.tolist()))
+
+
+def _add_rows(step: exp.CTE, columns: Columns, dialect: str) -> None:
+    """A row is one line, except where each value needs a name. The first row has settled the columns' types."""
+    cells = [_literals(values) for values in columns.values()]
+    if dialect == "snowflake":
+        cells = [[f"CAST('{cell}' AS DOUBLE)" if "e" in cell else cell for cell in column] for column in cells]
+    rows = zip(*cells) if dialect == "bigquery" else ([", ".join(row)] for row in zip(*cells))
+    (table,) = step.find_all(exp.Values)
+    table.set("expressions", [*table.expressions, *(exp.Tuple(expressions=[*map(exp.var, row)]) for row in rows)])
 
 
 def _table_parts(table: str) -> list[str]:

@@ -59,7 +59,7 @@ def _holds_scores(path: Path) -> bool:
 def _are_scores(head: dict[str, list[Any]]) -> bool:
     return (
         list(head)[:2] == ["lp", "risk"]
-        and all(re.fullmatch(r"survival_[\d.]+", name) for name in list(head)[2:])
+        and all(re.fullmatch(r"(survival|incidence)_[\d.]+", name) for name in list(head)[2:])
         and all(
             risk is None if lp is None else math.isclose(risk, math.exp(min(max(lp, -700), 700)), rel_tol=1e-12)
             for lp, risk in zip(head["lp"], head["risk"])
@@ -69,8 +69,8 @@ def _are_scores(head: dict[str, list[Any]]) -> bool:
 
 def _are_curves(head: dict[str, list[Any]]) -> bool:
     """A table of outcomes could have these names too, but would not start with one patient's falling curve."""
-    if list(head) != ["time", "survival"]:
+    if list(head) not in (["time", "survival"], ["time", "survival", "incidence"]):
         return False
-    times, curve = head["time"], [value for value in head["survival"] if value is not None]
+    times, curve = ([value for value in head[name] if value is not None] for name in ("time", "survival"))
     falls = curve == sorted(curve, reverse=True) and all(isinstance(v, float) and 0 <= v <= 1 for v in curve)
-    return bool(times) and times == sorted(times) and falls
+    return bool(head["time"]) and times == sorted(times) and falls

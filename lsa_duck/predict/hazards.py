@@ -1,6 +1,7 @@
 """The baseline hazards of the event and of its competing events, side by side and stratum by stratum."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,9 +37,15 @@ def make_curves(causes: Sequence[Hazard], last_times: Sequence[float] | np.ndarr
     return curves
 
 
-def model_curves(model: Model) -> list[Curve]:
+def model_curves(model: Model, labels: Iterable[str] | None = None) -> list[Curve]:
+    """In the order of the model's strata, or of these `labels`. Nothing is known of one that the model lacks."""
     causes = [Hazard(c.baseline.times, c.baseline.cumulative_hazard, c.baseline.strata) for c in model.causes]
-    return make_curves(causes, model.strata.last_times if model.strata else [model.baseline.last_time])
+    curves = make_curves(causes, model.strata.last_times if model.strata else [model.baseline.last_time])
+    if labels is None or model.strata is None:
+        return curves
+    by_label = dict(zip(model.strata.labels, curves))
+    unseen = Curve(np.empty(0), np.zeros((1, len(causes))), -math.inf)
+    return [by_label.get(label, unseen) for label in labels]
 
 
 def _by_stratum(cause: Hazard, count: int) -> list[tuple[np.ndarray, np.ndarray]]:

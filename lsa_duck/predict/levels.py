@@ -60,7 +60,7 @@ def check_levels(engine: Engine, rows: Relation, factors: list[Factor], n_rows: 
             problems.append(f"{factor.name!r} is empty in all {n_rows:,} rows, and never was in training. Fill it in.")
         elif notice := _notice(factor, tally, n_rows):
             notices.append(notice)
-    return problems, notices
+    return list(dict.fromkeys(problems)), list(dict.fromkeys(notices))
 
 
 def _tallies(engine: Engine, rows: Relation, factors: list[Factor]) -> list[_Tally]:

@@ -12,9 +12,10 @@ from lsa_duck.extract.expressions import renamed
 from lsa_duck.extract.fields import Fields, Request, read_fields
 from lsa_duck.extract.long_table import FEW_ROWS
 from lsa_duck.extract.table import Extract
-from lsa_duck.predict.inputs import Needed, levels_by_column, needed_variables, pivoted, variable_rows
+from lsa_duck.predict.inputs import STRATUM, Needed, levels_by_column, needed_variables, pivoted, variable_rows
 from lsa_duck.predict.levels import Factor, check_levels
-from lsa_duck.predict.opening import open_for, readings
+from lsa_duck.predict.opening import Opened, open_for, readings
+from lsa_duck.predict.strata import check_strata
 from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.stored.model import Model
 
@@ -27,12 +28,21 @@ class Patients:
     id: Request | None
     id_is_text: bool
     notices: list[str]
+    by_stratum: dict[int, int]  # the rows in each of the model's strata. Without strata, all are in 0.
+    needed: list[Needed]  # as the extract spells them
+    settings: SourceSettings  # with which they could be read
 
 
 def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSettings, *, with_id: bool) -> Patients:
     """Raises CohortError with every problem at once."""
+    opened = open_for(engine, model, needed_variables(model), data, settings)
+    return check_patients(model, opened, settings, with_id=with_id)
+
+
+def check_patients(model: Model, opened: Opened, settings: SourceSettings, *, with_id: bool) -> Patients:
+    """The same for an extract that is open."""
     needed, id_name = needed_variables(model), (settings.id or model.id) if with_id else None
-    extract, problems, notices = open_for(engine, model, needed, data, settings)
+    (extract, problems, notices), engine = opened, opened.extract.engine
     needed = [_respelled(v, extract) for v in needed if all(extract.find(request.name) for request in v.requests)]
     id_request = Request(spelled, "id") if id_name and (spelled := extract.find(id_name)) else None
     if id_name and not id_request and settings.id:
@@ -43,7 +53,7 @@ def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSetti
         notices.append(f"The extract has no column {id_name!r}, so rows are numbered instead. Name an id with --id.")
 
     requests = [*([id_request] if id_request else []), *(r for variable in needed for r in variable.requests)]
-    fields = _read(extract, requests, readings(model, settings), needed)
+    fields, settings = _read(extract, requests, readings(model, settings), needed)
     needed = [variable for variable in needed if all(request in fields.found for request in variable.requests)]
     patient = fields.found.get(id_request) if id_request else None
 
@@ -60,8 +70,11 @@ def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSetti
         flags=[v.column for v in needed if v.source.kind == "flag"],
         largest=LARGEST,
     )
-    factors = [Factor(v.name, v.column, v.rule, model.seen_levels.get(v.name)) for v in needed if v.reading == "code"]
-    level_problems, level_notices = check_levels(engine, rows, factors, counts["n_rows"])
+    level_problems, level_notices = check_levels(engine, rows, _factors(model, needed), counts["n_rows"])
+    by_stratum = {0: counts["n_rows"]}
+    if stratum := next((variable for variable in needed if variable.column == STRATUM), None):
+        by_stratum, strata_problems, strata_notices = check_strata(engine, rows, stratum, counts["n_rows"])
+        level_problems, level_notices = level_problems + strata_problems, level_notices + strata_notices
     problems += [
         f"{request.name!r} {refusal.fault}. Write it as the training data did, or check --decimal."
         for request, refusal in fields.refused.items()
@@ -70,7 +83,18 @@ def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSetti
         raise CohortError(*problems)
     notices += _notices(needed, counts) + level_notices
     is_text = patient is not None and patient.kind == "text"
-    return Patients(extract, variables(numbered=True), counts["n_rows"], id_request, is_text, notices)
+    rows = variables(numbered=True)
+    return Patients(extract, rows, counts["n_rows"], id_request, is_text, notices, by_stratum, needed, settings)
+
+
+def _factors(model: Model, needed: list[Needed]) -> list[Factor]:
+    """Each cause pools levels by its own events."""
+    return [
+        Factor(variable.name, variable.column, rule, model.seen_levels.get(variable.name))
+        for variable in needed
+        for rule in variable.rules
+        if variable.reading == "code" and variable.column != STRATUM
+    ]
 
 
 def _respelled(variable: Needed, extract: Extract) -> Needed:
@@ -78,13 +102,15 @@ def _respelled(variable: Needed, extract: Extract) -> Needed:
     return replace(variable, source=structs.replace(variable.source, expression=expression))
 
 
-def _read(extract: Extract, requests: list[Request], tried: list[SourceSettings], needed: list[Needed]) -> Fields:
-    fields = Fields(extract.rows, {}, [])
+def _read(
+    extract: Extract, requests: list[Request], tried: list[SourceSettings], needed: list[Needed]
+) -> tuple[Fields, SourceSettings]:
+    fields, settings = Fields(extract.rows, {}, []), tried[0]
     for settings in tried if requests else []:
         fields = read_fields(extract, requests, settings, levels_by_column(needed))
         if not fields.problems:
             break
-    return fields
+    return fields, settings
 
 
 def _problems(needed: list[Needed], unfilled: list[Needed], counts: dict[str, int]) -> list[str]:

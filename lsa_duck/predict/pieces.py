@@ -32,11 +32,13 @@ _TAYLOR = np.array([(-1) ** i / math.factorial(i) for i in range(DEGREE + 1)])
 _KEPT = np.add.outer(np.arange(DEGREE + 1), np.arange(DEGREE + 1)) <= DEGREE
 
 
-def cut_pieces(curves: dict[int, Curve], horizons: np.ndarray, tiers: Sequence[float]) -> tuple[Columns, Columns]:
-    """The tables of single steps and of runs: see sql/predict/contributions.sql. The `horizons` rise."""
+def cut_pieces(
+    curves: Sequence[Curve], horizons: Sequence[np.ndarray], tiers: Sequence[float]
+) -> tuple[Columns, Columns]:
+    """The tables of single steps and of runs: see sql/predict/contributions.sql. Each curve has rising horizons."""
     steps, runs = [np.empty((0, len(_PLACE)))], [np.empty((0, len(_PLACE) + _KEPT.sum()))]
-    for stratum, curve in curves.items():
-        ends = curve.steps_by(horizons)
+    for stratum, (curve, times) in enumerate(zip(curves, horizons)):
+        ends = curve.steps_by(times)
         points = curve.cumulative[: ends[-1] + 1]
         for tier, most in enumerate([*tiers, math.inf]):
             first, last = np.array(list(_spans(points, ends, most)), dtype=int).reshape(-1, 2).T

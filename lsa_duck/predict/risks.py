@@ -37,11 +37,11 @@ def with_risks(
         table = engine.upload("hazards", {"curve": np.arange(len(curves))} | by_stratum)
         rows = engine.select("predict/by_stratum", rows=rows, stratum=stratum, hazards=table, columns=by_stratum)
     sql = {name: name if stratum else double(values[0]) for name, values in by_stratum.items()}
-    totals = [total_hazard([sql[f"hazard_{h}_{c}"] for c in range(len(etas))]) for h in range(len(times))]
+    totals = [_total_hazard([sql[f"hazard_{h}_{c}"] for c in range(len(etas))]) for h in range(len(times))]
     incidences = None
-    rows = with_ratios(engine, rows, etas, stratum)
+    rows = _with_ratios(engine, rows, etas, stratum)
     if len(etas) > 1:
-        parts = contributions(engine, rows, dict(enumerate(curves)), times, totals[-1], tiers)
+        parts = _contributions(engine, rows, curves, [times] * len(curves), totals[-1], tiers)
         incidences = engine.select("predict/incidences", contributions=parts, slots=range(len(times)))
     return engine.select(
         "predict/risks",
@@ -52,19 +52,48 @@ def with_risks(
     )
 
 
-def with_ratios(engine: Engine, rows: Relation, etas: Sequence[str], stratum: str | None) -> Relation:
+def over_time(
+    engine: Engine,
+    rows: Relation,
+    curves: Sequence[Curve],
+    times: list[np.ndarray],
+    etas: Sequence[str],
+    stratum: str | None,
+    columns: list[str],
+) -> Relation:
+    """The same as a row for each of the rising `times` of a patient's curve: see sql/predict/curves.sql."""
+    hazards = np.vstack([curve.at(own) for curve, own in zip(curves, times)])
+    baselines = dict(zip(numbered("hazard_", range(len(etas))), hazards.T))
+    grid = {
+        "curve": np.repeat(np.arange(len(curves)), [len(own) for own in times]),
+        "slot": np.concatenate([np.arange(len(own)) for own in times]),
+        "event_time": np.concatenate(times),
+        "known": np.concatenate([own <= curve.last_time for curve, own in zip(curves, times)]).astype(np.int64),
+    }
+    rows = _with_ratios(engine, rows, etas, stratum)
+    return engine.select(
+        "predict/curves",
+        rows=rows,
+        grid=engine.upload("grid", grid | baselines),
+        total=_total_hazard(list(baselines)),
+        contributions=_contributions(engine, rows, curves, times, "", ()) if len(etas) > 1 else None,
+        columns=columns,
+    )
+
+
+def _with_ratios(engine: Engine, rows: Relation, etas: Sequence[str], stratum: str | None) -> Relation:
     return engine.select("predict/ratios", shared=len(etas) > 1, rows=rows, etas=etas, stratum=stratum or 0)
 
 
-def total_hazard(baselines: list[str]) -> str:
+def _total_hazard(baselines: list[str]) -> str:
     """A patient's cumulative hazard of any event, from the SQL of each cause's baseline."""
     return " + ".join(map(" * ".join, zip(baselines, numbered("ratio_", range(len(baselines))))))
 
 
-def contributions(
-    engine: Engine, rows: Relation, curves: dict[int, Curve], times: np.ndarray, total: str, tiers: Sequence[float]
+def _contributions(
+    engine: Engine, rows: Relation, curves: Sequence[Curve], times: list[np.ndarray], total: str, tiers: Sequence[float]
 ) -> Relation:
-    """See sql/predict/contributions.sql. `total` is the SQL of the total hazard by the last of the rising `times`."""
+    """See sql/predict/contributions.sql. `total` is the SQL of the total hazard by the last of a curve's `times`."""
     steps, runs = cut_pieces(curves, times, tiers)
     return engine.select(
         "predict/contributions",

@@ -11,9 +11,12 @@ import numpy as np
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
 from lsa_duck.predict import ScoreType
+from lsa_duck.predict.curves import curve_array, curve_rows
 from lsa_duck.predict.files import check_scores_target
+from lsa_duck.predict.horizons import checked_horizons
 from lsa_duck.predict.patients import read_patients
-from lsa_duck.predict.queries import curves, horizon_hazards, linear_predictors, score_columns, whole_curve, with_id
+from lsa_duck.predict.queries import Layout, linear_predictors, score_columns, scores, timeless, with_id
+from lsa_duck.predict.strata import follow_up_notices
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 from lsa_duck.stored import storage
 from lsa_duck.stored.model import Model
@@ -30,30 +33,28 @@ def predict(
     source: SourceSettings = _SOURCE,
     engine: EngineSettings = _ENGINE,
 ) -> np.ndarray:
-    """Scores in the data's row order: (rows,), or (rows, times) for "survival" and its synonym "distr".
+    """Scores in the data's row order: (rows,), or (rows, times) for "incidence", "survival" and its synonym "distr".
 
-    Without `times`, survival is given at `model.baseline.times`. A row that the study would have dropped
-    gets NaN.
+    Without `times`, those are given at `model.event_times`. A row that the study would have dropped gets NaN.
     """
     if type not in get_args(ScoreType):
         raise OptionError(f"{type!r} is not a type of prediction. Choose from {', '.join(get_args(ScoreType))}.")
-    over_time = type in ("survival", "distr")
+    over_time = type in ("survival", "distr", "incidence")
     if times is not None and not over_time:
         raise OptionError(f"Type {type!r} does not depend on time. Leave out times, or ask for type 'survival'.")
-    chosen = None if times is None else horizon_hazards(model, np.ravel(times).tolist())
+    chosen = None if times is None else checked_horizons(np.ravel(times).tolist(), model.baseline.last_time)
+    model = model if over_time else timeless(model)
     with connect(engine, data) as database:
         patients = read_patients(database, model, data, source, with_id=False)
         linear = linear_predictors(database, model, patients.rows, ["row_id"])
+        column = {"crank": "lp", "distr": "survival"}.get(type, type)
         if over_time:
-            steps = chosen or whole_curve(model, patients.count)
-            scores = curves(database, linear, *steps, columns=[])
+            values = curve_array(database, model, linear, patients.count, chosen, column)
         else:
-            scores = database.select("predict/scores", rows=linear, columns=[], hazards=[], ordered=True)
-        column = database.arrow(scores)["survival" if over_time else "risk" if type == "risk" else "lp"]
-        values = np.array(column.to_numpy(), dtype=float)
-    for notice in patients.notices:
+            values = np.array(database.arrow(scores(database, model, linear, [], [column]))[column], dtype=float)
+    for notice in patients.notices + follow_up_notices(model, patients.by_stratum, chosen or []):
         warnings.warn(notice, stacklevel=4)
-    return values.reshape(patients.count, -1) if over_time else values
+    return values
 
 
 def write_scores(
@@ -74,12 +75,19 @@ def write_scores(
     check_scores_target(out)
     if as_curves and horizons:
         raise OptionError("Give --horizons or --curves, not both.")
-    names, hazards = (["time", "survival"], []) if as_curves else score_columns(model, horizons)
+    columns, times = score_columns(model, horizons)
+    if as_curves:
+        columns = {"time": "event_time", "survival": "survival"} | (
+            {"incidence": "incidence"} if model.competing else {}
+        )
+    elif not times:
+        model = timeless(model)
     with connect(engine, data) as database, storage.staged(out.parent) as stage:
         patients = read_patients(database, model, data, source, with_id=True)
         if out.exists() and any(path.exists() and out.samefile(path) for path in patients.extract.files):
             raise OptionError(f"The output would replace {str(out)!r}, which it is made from. Choose another --out.")
-        notices, names = list(patients.notices), with_id(patients.id.name if patients.id else "row", names)
+        notices = patients.notices + follow_up_notices(model, patients.by_stratum, times)
+        names = with_id(patients.id.name if patients.id else "row", list(columns))
         rows = linear_predictors(database, model, patients.rows, ["row_id", *(["patient"] if patients.id else [])])
         in_csv = out.suffix.lower() == ".csv"
         guarded = storage.FORMULA_STARTS if in_csv and patients.id_is_text else ()
@@ -92,15 +100,16 @@ def write_scores(
             )
         if in_csv and names[0].startswith(storage.FORMULA_STARTS):
             names[0] = f"'{names[0]}"
+        kept, written = Layout.of(model).columns, ["patient", *columns.values()]
         if guarded:
-            rows = database.select("predict/labelled", rows=rows, starts=guarded)
+            rows = database.select("predict/labelled", rows=rows, starts=guarded, kept=kept)
         elif not patients.id:
-            rows = database.select("predict/numbered", rows=database.store(rows))
+            rows = database.select("predict/numbered", rows=database.store(rows), kept=kept)
         if as_curves:
-            scores = curves(database, rows, *whole_curve(model, patients.count), columns=["patient", "event_time"])
+            rows = curve_rows(database, model, rows, patients.by_stratum, written)
         else:
-            scores = database.select("predict/scores", rows=rows, columns=["patient"], hazards=hazards, ordered=True)
-        database.write(scores, stage / out.name, names)
+            rows = scores(database, model, rows, times, written)
+        database.write(rows, stage / out.name, names)
         if out.is_dir():  # Spark's parts, which a file cannot replace
             shutil.rmtree(out)
     return patients.count, notices

@@ -87,6 +87,11 @@ class Model(Struct, kw_only=True):
         return [self, self.competing] if self.competing else [self]
 
     @property
+    def event_times(self) -> np.ndarray:
+        """Those of any cause and stratum: the times of a whole curve."""
+        return np.unique(np.concatenate([cause.baseline.times for cause in self.causes]))
+
+    @property
     def beta(self) -> np.ndarray:
         """The coefficients of the preprocessing's columns."""
         by_name = dict(zip(self.candidates, self.coefficients))
@@ -120,6 +125,7 @@ def _faults(model: Model) -> dict[str, bool]:
     names = set(recipe.names)
     expressions = [source.expression for source in model.inputs.values()] + [model.offset] * (model.offset is not None)
     expressions += [model.strata.expression] if model.strata else []
+    expressions += model.outcome.roles.values() if model.outcome else []
     return {
         "a coefficient or the baseline is not a number": not np.isfinite([*model.coefficients, *times, *hazard]).all(),
         "the baseline hazard does not rise with time": bool(
@@ -133,6 +139,7 @@ def _faults(model: Model) -> dict[str, bool]:
         "a column of its preprocessing does not fit its inputs": not all(
             column.parts and all(_fits(part, model) for part in column.parts) for column in recipe.columns
         ),
+        "its outcome is incomplete": model.outcome is not None and not {"stop", "event"} <= {*model.outcome.roles},
         "an input is not an expression": not all(map(_is_expression, expressions)),
         "a long table's column has no known meaning": not {*(model.long_columns or {}).values()}
         <= {"zero", "missing", None},
@@ -155,7 +162,7 @@ def _strata_fit(model: Model) -> bool:
 
 def _shared(model: Model) -> Any:
     """What the models of both causes have in common."""
-    return storage.to_builtins([model.id, model.offset, model.strata, model.baseline.last_time])
+    return storage.to_builtins([model.id, model.offset, model.strata, model.baseline.last_time, model.inputs])
 
 
 def _fits(part: Component, model: Model) -> bool:
@@ -164,6 +171,9 @@ def _fits(part: Component, model: Model) -> bool:
     kind, rule = model.inputs[part.variable].kind, model.preprocessing.rule(part.variable)
     if part.kind in ("level", "other"):
         return kind == "factor" and bool(rule.levels) and (part.kind == "other" or part.level in (rule.levels or []))
+    knots = rule.knots or []
+    if part.kind == "spline" and not (1 <= (part.basis or 0) <= len(knots) - 2 and (np.diff(knots) > 0).all()):
+        return False
     if part.kind == "encoding":
         return kind == "encoded" and rule.encoding is not None
     return kind in ("flag", "number") and (rule.low is None) == (rule.high is None) and rule.encoding is None

@@ -3,6 +3,5 @@
 select
     case when {{ like_formula("patient", starts) }} then concat({{ "'" | text }}, patient) else patient end as patient,
     row_id,
-    lp,
-    hazard_ratio
+    {{ kept | join(", ") }}
 from {{ rows }}

@@ -3,5 +3,5 @@
 with bucketed as (
     select *, {{ sql.shift_right("row_id", 16) }} as bucket from {{ rows }}
 )
-select cast(running as bigint) as patient, row_id, lp, hazard_ratio
+select cast(running as bigint) as patient, row_id, {{ kept | join(", ") }}
 from ({{ running_total("bucketed", "1", "row_id") }}) as counted

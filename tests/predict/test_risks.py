@@ -63,7 +63,7 @@ def test_both_incidences_and_survival_add_up_to_one():
 
 def test_pieces_grow_as_the_logarithm_of_the_event_times():
     curves = make_curves(baselines("alike", 100_000, np.random.default_rng(3)), [1.0])
-    paths = np.concatenate([table["path"] for table in cut_pieces(dict(enumerate(curves)), np.array([1.0]), TIERS)])
+    paths = np.concatenate([table["path"] for table in cut_pieces(curves, [np.array([1.0])], TIERS)])
     assert (paths == 0).sum() == 1 and (paths == 1).sum() < 15 and len(paths) < 600
 
 

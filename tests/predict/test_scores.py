@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import public, reference, run, synthetic
 
 from lsa_duck.errors import CohortError, OptionError
-from lsa_duck.predict import queries
+from lsa_duck.predict import curves
 from lsa_duck.predict.scores import predict
 from lsa_duck.settings.concerns import EngineSettings
 
@@ -149,7 +149,7 @@ def test_unusable_options_are_refused(plain, options, message):
 
 
 def test_whole_curves_have_a_limit(plain, monkeypatch):
-    monkeypatch.setattr(queries, "MAX_CURVE_POINTS", 5 * len(plain.baseline.times))
+    monkeypatch.setattr(curves, "MAX_CURVE_POINTS", 5 * len(plain.baseline.times))
     assert scored(plain, synthetic(5), "survival").shape == (5, len(plain.baseline.times))
     with pytest.raises(OptionError, match="exceed the limit"):
         scored(plain, synthetic(6), "survival")
