@@ -2,12 +2,14 @@
 
 import math
 import re
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from lsa_duck.errors import OptionError
 
 QUERY_MARK = "-- Scores from a Cox model, written by lsa_duck."
+_FIRST_ROWS = 100
 _SPARK_PART = re.compile(r"\.?(part-.*|_SUCCESS(\.crc)?)")
 
 
@@ -49,9 +51,9 @@ def _holds_scores(path: Path) -> bool:
     text = dataset.CsvFileFormat(csv.ParseOptions(newlines_in_values=True))
     try:
         table = dataset.dataset(path, format=text if path.suffix.lower() == ".csv" else "parquet")
-        head = table.head(2, use_threads=False).to_pydict()
+        head = table.head(_FIRST_ROWS, use_threads=False).to_pydict()
         ids = head.pop(table.schema.names[0])
-        return _are_scores(head) or (_are_curves(head) and len(set(ids)) == 1)
+        return _are_scores(head) or _are_curves(head, ids)
     except (OSError, pa.ArrowException, TypeError, ValueError, LookupError):
         return False
 
@@ -67,10 +69,11 @@ def _are_scores(head: dict[str, list[Any]]) -> bool:
     )
 
 
-def _are_curves(head: dict[str, list[Any]]) -> bool:
-    """A table of outcomes could have these names too, but would not start with one patient's falling curve."""
+def _are_curves(head: dict[str, list[Any]], ids: list[Any]) -> bool:
+    """A table of outcomes could have these names too, but would not have falling curves, patient by patient."""
     if list(head) not in (["time", "survival"], ["time", "survival", "incidence"]):
         return False
-    times, curve = ([value for value in head[name] if value is not None] for name in ("time", "survival"))
-    falls = curve == sorted(curve, reverse=True) and all(isinstance(v, float) and 0 <= v <= 1 for v in curve)
-    return bool(head["time"]) and times == sorted(times) and falls
+    points = [point for point in zip(ids, head["time"], head["survival"]) if None not in point[1:]]
+    steps = [(earlier, later) for earlier, later in pairwise(points) if earlier[0] == later[0]]
+    falls = all(later[1] < earlier[1] or later[2] <= earlier[2] for earlier, later in steps)  # An id may repeat.
+    return len(set(ids)) < len(ids) and falls and all(isinstance(p[2], float) and 0 <= p[2] <= 1 for p in points)

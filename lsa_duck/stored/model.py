@@ -77,7 +77,10 @@ class Model(Struct, kw_only=True):
     centred: bool  # whether the reported lp is centred; the priority lasso's is not
     versions: dict[str, str]
     strata: Strata | None = None
-    outcome: Outcome | None = None  # format version 1 has none
+    # Of the training cohort. Format version 1 has none of the three.
+    outcome: Outcome | None = None
+    patients: int | None = None
+    events: int | None = None
     competing: "Model | None" = None  # the cause-specific model of all competing events together
     characteristics: Characteristics | None = None  # of the training sample
 

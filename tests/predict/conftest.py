@@ -40,3 +40,15 @@ def encoded():
     model.preprocessing.rules["region"] = Rule(encoding=dict(zip(LEVELS, [0.25, -0.5, 1 / 3, 1e-7, 2.0])))
     model.preprocessing.columns[0].parts = [Component("region", "encoding")]
     return model
+
+
+@pytest.fixture(scope="session")
+def rivals():
+    """A cohort and its model, with competing events, a spline, and strata: `brief` ends early, `calm` has no events."""
+    random, data = np.random.RandomState(5), synthetic(1500, flags=2, tied=False)
+    data["event"] *= 1 + (random.random_sample(1500) < 0.3 + 0.3 * data.f1)
+    data["site"] = random.choice(["007", "it's", "brief", "calm"], 1500, p=[0.5, 0.3, 0.1, 0.1]).astype(object)
+    data.loc[data.site == "brief", "time"] /= 3
+    data.loc[data.site == "calm", "event"] = 0
+    formula = "Surv(time, event == 1) ~ rcs(pmin(n0, 2), 4) + n1 + f0 + f1 + strata(site)"
+    return data, run(data, formula=formula, competing=[2], fractions=[0], folds=2).model

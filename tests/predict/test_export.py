@@ -19,11 +19,12 @@ from lsa_duck.errors import OptionError
 from lsa_duck.predict.export import DIALECTS, export_sql
 from lsa_duck.predict.scores import predict
 from lsa_duck.stored import storage
-from lsa_duck.stored.model import Model
+from lsa_duck.stored.model import Baseline, Model
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .* has a level")
 TABLE = "new patients; drop table x --"
 HORIZONS = [0, 30, 100.5]
+KINDS = ("survival", "incidence")
 
 
 def on_duckdb(query, data):
@@ -70,7 +71,7 @@ def exported(request):
             rows = on_spark(request.getfixturevalue("spark"), query, data)
         else:
             rows = {"duckdb": on_duckdb, "postgres": on_postgres}[request.param](query, data)
-        assert list(rows) == ["patient_id", "lp", "risk", "survival_0", "survival_30", "survival_100.5"]
+        assert list(rows) == ["patient_id", "lp", "risk", *(f"{kind}_{t}" for kind in KINDS for t in HORIZONS)]
         assert len(rows) == len(data)
         return rows.set_index("patient_id").loc[data.patient_id].to_numpy(dtype=float)
 
@@ -79,7 +80,7 @@ def exported(request):
 
 def predicted(model, data):
     columns = [predict(model, data, type=kind) for kind in ("lp", "risk")]
-    return np.column_stack([*columns, predict(model, data, type="survival", times=HORIZONS)])
+    return np.column_stack([*columns, *(predict(model, data, type=kind, times=HORIZONS) for kind in KINDS)])
 
 
 def test_the_query_agrees_with_predict_whatever_the_column_types(model, cohort, exported):
@@ -97,12 +98,38 @@ def test_the_query_holds_its_encodings(encoded, exported):
     assert_allclose(exported(encoded, data), predicted(encoded, data), rtol=0, atol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:.*(stratum|strata)")
+def test_the_query_gives_incidence_by_stratum_with_a_spline(rivals, exported):
+    data, model = rivals
+    data = data.head(60).assign(n1=[*data.n1[:56], 50, -50, 1e4, -1e4])
+    data.loc[:1, "site"] = ["new", None]
+    expected = predicted(model, data)
+    assert np.isnan(expected[:2, 2:]).all() and np.isnan(expected[2:, -1]).any() and not np.isnan(expected[:, 0]).any()
+    assert_allclose(exported(model, data), expected, rtol=1e-11, atol=1e-9)
+
+
+@pytest.mark.parametrize("dialect", ["snowflake", "bigquery"])
+def test_the_query_of_incidence_parses_in_the_dialects_that_are_not_run(rivals, dialect):
+    query = sqlglot.parse_one(export_sql(rivals[1], dialect, TABLE, [5]), read=dialect)
+    assert query.named_selects[-1] == "incidence_5"
+
+
+def test_the_query_of_many_event_times_stays_short(rivals):
+    times = np.linspace(0.001, 101, 100_000)
+    event, competing = (
+        structs.replace(cause, strata=None, baseline=Baseline(times + shift, (times / 100) ** power, 150))
+        for cause, shift, power in zip(rivals[1].causes, (0, 1e-4), (1, 1.5))
+    )
+    query = export_sql(structs.replace(event, competing=competing), "postgres", TABLE, [100])
+    assert len(query) < 200_000
+
+
 def test_extreme_rows_do_not_underflow_and_unusable_rows_get_null(exported):
     model = structs.replace(run(synthetic(300), fractions=[0], folds=2, offset="n1").model, centred=False)
     data = synthetic(7).assign(n0=[30, 1e4, -1e4, 1e100, np.inf, np.nan, 0], n1=[0] * 6 + [np.nan])
     scores = exported(model, data)
     assert_allclose(scores[:4], predicted(model, data.head(4)), rtol=1e-11)
-    assert_array_equal(scores[:4, -1], [0, 0, 1, 0])
+    assert_array_equal(scores[:4, -1], [1, 1, 0, 1])
     assert np.isnan(scores[4:]).all()
 
 
@@ -181,7 +208,7 @@ def test_users_text_stays_text_in_every_dialect(encoded, dialect):
     texts = {node.name for node in parsed.find_all(exp.Literal) if node.is_string}
     texts |= {"".join(piece.name for piece in node.expressions) for node in parsed.find_all(exp.Concat)}
     assert set(encoded.preprocessing.rule("region").encoding) <= texts
-    assert parsed.named_selects == ['it\'s "id"; --', "lp", "risk", "survival_30"]
+    assert parsed.named_selects == ['it\'s "id"; --', "lp", "risk", "survival_30", "incidence_30"]
     assert TABLE in {table.name for table in parsed.find_all(exp.Table)}
     assert dialect != "spark" or "${" not in query
 

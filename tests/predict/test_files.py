@@ -28,7 +28,7 @@ def test_the_command_scores_a_csv_without_an_outcome(model, cohort, tmp_path):
     assert done.returncode == 0, done.stderr
     assert "In 40 of 900 rows, 'site'" in done.stderr
     scores = pd.read_csv(tmp_path / "scores.csv", dtype={"patient_id": str})
-    assert list(scores) == ["patient_id", "lp", "risk", "survival_30", "survival_0.5"]
+    assert list(scores) == ["patient_id", "lp", "risk", "survival_30", "survival_0.5", "incidence_30", "incidence_0.5"]
     assert_array_equal(scores.patient_id, cohort.patient_id)
     expected = predict(model, cohort, type="survival", times=[30, 0.5])
     assert_allclose(scores.iloc[:, 3:], expected, rtol=0, atol=1e-13)

@@ -15,29 +15,52 @@ rows <- c(1, 2, 3, 50, 444, 901, 1200)
 horizons <- c(0.5, 12, 60, 120.5, 240)
 control <- coxph.control(eps = 1e-13, toler.chol = 1e-14, iter.max = 50)
 
+# survfit for a multi-state coxph (survival 3.8.12) has two faults. It leaves an offset out of the risk sets. And under
+# Efron's ties its denominators exceed the risk set, so that its hazards fall below Breslow's. So each cause's hazard
+# comes from survfit for its own coxph, and the states follow by the matrix exponential that the multi-state one uses.
+# Where neither fault applies, the multi-state survfit itself is stored, and must agree.
 models <- list(
-  plain = "Surv(time, state) ~ age + hgb + mspike",
-  weighted_offset = "Surv(time, state) ~ age + hgb + mspike + offset(shift)",
-  stratified = "Surv(time, state) ~ age + hgb + mspike + strata(sex)",
-  weighted_stratified_late = "Surv(entry, time, state) ~ age + hgb + mspike + strata(sex)",
-  weighted_stratified_single = "Surv(time, status > 0) ~ age + hgb + mspike + offset(shift) + strata(sex)"
+  plain = "Surv(time, %s) ~ age + hgb + mspike",
+  weighted_offset = "Surv(time, %s) ~ age + hgb + mspike + offset(shift)",
+  weighted_stratified_late = "Surv(entry, time, %s) ~ age + hgb + mspike + strata(sex)",
+  weighted_offset_stratified_single = "Surv(time, %s) ~ age + hgb + mspike + offset(shift) + strata(sex)"
 )
 
-one_patient <- function(fit, patient) {
-  curve <- survfit(fit, newdata = patient, se.fit = FALSE)
-  at <- summary(curve, times = horizons, extend = TRUE)
-  own <- if (length(at$time) > length(horizons)) grepl(patient$sex, at$strata) else TRUE
-  if (is.null(at$pstate)) return(cbind(at$surv, 1 - at$surv)[own, ])
-  matrix(at$pstate, ncol = 3)[own, 1:2]
+curve_at <- function(fit, patient, times, what) {
+  at <- summary(survfit(fit, newdata = patient, se.fit = FALSE), times = times, extend = TRUE)
+  own <- if (length(at$time) > length(times)) grepl(patient$sex, at$strata) else TRUE
+  matrix(at[[what]], nrow = length(at$time))[own, , drop = FALSE]
+}
+
+from_causes <- function(fits, patient) {
+  times <- sort(unique(c(data$time, horizons)))
+  steps <- sapply(fits, function(fit) diff(c(0, curve_at(fit, patient, times, "cumhaz"))))
+  state <- c(1, numeric(length(fits)))
+  states <- t(apply(steps, 1, function(step) {
+    rates <- rbind(c(-sum(step), step), matrix(0, length(fits), length(state)))
+    if (any(step > 0)) state <<- drop(state %*% survival:::survexpm(rates))
+    state
+  }))
+  states[match(horizons, times), ]
 }
 
 cases <- list(rows = rows, horizons = horizons, survival_version = as.character(packageVersion("survival")))
 for (name in names(models)) for (ties in c("efron", "breslow")) {
   data$weight <- if (grepl("weighted", name)) data$w else 1
-  fit <- coxph(as.formula(models[[name]]), data, id = id, weights = weight, ties = ties, control = control, model = TRUE)
-  states <- lapply(rows, function(i) one_patient(fit, data[i, ]))
+  fit_to <- function(event) {
+    formula <- as.formula(sprintf(models[[name]], event))
+    coxph(formula, data, id = id, weights = weight, ties = ties, control = control, model = TRUE)
+  }
+  fits <- lapply(if (grepl("single", name)) "status > 0" else c("status == 1", "status == 2"), fit_to)
+  states <- lapply(rows, function(i) from_causes(fits, data[i, ]))
+  if (ties == "breslow" && !grepl("offset", name)) {
+    joint <- fit_to("state")
+    direct <- lapply(rows, function(i) curve_at(joint, data[i, ], horizons, "pstate"))
+    stopifnot(max(abs(unlist(direct) - unlist(states))) < 1e-10)
+    states <- direct
+  }
   cases[[paste(name, ties, sep = "_")]] <- list(
-    coefficients = unname(coef(fit)),
+    coefficients = unname(unlist(lapply(fits, coef))),
     survival = t(sapply(states, function(state) state[, 1])),
     incidence = t(sapply(states, function(state) state[, 2]))
   )
