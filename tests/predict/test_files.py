@@ -31,7 +31,7 @@ def test_the_command_scores_a_csv_without_an_outcome(model, cohort, tmp_path):
     assert list(scores) == ["patient_id", "lp", "risk", "survival_30", "survival_0.5", "incidence_30", "incidence_0.5"]
     assert_array_equal(scores.patient_id, cohort.patient_id)
     expected = predict(model, cohort, type="survival", times=[30, 0.5])
-    assert_allclose(scores.iloc[:, 3:], expected, rtol=0, atol=1e-13)
+    assert_allclose(scores.iloc[:, 3:], np.hstack([expected, 1 - expected]), rtol=0, atol=1e-13)
     refused = cli("predict", "model.json", "new.csv", "--horizons", "soon,9999", cwd=tmp_path)
     assert refused.returncode == 2
     assert "not a number" in refused.stderr and "beyond" in refused.stderr
