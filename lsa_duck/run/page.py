@@ -4,6 +4,7 @@ import hashlib
 import re
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 
@@ -16,7 +17,9 @@ from lsa_duck.extract.table import Extract
 from lsa_duck.report.render import render_report
 from lsa_duck.settings.study import Study, bare_address
 from lsa_duck.stored.checks import Audit
-from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.drift import Drift
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.performance import Assessment, Performance
 from lsa_duck.stored.results import Results
 from lsa_duck.stored.stamp import Stamp
 
@@ -35,9 +38,26 @@ def stamp(extract: Extract, study: Study, folder: Path) -> Stamp:
     )
 
 
-def draw_page(cohort: Cohort, results: Results, audit: Audit, performance: Performance, stamp: Stamp) -> str:
-    """The same text for the same arguments and `drawing_versions`. `results` is as results.json holds it."""
-    return render_report(clear(cohort, results, audit, performance, stamp))
+def page_files(
+    cohort: Cohort,
+    results: Results,
+    audit: Audit,
+    performance: Performance,
+    stamp: Stamp,
+    model: Model | None = None,
+    test: tuple[Cohort, Assessment] | None = None,
+    drift: Drift | None = None,
+) -> dict[str, bytes]:
+    """report.html and the cleared tables: the same bytes for the same arguments and `drawing_versions`.
+
+    `results` is as results.json holds it, and `test` is the hold-out.
+    """
+    return {"report.html": render_report(clear(cohort, results, audit, performance, stamp)).encode()}
+
+
+def draw_page(*stored: Any, **named: Any) -> str:
+    """report.html alone, from the arguments of `page_files`."""
+    return page_files(*stored, **named)["report.html"].decode()
 
 
 def drawing_versions() -> dict[str, str]:
