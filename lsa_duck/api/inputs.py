@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from lsa_duck.api.keywords import merged
-from lsa_duck.api.rows import sources_of, with_columns
+from lsa_duck.api.rows import hides_codes, sources_of, with_columns
 from lsa_duck.errors import OptionError, quoted
 from lsa_duck.extract.arrays import is_pandas, to_arrow
 from lsa_duck.extract.expressions import requests
@@ -28,7 +28,8 @@ class Surv:
 
     Args:
         *columns: The time and the event, or the start, the stop and the event. Each is a column's name, or an
-            array, Series or list with a value for each row. An event is 0/1 or boolean.
+            array, Series or list with a value for each row. An event is 0/1 or boolean, or else a status whose
+            codes the keywords `event_value` and `competing` explain.
 
     Example:
         >>> import lsa_duck as ld
@@ -68,8 +69,13 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
         left, settings = "", settings | as_outcome(surv).columns
     if covariates is not None or isinstance(surv, str):
         settings.pop("covariates", None)
+    strata = settings.get("strata", [])
     arrays = {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}
     settings |= {role: f"_{role}" for role in arrays}
+    if isinstance(strata, str):
+        settings["strata"] = [strata]
+    elif not _are_names(strata):
+        arrays["strata"], settings["strata"] = strata, ["_strata"]
 
     frame = None
     if _are_names(covariates):
@@ -94,12 +100,24 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
     for role in sorted(arrays, key=lambda role: role not in _NEVER_NAMED):
         label = getattr(arrays[role], "name", None) if frame is None or role == "id" else None
         sources = dict.fromkeys(sources_of(table, role, others, label), role) | sources
+    if settings.get("competing") is None and settings.get("event_value") is None:
+        _check_statuses(table, [name for name, role in sources.items() if role == "event"])
     if sources:
         logger.info("Not candidates, since they were also passed as the outcome or beside it: %s", quoted([*sources]))
     settings["exclude"] = [*settings.get("exclude", []), *_unnamed(sources, make_study(settings))]
     if frame is not None and (data is not None or left):
         settings |= _naming(_candidates(frame, left, settings), left)
     return table, make_study(settings)
+
+
+def _check_statuses(table: Any, statuses: list[str]) -> None:
+    """An event such as `frame.status == 1` is held to the rule of the same comparison in a formula."""
+    if hidden := next((name for name in statuses if hides_codes(table, name)), None):
+        raise OptionError(
+            f"The event is one of three or more values of {hidden!r}, so say what the others mean. If some mark a "
+            f"competing event, such as death, pass {hidden!r} itself as the event, with event_value= and competing=. "
+            'If all of them mark censoring, pass competing="none".'
+        )
 
 
 def _are_names(covariates: Any) -> bool:
@@ -139,7 +157,7 @@ def _candidates(frame: Any, left: str, settings: dict[str, Any]) -> list[str]:
     """The columns of a frame of covariates that play no other part."""
     parts = {} if left else {"time": "time", "event": "event"}
     parts |= {"id": DEFAULT_ID} | {k: settings[k] for k in (*_PER_ROW, "index_date", "end_date") if k in settings}
-    taken = [*parts.values(), *settings["exclude"]]
+    taken = [*parts.values(), *settings["exclude"], *settings.get("strata", [])]
     taken += Formula(f"{left} ~ .").outcome_names() if left else []
     if names := [name for name in to_arrow(frame[:0]).column_names if name.casefold() not in map(str.casefold, taken)]:
         return names

@@ -64,6 +64,13 @@ def sources_of(table: pa.Table, role: str, others: list[str], label: Any) -> lis
     return [name for name in others if gives(name, sample) and gives(name, np.arange(len(values)))]
 
 
+def hides_codes(table: pa.Table, status: str) -> bool:
+    """Whether a 0/1 event marks one value of its source column, and so censors two or more others."""
+    events, codes = _ranks(table["_event"]), _ranks(table[status])
+    marked, others = (len(np.unique(codes[(events == side) & (codes >= 0)])) for side in (1, 0))
+    return events.max() == 1 and marked == 1 and others > 1
+
+
 def _determines(column: np.ndarray, outcome: np.ndarray, is_text: bool, is_event: bool) -> bool:
     """Whether the outcome only rises, or only falls, with the column; or is an event that a few statuses spell out."""
     column, outcome = column[outcome >= 0], outcome[outcome >= 0]

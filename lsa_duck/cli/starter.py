@@ -78,6 +78,11 @@ def _outcome(seen: Survey, study: Study) -> list[str]:
         lines += [f"# {CHOOSE}: the event is not coded 0/1. Give the value that marks an event.", "# event_value = ..."]
     elif event and "event" in seen.guessed:
         lines.append("# Check that 1 marks an event, and not censoring; otherwise set event_value = 0.")
+    if event and event.codes > 2 and study.outcome.competing is None:
+        lines += [
+            f"# {CHOOSE}: the event has {event.codes:,} codes. List those that mark a competing event, such as death.",
+            '# competing = [...]  # or "none", if all the others mark censoring',
+        ]
     lacking = [_toml(name) for name, column in seen.outcome.items() if column.missing]
     if lacking and not study.outcome.missing_outcome:
         lines += [

@@ -157,6 +157,7 @@ def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> 
         plan.forced,
         strata,
         subgroups,
+        plan.columns,
     )
     if "competing" in kinds and not plan.scored and not problems:
         problems += competing_problems(cohort, plan.describe("competing"))

@@ -43,6 +43,7 @@ class Column:
     missing: int = 0
     levels: int = 0
     fault: str = ""  # why it cannot be used as it is
+    codes: int = 0  # of the event: its different values
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,9 @@ def _profile(extract: Extract, fields: Fields, roles: dict[str, str]) -> tuple[i
         known = profile.rows - columns[name].missing
         if name == roles.get("time") and known and profile.range(column)[0] < 0:
             columns[name] = replace(columns[name], fault="has negative values. Correct or remove those rows.")
+        if name == roles["event"] and columns[name].kind != "flag":
+            codes = extract.engine.fetch_row("extract/different", rows=fields.rows, column=column)["different"]
+            columns[name] = replace(columns[name], codes=codes)
         if name == roles.get("id") and "entry" not in roles:
             counted = extract.engine.fetch_row("extract/different", rows=fields.rows, column=column)["different"]
             if counted < known:

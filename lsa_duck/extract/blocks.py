@@ -21,13 +21,13 @@ def block_terms(
     owners: dict[str, list[str]] = {}
     for block in blocks:
         for name in block.columns:
-            owners.setdefault(_key(name), []).append(block.name)
+            owners.setdefault(term_key(name), []).append(block.name)
     by_block: dict[str, list[Term]] = {block.name: [] for block in blocks}
-    ignored = set(map(_key, passed_over))
+    ignored = set(map(term_key, passed_over))
     used, loose = set(ignored), list[Term]()
     for term in terms:
-        read = {_key(request.name) for name in term for request in requests(variables[name], "auto")}
-        key = label if (label := _key(":".join(term))) in owners or len(read) != 1 else read.pop()
+        read = {term_key(request.name) for name in term for request in requests(variables[name], "auto")}
+        key = label if (label := term_key(":".join(term))) in owners or len(read) != 1 else read.pop()
         used.add(key)
         (by_block[owners[key][0]] if key in owners else loose).append(term)
     problems = [f"{name!r} is in more than one block." for name, names in owners.items() if len(names) > 1]
@@ -43,10 +43,12 @@ def block_terms(
     problems += [
         f"The block {block.name!r} has no candidate left. Remove it."
         for block in blocks
-        if not by_block[block.name] and set(map(_key, block.columns)) <= ignored
+        if not by_block[block.name] and set(map(term_key, block.columns)) <= ignored
     ]
     return by_block, problems
 
 
-def _key(name: str) -> str:
-    return ":".join(sorted(name.casefold().split(":")))
+def term_key(label: str) -> str:
+    """Letter case and the order of a product do not count, nor do the spaces in a call."""
+    parts = label.casefold().replace("`", "").split(":")
+    return ":".join(sorted("".join(part.split()) if "(" in label else part.strip() for part in parts))

@@ -1,7 +1,7 @@
 """Which terms --keep forces in."""
 
 from lsa_duck.errors import did_you_mean
-from lsa_duck.extract.blocks import Term
+from lsa_duck.extract.blocks import Term, term_key
 from lsa_duck.extract.expressions import requests
 from lsa_duck.stored.model import Expression
 
@@ -14,19 +14,13 @@ def forced_terms(
         return frozenset(), []
     by_key: dict[str, set[Term]] = {}
     for term in terms:
-        by_key.setdefault(_key(":".join(term)), set()).add(term)
+        by_key.setdefault(term_key(":".join(term)), set()).add(term)
         if len(term) == 1 and len(read := {request.name for request in requests(variables[term[0]], "auto")}) == 1:
-            by_key.setdefault(_key(read.pop()), set()).add(term)
+            by_key.setdefault(term_key(read.pop()), set()).add(term)
     problems = []
-    for name in dict.fromkeys(name for name in keep if _key(name) not in by_key):
+    for name in dict.fromkeys(name for name in keep if term_key(name) not in by_key):
         remedy = " Add it to the candidates as a term of its own, or take it out of --keep."
-        if _key(name) not in map(_key, columns):
+        if term_key(name) not in map(term_key, columns):
             remedy = did_you_mean(name, [*map(":".join, terms), *columns]) or remedy
         problems.append(f"--keep names {name!r}, which is not a candidate.{remedy}")
-    return frozenset(term for name in keep for term in by_key.get(_key(name), ())), problems
-
-
-def _key(label: str) -> str:
-    """Letter case and the order of a product do not count, nor do the spaces in a call."""
-    parts = label.casefold().replace("`", "").split(":")
-    return ":".join(sorted("".join(part.split()) if "(" in label else part.strip() for part in parts))
+    return frozenset(term for name in keep for term in by_key.get(term_key(name), ())), problems

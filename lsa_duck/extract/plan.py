@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
 from lsa_duck.errors import OptionError, did_you_mean, quoted
 from lsa_duck.extract.blocks import Term, block_terms
 from lsa_duck.extract.expressions import column, renamed, requests
@@ -10,6 +12,7 @@ from lsa_duck.extract.fields import Reading
 from lsa_duck.extract.forced import forced_terms
 from lsa_duck.extract.formula import Formula, Knots, Terms
 from lsa_duck.extract.roles import ROLES, roles_of, uncensored
+from lsa_duck.extract.selected import possible_columns, with_selected
 from lsa_duck.extract.strata import strata_variables
 from lsa_duck.extract.table import Extract, Wanted
 from lsa_duck.settings.concerns import MAX_COEFFICIENTS, ColumnSettings, TermSettings
@@ -43,6 +46,7 @@ class Plan:
     forced: frozenset[Term] = frozenset()
     subgroups: dict[str, Expression] = field(default_factory=dict)
     test_where: Expression | None = None  # 1 in the rows that are held out
+    columns: frozenset[str] | None = None  # see extract/selected.py
     scored: bool = False  # whether these patients are only scored by a model, and never fitted to
 
     def describe(self, role: str) -> str:
@@ -57,11 +61,11 @@ def wanted_by(study: Study) -> Wanted:
     if not study.terms.formula:
         times = [outcome.index_date, outcome.end_date] if outcome.index_date and outcome.end_date else [outcome.time]
         in_blocks = [name for block in study.priority.blocks for name in block.columns]
-        named = study.terms.covariates or in_blocks
+        named = [read for name in study.terms.covariates or [] for read in possible_columns(name)] or in_blocks
         return Wanted([*times, outcome.event], [*named, *beside] if named else None)
     formula = Formula(study.terms.formula)
     variables = formula.terms([_EVERY_OTHER]).variables.values() if study.source.long_table else []
-    names = [request.name for variable in variables for request in requests(variable, "auto")]
+    names = [read for name in sorted(_read_by(*variables)) for read in possible_columns(name)]
     beside += _read_by(*formula.strata.values())
     return Wanted(formula.outcome_names(), None if _EVERY_OTHER in names else [*names, *beside])
 
@@ -89,6 +93,7 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     # What parts the hold-out from the others takes values there that training never saw.
     parting = _read_by(condition) - set(map(extract.find, settings.keep)) if condition else set()
     right = _right_side(extract, study, formula, _read_by(*roles.values()) | excluded | parting, find)
+    right, columns, factors, indicated = with_selected(right, extract)
     if right.offset:
         offset = renamed(right.offset, find)
         roles["shift"] = ["+", roles["shift"], offset] if "shift" in roles else offset
@@ -111,8 +116,9 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     implied = right.implied - {name for term in forced for name in term}
 
     declared = {name_of(name): column_settings for name, column_settings in settings.columns.items()}
+    declared |= {n: structs.replace(declared.get(n, ColumnSettings()), missing_indicator=True) for n in indicated}
     encoded = list(right.variables) if encode_all else settings.encode
-    typed = {"number": settings.numbers, "factor": settings.factors, "encoded": encoded}
+    typed = {"number": settings.numbers, "factor": [*settings.factors, *factors], "encoded": encoded}
     types = {name_of(name): type_ for type_, names in typed.items() for name in names}
     types |= dict.fromkeys(right.knots, "number")
     vouched = {extract.find(name) or name for name in settings.vouch}
@@ -133,7 +139,7 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
         for name in sorted(vouched - {*extract.names, *variables})
     ]
     problems += _role_problems(roles, candidates, terms) + block_problems + keep_problems
-    return Plan(roles, candidates, terms, blocks, problems, forced, subgroups, condition)
+    return Plan(roles, candidates, terms, blocks, problems, forced, subgroups, condition, columns)
 
 
 def plan_outcomes(extract: Extract, study: Study, inputs: Mapping[str, Input], given: Mapping[str, Expression]) -> Plan:
@@ -172,7 +178,8 @@ def _right_side(extract: Extract, study: Study, formula: Formula | None, taken: 
     if formula:
         return formula.terms(others)
     in_blocks = {find(name) for block in study.priority.blocks for name in block.columns}
-    named = [*map(find, study.terms.covariates or [])] or [name for name in extract.names if name in in_blocks]
+    named = [extract.find(name) or name for name in study.terms.covariates or []]
+    named = named or [name for name in extract.names if name in in_blocks]
     variables = {name: column(name) for name in named or others}
     return Terms(variables, [(name,) for name in variables], None, frozenset(() if named else others))
 

@@ -10,6 +10,11 @@ from lsa_duck.settings.study import Study
 
 
 def screened_cohort(source: Source, study: Study) -> Cohort:
+    if source.plan.columns:
+        raise OptionError(
+            "Names such as sex[M] or log(cost) among the covariates refit a chosen model, with CoxPH or CoxNet. "
+            "Cross-validation would not see that choice: give it whole columns, or a formula."
+        )
     examined = examine(source, study)
     problems = examined.problems + screen(examined.draft).problems
     try:

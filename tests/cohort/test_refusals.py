@@ -63,7 +63,7 @@ CASES = {
     "misspelt exclusion": (DATA, {"exclude": ["n11"]}, "no column 'n11'. Did you mean 'n1'"),
     "unknown setting": (DATA, {"winsorise": 0.1}, "Unknown setting 'winsorise'. Did you mean 'winsorize'"),
     "unknown choice": (DATA, {"ties": "exact"}, "'efron', 'breslow'"),
-    "strata": (DATA, {"formula": "Surv(time, event) ~ n0 + strata(f0)"}, "cannot hold 'strata"),
+    "strata": (DATA, {"formula": "Surv(time, event) ~ n0 * strata(f0)"}, "part of an interaction"),
     "code in a formula": (DATA, {"formula": "Surv(time, event) ~ __import__('os')"}, "cannot hold"),
     "overlap": (pd.concat([DATA, DATA[:2]]).assign(start=0), {"entry": "start"}, "previous row ends in 2 rows"),
     "split patient": (
