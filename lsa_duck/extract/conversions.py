@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from lsa_duck.extract.spellings import Spellings
-from lsa_duck.extract.table import ColumnType
+from lsa_duck.extract.table import ColumnType, Extract, Style
 
 # "id" is a code that may stay an integer. "auto" is a candidate: a number or a code, as its values say.
 Reading = Literal["id", "code", "number", "date", "auto"]
-Style = Literal["point", "comma"]  # the decimal mark
 Family = Literal["digits", "yes", "truth"]  # the words of a flag
 # How sql/extract/fields.sql reads a column. "typed" trusts the source's own type.
 Conversion = Literal["typed", "code", "whole_code", "id", "day_first", "month_first"] | Style | Family
@@ -28,16 +27,20 @@ DATE_CANDIDATE = Refusal(
 )
 
 
-def decimal_style(columns: Iterable[Spellings], declared: str | None, separator: str | None) -> Style | None:
+def shown_marks(columns: Iterable[Spellings]) -> frozenset[Style]:
+    return frozenset(styles[0] for column in columns if len(styles := _fitting(column)) == 1)
+
+
+def decimal_style(columns: Iterable[Spellings], declared: str | None, extract: Extract) -> Style | None:
     """The extract's decimal mark: the declared one, or the one that all its unambiguous columns show."""
     if declared:
         return "point" if declared == "." else "comma"
     listed = list(columns)
-    shown = {styles[0] for column in listed if len(styles := _fitting(column)) == 1}
-    if shown:
-        return shown.pop() if len(shown) == 1 else None
+    if shown := shown_marks(listed) | extract.marks:
+        return next(iter(shown)) if len(shown) == 1 else None
     # 1.234 is taken at its word, except beside 1,234 or in a file with semicolons, where decimal commas are at home.
-    return None if separator == ";" or any(column.with_comma and _fitting(column) for column in listed) else "point"
+    in_doubt = extract.separator == ";" or any(column.with_comma and _fitting(column) for column in listed)
+    return None if in_doubt else "point"
 
 
 def choose(

@@ -4,15 +4,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from msgspec import structs
-
 from lsa_duck.engine.base import Relation
 from lsa_duck.extract.codes import respelling, whole_columns
-from lsa_duck.extract.conversions import DATE_CANDIDATE, Conversion, Reading, Refusal, Style, choose, decimal_style
+from lsa_duck.extract.conversions import (
+    DATE_CANDIDATE,
+    Conversion,
+    Reading,
+    Refusal,
+    choose,
+    decimal_style,
+    shown_marks,
+)
 from lsa_duck.extract.dates import choose_date_order
 from lsa_duck.extract.one_pass import store_once
 from lsa_duck.extract.spellings import Spellings, count_spellings
-from lsa_duck.extract.table import ColumnType, Extract
+from lsa_duck.extract.table import ColumnType, Extract, Style
 from lsa_duck.settings.concerns import SourceSettings
 
 __all__ = ["Field", "Fields", "Kind", "Reading", "Request", "read_alike", "read_fields"]
@@ -49,7 +55,7 @@ class Fields:
     problems: list[str]
     refused: dict[Request, Refusal] = field(default_factory=dict)
     whole_codes: frozenset[Request] = frozenset()  # see extract/codes.py
-    style: Style | None = None
+    marks: frozenset[Style] = frozenset()
 
 
 def read_fields(
@@ -67,7 +73,6 @@ def read_fields(
     With `beside`, nothing is stored and the rows keep the extract's own columns too.
     """
     engine, rows = extract.engine, extract.rows
-    settings = structs.replace(settings, decimal=settings.decimal or extract.decimal)
     stores = bool(extract.separator) and not beside
     columns = {request: extract.column(request.name)[0] for request in requests}
     types = dict(extract.column(request.name) for request in requests)
@@ -78,7 +83,7 @@ def read_fields(
     unsure = [c for r, c in columns.items() if types[c] in _TEXTUAL and r.reading in ("auto", "number")]
     spellings |= count_spellings(engine, rows, list(dict.fromkeys(unsure)))
     by_hand = {column: counts for column, counts in spellings.items() if types[column] != "mixed"}
-    style = decimal_style(by_hand.values(), settings.decimal, extract.separator)
+    style = decimal_style(by_hand.values(), settings.decimal, extract)
     known = {Request(name, "code"): respelling(of, extract.column(name)[1]) for name, of in (levels or {}).items()}
 
     def convert(wanted: list[tuple[Request, Conversion]]) -> Relation:
@@ -120,7 +125,7 @@ def read_fields(
     if stores and any(choice not in ("typed", "code") for _, choice in met):
         result = engine.store(result)
     problems = [f"{request.name!r} {refusal.fault}. {refusal.remedy}" for request, refusal in refused.items()]
-    return Fields(result, fields, list(dict.fromkeys(problems)), refused, whole_codes, style)
+    return Fields(result, fields, list(dict.fromkeys(problems)), refused, whole_codes, shown_marks(by_hand.values()))
 
 
 def read_alike(extract: Extract, requests: list[Request], settings: SourceSettings, model: Fields) -> Fields:

@@ -6,9 +6,9 @@ only saves time: a column in which any value contradicts it is read again as tex
 
 from lsa_duck.engine.base import Relation
 from lsa_duck.engine.duckdb_sources import delimited_errors
-from lsa_duck.extract.conversions import Reading, Refusal, Style, choose, decimal_style
+from lsa_duck.extract.conversions import Reading, Refusal, choose, decimal_style
 from lsa_duck.extract.spellings import Spellings, count_spellings
-from lsa_duck.extract.table import ColumnType, Extract
+from lsa_duck.extract.table import ColumnType, Extract, Style
 from lsa_duck.settings.concerns import SourceSettings
 
 SAMPLE_ROWS = 1000
@@ -25,7 +25,7 @@ def store_once(
     with delimited_errors():
         sample = count_spellings(engine, extract.rows, raw, SAMPLE_ROWS)
         numeric = {column for column, reading in readings if reading in ("auto", "number")}
-        style = decimal_style((sample[c] for c in raw if c in numeric), settings.decimal, extract.separator)
+        style = decimal_style((sample[c] for c in raw if c in numeric), settings.decimal, extract)
         guesses = {}
         for column in raw:
             options = {_guess(sample[column], reading, style, settings) for read, reading in readings if read == column}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 from lsa_duck.engine.base import Relation
 from lsa_duck.engine.templates import double
@@ -17,8 +16,6 @@ from lsa_duck.extract.table import Extract
 from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.model import Expression, Input
-
-_MARKS: dict[str | None, Literal[".", ","]] = {"point": ".", "comma": ","}
 
 
 @dataclass(frozen=True)
@@ -63,10 +60,9 @@ def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> 
         return _read(extract, plan, study.source)
     training, test, count = split(extract, plan.test_where, study.source)
     source = _read(training, plan, study.source)
-    mark = _MARKS.get(source.fields.style) if source.fields.style == "comma" or extract.separator == ";" else None
 
     def alike(rows: Extract, of: Plan, more: Iterable[Request] = ()) -> Source:
-        rows = replace(rows, decimal=mark)
+        rows = replace(rows, marks=source.fields.marks)
         return Source(rows, of, read_alike(rows, [*_wanted(rows, plan), *more], study.source, source.fields), [])
 
     held_out = alike(test, replace(plan, scored=True, test_where=None))

@@ -12,6 +12,7 @@ from lsa_duck.errors import CohortError, OptionError, did_you_mean, quoted
 # "text" was typed as text by its source; "raw" is text from a source without types, such as a CSV file; and "mixed"
 # is text that stands for a column of numbers and words. A "decimal" is a number that keeps its digits as a code.
 ColumnType = Literal["integer", "double", "decimal", "boolean", "date", "text", "raw", "mixed", "category", "other"]
+Style = Literal["point", "comma"]  # the decimal mark
 
 
 class Wanted(NamedTuple):
@@ -39,7 +40,7 @@ class Extract:
     # Those of `names` that came from a long table, and what no row there means: "zero", "missing" or undecided.
     long_columns: dict[str, str | None] = field(default_factory=dict)
     unmatched_rows: int = 0  # of that table, whose person is not in the cohort
-    decimal: Literal[".", ","] | None = None  # of held-out rows: the mark that the training rows showed
+    marks: frozenset[Style] = frozenset()  # of held-out rows: the decimal marks that the training rows showed
 
     def __post_init__(self) -> None:
         check_names(self.names)

@@ -73,7 +73,8 @@ def test_a_column_of_the_condition_is_a_candidate_only_by_name():
 def test_other_rows_are_read_as_the_training_rows_were(tmp_path):
     later = DATA.year > 2019
     data = DATA.assign(code=np.where(later, "7", np.resize(["7", "u", "v", "w", "x"], 300)))
-    data.assign(dose=np.where(later, "1,250", "2,5")).to_csv(tmp_path / "cohort.csv", index=False)
+    data = data.assign(dose=np.where(later, "1,250", "2,5"), time=data.time.astype(int))
+    data.to_csv(tmp_path / "cohort.csv", index=False)
     study = make_study({"test_where": "year > 2019", "covariates": ["code", "dose"]})
     with open_source(tmp_path / "cohort.csv", study) as source:
         test, whole = (source.extract.engine.arrow(named_rows(s, False)[0]) for s in (source.test, source.whole))
