@@ -1,16 +1,18 @@
 """Checks that need only the stored numbers: their shapes, LSA's weights and paths, the grid and the final model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from lsa_duck.audit.distance import between_recipes, relative
-from lsa_duck.audit.script import ALL_PATIENTS, Subject, Test
+from lsa_duck.audit.script import ALL_PATIENTS, COMPETING, Subject, Test
+from lsa_duck.audit.whole_terms import places_of
 from lsa_duck.extract.plan import Plan
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.performance import Performance
-from lsa_duck.stored.recipe import Recipe
+from lsa_duck.stored.recipe import Recipe, WholeTerm
 from lsa_duck.stored.results import Fit, OffsetFit, Results, Stage, combined
 
 FRACTIONS = np.append(np.logspace(0, -6, 100), 0.0)
@@ -28,7 +30,10 @@ def belongs_together(plan: Plan, results: Results, performance: Performance | No
         used = [part for column in recipe.columns for part in column.parts]
         encoded = all(recipe.rule(part.variable).encoding is not None for part in used if part.kind == "encoding")
         limited = all((rule.low is None) == (rule.high is None) for rule in recipe.rules.values())
-        return bool(used) and encoded and limited and {part.variable for part in used} | recipe.rules.keys() <= names
+        curved = all(0 < p.basis < len(recipe.rule(p.variable).knots or ()) - 1 for p in used if p.kind == "spline")
+        ordered = all(np.all(np.diff(rule.knots) > 0) for rule in recipe.rules.values() if rule.knots)
+        sound = encoded and limited and curved and ordered and all(_is_sound(t, recipe) for t in recipe.whole_terms)
+        return bool(used) and sound and {part.variable for part in used} | recipe.rules.keys() <= names
 
     def is_whole(fit: Fit, stage: Stage) -> bool:
         width = len(stage.candidates)
@@ -50,7 +55,25 @@ def belongs_together(plan: Plan, results: Results, performance: Performance | No
         and all([fit.fold for fit in stage.fits] == [*folds, None] for stage in stages)
         and all(is_whole(fit, stage) for stage in stages for fit in stage.fits)
         and (performance is None or _is_whole(performance, len(folds)))
+        and ("competing" in plan.roles) == (results.competing is not None)
+        and (
+            (other := results.competing) is None
+            or (
+                (other.settings, len(other.stages[0].folds)) == (study, len(folds))
+                and belongs_together(replace(plan, roles={}), other, None)
+            )
+        )
     )
+
+
+def _is_sound(term: WholeTerm, recipe: Recipe) -> bool:
+    """Whether it has columns of the recipe, and a covariance that they could have."""
+    size = len(term.columns)
+    if not size or not set(term.columns) <= set(recipe.names) or list(map(len, term.covariance)) != [size] * size:
+        return False
+    sds = np.maximum(recipe.sds[places_of(term, recipe)], 1e-150)
+    scaled = np.array(term.covariance) / np.outer(sds, sds)
+    return bool(np.allclose(scaled, scaled.T, rtol=0, atol=1e-9) and np.linalg.eigvalsh(scaled)[0] > 0)
 
 
 def _is_whole(performance: Performance, folds: int) -> bool:
@@ -88,6 +111,10 @@ def stored_figures(results: Results, model: Model | None) -> Iterator[tuple[Test
         yield Test("final", ALL_PATIENTS), float(model.candidates != results.candidates)
         yield Test("final", ALL_PATIENTS), relative(model.coefficients, results.coefficients)
         yield Test("final", ALL_PATIENTS), between_recipes(model.preprocessing, combined(results.stages, -1)[0])
+        yield Test("final", ALL_PATIENTS), float((model.competing is None) != (results.competing is None))
+    if results.competing:
+        for test, figure in stored_figures(results.competing, model.competing if model else None):
+            yield test.of(COMPETING), figure
 
 
 def _has_its_grid(stage: Stage, study: Study) -> bool:
@@ -104,7 +131,9 @@ def _approximation(stage: Stage, fit: Fit, study: Study) -> tuple[float, float]:
     places = fit.positions(stage.candidates)
     scale = fit.preprocessing.sds if study.terms.standardize else np.ones(len(places))
     b, covariance = fit.b[places] * scale, fit.V[np.ix_(places, places)] * np.outer(scale, scale)
-    q, lambda_max, missed = _lasso(b, covariance, fit.patients, fit.path[:, places] * scale, stage.grid)
+    q, lambda_max, missed = _lasso(
+        fit.preprocessing, scale, b, covariance, fit.patients, fit.path[:, places] * scale, stage.grid
+    )
     gaps = [relative(q, fit.q[places]), relative(lambda_max, fit.lambda_max), relative(1 / fit.patients, fit.floor)]
     return float(np.max(gaps)), missed
 
@@ -114,23 +143,59 @@ def _offset_fit(stage: Stage, part: OffsetFit, study: Study) -> float:
         return relative(part.beta, part.b)
     scale = part.preprocessing.sds if study.terms.standardize else np.ones(len(part.b))
     b, covariance, path = part.b * scale, part.V * np.outer(scale, scale), part.beta[None] * scale
-    return _lasso(b, covariance, part.patients or 1, path, np.array([part.penalty]))[2]
+    return _lasso(part.preprocessing, scale, b, covariance, part.patients or 1, path, np.array([part.penalty]))[2]
 
 
 def _lasso(
-    b: np.ndarray, covariance: np.ndarray, patients: int, path: np.ndarray, fractions: np.ndarray
+    recipe: Recipe,
+    scale: np.ndarray,
+    b: np.ndarray,
+    covariance: np.ndarray,
+    patients: int,
+    path: np.ndarray,
+    fractions: np.ndarray,
 ) -> tuple[np.ndarray, float, float]:
     """The adaptive weights, the largest penalty, and how far the path is from the optimality conditions of
-    (beta − b)' H (beta − b) / 2 + fraction · lambda_max · sum(q |beta|), where H is the information per patient."""
-    q = 1 / np.maximum(np.abs(b), 1 / patients)
-    q /= q.mean()
+    (beta − b)' H (beta − b) / 2 + fraction · lambda_max · sum(q · size), where H is the information per patient.
+
+    A column's size is |beta|. A whole term counts once, and its size is sqrt(beta' C beta), for its covariance C.
+    """
+    terms = [
+        (places, np.array(term.covariance) / np.outer(scale[places], scale[places]))
+        for term in recipe.whole_terms
+        for places in [places_of(term, recipe)]
+    ]
+    duals = [(places, np.linalg.inv(C)) for places, C in terms]
+    free = np.isin(recipe.names, recipe.forced)
+    q = ~free / np.maximum(_sizes(b, terms), 1 / patients)
+    for places, _ in terms:
+        q[places] *= len(places)
+    q /= q[~free].mean() if q.any() else 1.0
     errors = np.sqrt(np.abs(np.diag(covariance))) + 1e-150
     try:
         root = np.linalg.inv(np.linalg.cholesky(covariance / np.outer(errors, errors)))
     except np.linalg.LinAlgError:
         return q, np.inf, np.inf
     hessian = root.T @ root / np.outer(errors, errors) / patients
-    lambda_max = float(np.max(np.abs(hessian @ b) / q))
+    at_start = hessian @ b - hessian[:, free] @ np.linalg.solve(hessian[np.ix_(free, free)], (hessian @ b)[free])
+    lambda_max = float(np.max(_sizes(at_start, duals)[~free] / q[~free], initial=0.0))
     gradient, penalty = (b - path) @ hessian, np.outer(fractions * lambda_max, q)
-    missed = np.where(path != 0, np.abs(gradient - penalty * np.sign(path)), np.maximum(np.abs(gradient) - penalty, 0))
+    sizes, pulls = _sizes(path, terms), np.maximum(_sizes(gradient, duals), 1e-300)
+    slopes = _times(path, terms) / np.where(sizes > 0, sizes, 1.0)  # of the sizes: for one column, its sign
+    missed = np.abs(np.where(sizes > 0, gradient - penalty * slopes, gradient / pulls * np.maximum(pulls - penalty, 0)))
     return q, lambda_max, float(np.max(missed / np.maximum(np.abs(hessian) @ np.abs(b), 1e-300)))
+
+
+def _times(x: np.ndarray, terms: list[tuple[list[int], np.ndarray]]) -> np.ndarray:
+    """x, with each whole term's columns multiplied by its matrix."""
+    product = x.copy()
+    for places, matrix in terms:
+        product[..., places] = x[..., places] @ matrix
+    return product
+
+
+def _sizes(x: np.ndarray, terms: list[tuple[list[int], np.ndarray]]) -> np.ndarray:
+    sizes, squares = np.abs(x), x * _times(x, terms)
+    for places, _ in terms:
+        sizes[..., places] = np.sqrt(np.abs(squares[..., places].sum(axis=-1, keepdims=True)))
+    return sizes

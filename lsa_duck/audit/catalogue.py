@@ -4,11 +4,24 @@ from typing import Literal, NamedTuple
 
 from lsa_duck.stored.checks import Status
 
-_FOLDS = ["complete", "identified", "unidentified", "clusters", "dealt", "labels", "placed", "cohort", "census"]
+_FOLDS = [
+    "complete",
+    "identified",
+    "unidentified",
+    "clusters",
+    "dealt",
+    "labels",
+    "placed",
+    "strata",
+    "cohort",
+    "swapped",
+    "membership",
+    "census",
+]
 _LIKELIHOOD = ["slots", "design", "predictors", "sums", "hazard", "likelihood"]
 _SCORE = [*_LIKELIHOOD, "score", "score_test"]
 _HELD_OUT = ["design", "predictors", "predictions", "prediction_sums", "hazard", "likelihood", "concordance"]
-_BRIER = ["horizons", "hazard_at", "kaplan_meier", "forecasts", "brier"]
+_BRIER = ["horizons", "steps", "hazard_at", "risks", "kaplan_meier", "observed", "forecasts", "brier"]
 
 AGAIN = (
     "Do not use this model. If the extract or the run's files changed after the fit, run the study again in a new "
@@ -56,6 +69,15 @@ CATALOGUE = {
         f"A patient or a cluster is both trained on and held out, or in no fold. {AGAIN}",
         counts_patients=True,
     ),
+    "hold_out": Entry(
+        "No fit, rule or choice saw the hold-out",
+        "The condition, evaluated again on every row of the extract, leaves exactly the rows that the final fit "
+        "summed, and no patient or cluster is on both sides (0 if so, 1 if not). The other checks derive every fit, "
+        "rule and choice from those rows alone.",
+        ["training", "hold_out", "census"],
+        0,
+        f"Held-out patients reached the fit, so the hold-out's figures are optimistic. {AGAIN}",
+    ),
     "balance": Entry(
         "Events are balanced across folds",
         "The folds with the most and the fewest events differ by at most one.",
@@ -65,9 +87,10 @@ CATALOGUE = {
     ),
     "preprocessing": Entry(
         "Preprocessing comes from the training patients",
-        "Levels, imputed values, limits, means and standard deviations, learned again without the held-out fold, equal "
-        "the stored ones; and each column that is set aside cannot be estimated there (largest relative difference).",
-        ["statistics", "levels", "design", "moments", "ranges", "flags", "set_aside"],
+        "Levels, imputed values, limits, knots, means and spreads, learned again without the held-out fold, equal the "
+        "stored ones; just the kept terms are forced in; and each column that is set aside cannot be estimated there "
+        "(largest relative difference).",
+        ["statistics", "knots", "levels", "design", "moments", "variances", "ranges", "flags", "set_aside", "absorbed"],
         1e-7,
         f"A fit's columns were not prepared from its own training patients alone. {AGAIN}",
     ),
@@ -109,7 +132,7 @@ CATALOGUE = {
         "The penalised coefficients are the training patients' own fit",
         "Without the held-out fold, the coefficients at every penalty meet the conditions for the optimum of the "
         "penalised likelihood (largest violation, per patient and standard deviation).",
-        [*_LIKELIHOOD, "score", "optimality"],
+        [*_LIKELIHOOD, "score", "optimality", "term_optimality"],
         1e-6,
         "The stored coefficients are not the fit of the training patients. If a fit did not converge, raise max_iter. "
         + AGAIN,
@@ -197,7 +220,7 @@ CATALOGUE = {
         "The final model is the full-data fit at that penalty",
         "The reported coefficients, and model.json's coefficients, preprocessing and baseline hazard, are those of all "
         "patients at the selected penalty (largest relative difference).",
-        [*_LIKELIHOOD, "baseline"],
+        [*_LIKELIHOOD, "baseline", "last_times"],
         1e-7,
         f"The model that would be used is not the one that was selected. {AGAIN}",
     ),
@@ -205,7 +228,7 @@ CATALOGUE = {
         "The reported performance is out of fold",
         "Concordance, calibration and Brier scores, computed again on each held-out fold from its training patients' "
         "model, equal the reported ones (largest difference).",
-        [*_HELD_OUT, "sloped", *_BRIER, "deciles", "calibration"],
+        [*_HELD_OUT, "sloped", *_BRIER, "both_causes", "incidences", "deciles", "calibration"],
         1e-8,
         f"The reported performance is not that of the training fits on the held-out folds. {AGAIN}",
     ),

@@ -67,7 +67,8 @@ def _codings(term: tuple[str, ...], recipe: Recipe, variables: dict[str, Variabl
                 Component(name, "encoding" if variable.is_encoded else "value"),
                 Component(name, "complement"),
             )
-            options.append([[value], *[[complement, value]] * (complement.name in used)])
+            curved = [Component(name, "spline", basis=j) for j in range(1, len(rule.knots or ()) - 1)]
+            options.append([[value, *curved], *[[complement, value]] * (complement.name in used)])
     indicator = [(Component(term[0], "missing"),)] * (len(term) == 1 and recipe.rule(term[0]).indicator)
     for choice in product(*options):
         yield {":".join(part.name for part in parts): list(parts) for parts in [*product(*choice), *indicator]}
@@ -89,6 +90,7 @@ def _adds_nothing(absent: Columns, present: Columns, recipe: Recipe) -> bool:
         values |= {level: 1.0 * (codes == code) for code, level in enumerate(levels)}
         values |= {Component(name): numbers, Component(name, "complement"): 1 - numbers}
         values |= {Component(name, "encoding"): numbers, Component(name, "missing"): random.random(size)}
+        values |= {Component(name, "spline", basis=j): random.random(size) for j in range(len(rule.knots or ()))}
     matrix = np.array([np.prod([values[part] for part in parts], axis=0) for parts in columns]).T
     wanted, given = matrix[:, : len(absent)], np.column_stack([matrix[:, len(absent) :], np.ones(size)])
     return bool(np.abs(wanted - given @ np.linalg.lstsq(given, wanted)[0]).max() < 1e-8)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsa_duck.stored.model import Model
 from lsa_duck.stored.results import Stage
 
 VALUES = 30_000_000  # rows × columns × points, for one check of one stage
 SUMS = 1_500  # columns × points, which a small cohort's queries take long to plan
+PAIRS = 30_000_000  # rows × event times, for the cumulative incidences; `verify` affords a hundred times as many
 # What a loss costs a row beyond its linear predictor, in columns.
 LOSS_COST = {"concordance": 1_500, "brier": 200, "grouped_deviance": 200}
 
@@ -28,6 +30,13 @@ class Effort:
         return self._points(
             stage, needed, VALUES // (self.rows * (len(stage.candidates) + LOSS_COST.get(stage.metric, 0)))
         )
+
+    def affords_incidences(self, model: Model | None) -> bool:
+        """With competing events, each patient's risk is a plain sum over their stratum's event times."""
+        if model is None or model.competing is None:
+            return True
+        times = len(model.baseline.times) / (len(model.strata.labels) if model.strata else 1)
+        return self.rows * times <= PAIRS * (100 if self.everywhere else 1)
 
     def _points(self, stage: Stage, needed: set[int], afforded: int) -> list[int]:
         size = len(stage.grid)

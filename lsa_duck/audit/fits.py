@@ -1,6 +1,5 @@
 """Whether each fit is the optimum of its own sample: its score, its covariance, or its optimality conditions."""
 
-import hashlib
 import math
 
 import numpy as np
@@ -9,7 +8,9 @@ from lsa_duck.audit.effort import Effort
 from lsa_duck.audit.likelihood import Likelihoods, Model, Rows
 from lsa_duck.audit.samples import Sample
 from lsa_duck.audit.script import Statement, Test
+from lsa_duck.audit.whole_terms import places_of, signed_draws
 from lsa_duck.settings.study import Study
+from lsa_duck.stored.recipe import WholeTerm
 from lsa_duck.stored.results import Fit, OffsetFit, Stage
 
 SUPPLIED_PROBES = 12
@@ -21,7 +22,10 @@ class Fits:
         self._covariances: list[tuple[np.ndarray, ...]] = []
         self._tested: list[tuple[int, int]] = []
         self._probes: list[tuple[int, int, int, float]] = []
-        self._penalties: list[tuple[int, int, float, float, float, float]] = []
+        self._penalties: list[tuple[int, int, int, float, float, float, float]] = []
+        self._term_penalties: list[tuple[int, int, int, float, float, float]] = []
+        self._terms: dict[int, int] = {}  # the item of each whole term, by its identity
+        self._term_cells: list[tuple[int, int, int, float, float]] = []
 
     def check(self, sample: Sample, stage: Stage) -> None:
         fit, rows = sample.fit, Rows(sample.rows, self.likelihoods.designs.of(sample), sample.subject.fold)
@@ -50,8 +54,18 @@ class Fits:
             )
         if self._penalties:
             columns = dict.fromkeys(("beta", "lasso", "ridge", "sd"), float)
-            penalties = script.stored("penalties", self._penalties, item=int, j=int, **columns)
-            script.derive("optimality", penalties=penalties, standardize=self.study.terms.standardize, **common)
+            penalties = script.stored("penalties", self._penalties, item=int, j=int, standardized=int, **columns)
+            script.derive("optimality", penalties=penalties, **common)
+        if self._term_penalties:
+            columns = dict.fromkeys(("beta", "lasso", "ridge"), float)
+            script.derive(
+                "term_optimality",
+                penalties=script.stored("term_penalties", self._term_penalties, item=int, term=int, j=int, **columns),
+                covariances=script.stored(
+                    "term_covariances", self._term_cells, term=int, i=int, j=int, covariance=float, inverse=float
+                ),
+                **common,
+            )
 
     def _maximum(self, sample: Sample, rows: Rows, stage: Stage, fit: Fit, places: np.ndarray) -> Model:
         assert fit.b is not None and fit.V is not None and stage.full.b is not None
@@ -103,23 +117,58 @@ class Fits:
         return model
 
     def _penalise(self, test: Test, sample: Sample, model: Model, value: float) -> None:
-        variables, columns, ratio = self.likelihoods.patients.variables, sample.recipe.columns, self.study.net.l1_ratio
-        factors = [math.prod(variables[p.variable].candidate.settings.penalty_factor for p in c.parts) for c in columns]
-        mean = math.fsum(factors) / len(factors) or 1.0
-        self._penalties += [
-            (model.item, j, beta, value * ratio * factor / mean, value * (1 - ratio) * factor / mean, column.sd)
-            for j, (beta, factor, column) in enumerate(zip(model.beta, factors, columns))
+        recipe, variables, ratio = sample.recipe, self.likelihoods.patients.variables, self.study.net.l1_ratio
+        factors = [
+            math.prod(variables[part.variable].candidate.settings.penalty_factor for part in column.parts)
+            * (column.name not in recipe.forced)
+            for column in recipe.columns
         ]
-        self.script.claim(test, "violation" if model.scored else "radial_violation", model.item)
+        mean, alone = math.fsum(factors) / len(factors) or 1.0, dict(enumerate(recipe.columns))
+        lasso, ridge = ([value * share * factor / mean for factor in factors] for share in (ratio, 1 - ratio))
+        for term in recipe.whole_terms:
+            places = places_of(term, recipe)
+            beta, pair = np.array(model.beta)[places], (lasso[places[0]] * math.sqrt(len(places)), ridge[places[0]])
+            size = math.sqrt(abs(math.fsum((np.array(term.covariance) * np.outer(beta, beta)).flat)))
+            self._penalties.append((model.item, -1 - places[0], 1, size, *pair, 1.0))
+            if model.scored:
+                number = self._term(term, places)
+                self._term_penalties += [(model.item, number, j, model.beta[j], *pair) for j in places]
+            alone = {j: column for j, column in alone.items() if j not in places}
+        self._penalties += [
+            (model.item, j, self.study.terms.standardize, model.beta[j], lasso[j], ridge[j], column.sd)
+            for j, column in alone.items()
+        ]
+        by_column = ["violation"] * bool(alone) + ["term_violation"] * bool(recipe.whole_terms)
+        for quantity in by_column if model.scored else ["radial_violation"]:
+            self.script.claim(test, quantity, model.item)
+
+    def _term(self, term: WholeTerm, places: list[int]) -> int:
+        if id(term) not in self._terms:
+            item = self._terms[id(term)] = self.script.item()
+            self._term_cells += [
+                (item, i, j, *cell)
+                for i, *rows in zip(places, term.covariance, _inverse(np.array(term.covariance)).tolist())
+                for j, *cell in zip(places, *rows)
+            ]
+        return self._terms[id(term)]
+
+
+def _inverse(matrix: np.ndarray) -> np.ndarray:
+    """By Gauss and Jordan's elimination. Unlike LAPACK's, its digits, and so audit.sql, are the same on any machine."""
+    both = np.hstack([matrix, np.eye(len(matrix))])
+    for i in range(len(matrix)):
+        pivot = both[i] / both[i, i]
+        both -= np.outer(both[:, i], pivot)
+        both[i] = pivot
+    return both[:, len(matrix) :]
 
 
 def _probes(V: np.ndarray, supplied: bool) -> list[np.ndarray]:
     """Vectors u, along whose V u the information is taken. They are drawn from the digest of V itself."""
-    size = len(V)
-    drawn = np.frombuffer(hashlib.shake_256(V.astype("<f8").tobytes()).digest(size), np.uint8)
-    signed = np.where(drawn & 1, 1.0, -1.0) / np.sqrt(np.maximum(np.diag(V), 1e-300))
+    size, drawn = len(V), signed_draws(V)
     if not supplied:
-        return [signed * (0.5 + (drawn >> 1) / 128) / math.sqrt(size)]
+        return [drawn]
+    signed = np.sign(drawn) / np.sqrt(np.maximum(np.diag(V), 1e-300))
     # A mean of a few columns is never further from the truth than the furthest element, which the limit is on.
     groups = [np.arange(size) % SUPPLIED_PROBES == group for group in range(min(size, SUPPLIED_PROBES))]
     return [signed * group / group.sum() for group in groups]

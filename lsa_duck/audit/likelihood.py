@@ -9,8 +9,7 @@ import numpy as np
 
 from lsa_duck.audit.rendering import numbered
 from lsa_duck.audit.samples import Design, Designs
-from lsa_duck.audit.script import Script, Statement
-from lsa_duck.stored.model import Baseline
+from lsa_duck.audit.script import Keeping, Script, Statement
 
 MODELS_A_PASS = 128
 SUMS_A_PASS = 1_500  # of a column times a residual
@@ -36,8 +35,7 @@ class Model:
     direction: Vector | None = None
     scored: bool = False  # whether its score is wanted, column by column
     informed: bool = False  # and the information along its direction
-    horizons: Statement | None = None  # at which its baseline hazard is wanted
-    baseline: Baseline | None = None  # to hold against its own
+    baseline: Statement | None = None  # a stored one, to hold against its own
 
 
 class Numbered(NamedTuple):
@@ -59,9 +57,15 @@ class Likelihoods:
         self._wanted[rows].append(model := Model(self.script.item(), tuple(beta.tolist()), along))
         return model
 
-    def predictions(self, rows: Rows, models: list[Model]) -> Statement:
-        predictors, listed = self._predictors(rows, models)
-        return self.script.view("predictions", predictors=predictors, models=listed)
+    def predictions(self, rows: Rows, models: list[Model], *, identified: bool = False) -> Statement:
+        predictors, listed = self.predictors(rows, models)
+        return self.script.view("predictions", predictors=predictors, models=listed, identified=identified)
+
+    def steps(self, trained: list[tuple[Rows, list[Model]]], keeping: Keeping) -> Statement:
+        """The baseline hazards of some models, each on its training rows."""
+        script, passes = self.script, [self.predictors(rows, models) for rows, models in trained]
+        sums = script.union("training_sums", [script.view("sums", predictors=p, models=listed) for p, listed in passes])
+        return script.union("baselines", [script.view("steps", hazard=self._hazard(sums, shared=False))], keeping)
 
     def of_predictions(self, predictions: Statement) -> Statement:
         sums = self.script.view("prediction_sums", predictions=predictions)
@@ -80,26 +84,16 @@ class Likelihoods:
         return everything
 
     def _pass(self, rows: Rows, models: list[Model]) -> list[Statement]:
-        script, (predictors, listed) = self.script, self._predictors(rows, models)
+        script, (predictors, listed) = self.script, self.predictors(rows, models)
         hazard = self._hazard(script.view("sums", predictors=predictors, models=listed), shared=True)
         parts = [script.view("likelihood", hazard=hazard)]
         if any(model.scored for model in models):
             parts.append(self._scores(predictors, hazard, models, numbered("x", rows.design.columns)))
-        for horizons in dict.fromkeys(model.horizons for model in models if model.horizons):
-            items = [model.item for model in models if model.horizons is horizons]
-            parts.append(script.view("hazard_at", hazard=hazard, horizons=horizons, models=items))
-        for model in models:
-            if baseline := model.baseline:
-                steps = zip(
-                    range(1, len(baseline.times) + 1), baseline.times.tolist(), baseline.cumulative_hazard.tolist()
-                )
-                stored = script.stored("stored_baseline", list(steps), slot=int, time=float, cumulative=float)
-                parts.append(
-                    script.view("baseline", hazard=hazard, slots=self.patients.slots, stored=stored, item=model.item)
-                )
+        keys = {"hazard": hazard, "slots": self.patients.slots, "strata": self.patients.strata}
+        parts += [script.view("baseline", stored=m.baseline, item=m.item, **keys) for m in models if m.baseline]
         return parts
 
-    def _predictors(self, rows: Rows, models: list[Model]) -> tuple[Statement, list[Numbered]]:
+    def predictors(self, rows: Rows, models: list[Model]) -> tuple[Statement, list[Numbered]]:
         every = (vector for model in models for vector in (model.beta, model.direction) if vector is not None)
         places = {vector: i for i, vector in enumerate(dict.fromkeys(every))}
         listed = [
@@ -134,6 +128,7 @@ class Likelihoods:
             columns=columns,
             cells=dict(zip(("item", "j", "quantity", "value"), zip(*cells))),
             late_entry=self.patients.late_entry,
+            stratified=bool(self.patients.strata),
         )
 
 

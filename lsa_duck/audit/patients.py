@@ -1,7 +1,8 @@
 """From the extract's typed columns to the cohort: who is analysed, in which fold, and whether any have a twin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from lsa_duck.audit.hold_out import HOLD_OUT, training_rows
 from lsa_duck.audit.script import ALL_PATIENTS, Script, Statement, Subject, Test
 from lsa_duck.extract.plan import Candidate, Plan
 from lsa_duck.settings.concerns import FoldSettings
@@ -46,6 +47,9 @@ class Patients:
     count: int  # of rows, as the run says
     late_entry: bool
     weighted: bool
+    clustered: bool
+    strata: Statement | None
+    extract: Statement  # the rows that were read, less any hold-out
 
     def training(self, held_out: int) -> list[int]:
         return [fold for fold in self.folds if fold != held_out]
@@ -63,19 +67,30 @@ def check_patients(script: Script, plan: Plan, texts: set[str], results: Results
     groups: list[str] = [role for role in ("label", "cluster") if role in roles]
     factors = [v.column for v in variables.values() if v.is_factor and not v.is_empty]
     dropping = [v.column for v in variables.values() if v.candidate.settings.missing == "drop" and not v.is_empty]
-    carried = [name for name in dict.fromkeys([key, *roles, *columns]) if name not in ("event", *factors)]
+    carried = [name for name in dict.fromkeys([key, *roles, *columns]) if name not in ("event", "competing", *factors)]
+    extract, competing, required = training_rows(script, plan, results), "competing" in roles, [*roles, *dropping]
     rows = script.view(
-        "complete", extract=script.extract, carried=carried, factors=factors, required=[*roles, *dropping]
+        "complete", extract=extract, carried=carried, factors=factors, required=required, competing=competing
     )
     hashed = [name for name in [*roles, *columns] if name not in groups]
     folds = _folds(script, rows, key, groups, hashed, texts, results.settings.folds)
-    slots = script.table("slots", rows=rows, late_entry=late_entry, longest=last_time or 1.0)
+    slots = script.table("slots", rows=rows, late_entry=late_entry, competing=competing, longest=last_time or 1.0)
+    strata = script.table("strata", rows=rows) if "stratum" in roles else None
     cohort = script.table(
-        "cohort", rows=rows, folds=folds, slots=slots, key=key, roles=list(roles), carried=groups + columns
+        "cohort",
+        rows=rows,
+        folds=folds,
+        slots=slots,
+        strata=strata,
+        key=key,
+        roles=list(roles),
+        carried=groups + columns,
     )
     numbers = list(range(1, len(results.stages[0].folds) + 1))
     count = results.stages[0].full.rows
-    patients = Patients(cohort, slots, variables, numbers, count, late_entry, "weight" in roles)
+    patients = Patients(
+        cohort, slots, variables, numbers, count, late_entry, "weight" in roles, "cluster" in roles, strata, extract
+    )
 
     _check_census(script, patients, folds, results)
     whole = [("patient", group) for group in groups if key == "patient"] + [("cluster", "fold")] * ("cluster" in roles)
@@ -88,6 +103,15 @@ def check_patients(script: Script, plan: Plan, texts: set[str], results: Results
     script.derive("twins", suspects=script.table("suspects", profiles=profiles), likenesses=LIKENESSES)
     script.claim(Test("twins", ALL_PATIENTS), "twins", 0)
     return patients
+
+
+def of_competing(script: Script, patients: Patients, results: Results) -> Patients:
+    """The same patients in the same folds, which were dealt by the event. `results` are of the competing events."""
+    carried = ["cluster"] * patients.clustered + [variable.column for variable in patients.variables.values()]
+    rows = script.view("swapped", cohort=patients.rows, carried=carried)
+    swapped = replace(patients, rows=rows)
+    _check_census(script, swapped, script.view("membership", cohort=rows), results)
+    return swapped
 
 
 def _folds(
@@ -116,13 +140,15 @@ def _check_census(script: Script, patients: Patients, folds: Statement, results:
     members = [(item, fold) for held_out, item in training.items() for fold in patients.training(held_out)]
     members += [(item, fold) for fold, item in scored.items()]
     listed = script.stored("members", members, item=int, fold=int)
-    script.derive("census", folds=folds, cohort=patients.rows, extract=script.extract, members=listed)
-    script.claim(Test("extract", ALL_PATIENTS), "extract_rows", 0, results.flow.extract_rows)
+    whole = script.item()
+    script.derive("census", folds=folds, cohort=patients.rows, extract=patients.extract, members=listed, item=whole)
+    script.claim(Test("extract", ALL_PATIENTS), "extract_rows", whole, results.flow.extract_rows)
     script.claim(
         Test("extract", ALL_PATIENTS), "n_rows", training[0], results.flow.extract_rows - results.flow.dropped_rows
     )
-    script.claim(Test("one_fold", ALL_PATIENTS), "folds", 0, len(patients.folds))
-    script.claim(Test("balance", ALL_PATIENTS), "imbalance", 0)
+    script.claim(Test("one_fold", ALL_PATIENTS), "folds", whole, len(patients.folds))
+    if not script.cause:
+        script.claim(Test("balance", ALL_PATIENTS), "imbalance", whole)
 
     def claim(test: Test, item: int, census: Census) -> None:
         high, low = divmod(census.digest, 2**31)
@@ -138,6 +164,9 @@ def _check_census(script: Script, patients: Patients, folds: Statement, results:
                 training[subject.fold],
                 Census(fit.patients, fit.events, fit.rows, fit.digest),
             )
+        if results.settings.folds.test_where:
+            full = stage.full
+            claim(HOLD_OUT, training[0], Census(full.patients, full.events, full.rows, full.digest))
         for fold, fit, weight in zip(patients.folds, stage.folds, stage.fold_weights.tolist()):
             subject, held_out = Subject(fold, stage.block or ""), fit.held_out or Census(0, 0, 0, 0)
             claim(Test("held_out_rows", subject), scored[fold], held_out)

@@ -1,5 +1,7 @@
 """Learning each sample's imputed values, limits, levels, means and standard deviations again."""
 
+from typing import NamedTuple
+
 from lsa_duck.audit.patients import Patients, Variable
 from lsa_duck.audit.rendering import numbered
 from lsa_duck.audit.samples import Design, Designs, Product, Sample, centre_of
@@ -8,6 +10,14 @@ from lsa_duck.stored.recipe import Rule
 
 QUANTILE_VALUES = 50_000_000  # held at once, since an exact quantile cannot spill to disk
 COLUMNS_AT_ONCE = 200
+
+
+class Statistic(NamedTuple):
+    """A quantile of a variable's known values, or without a share their mean."""
+
+    column: str
+    share: float | None
+    held_out: int
 
 
 def members_of(script: Script, patients: Patients, held_out: dict[int, int]) -> Statement:
@@ -27,6 +37,8 @@ def check_rules(script: Script, patients: Patients, samples: list[Sample], varia
         if not (known and allowed and recipe.learned_from == patients.training(sample.subject.fold)):
             script.refute(Test("preprocessing", sample.subject))
     _check_statistics(script, patients, samples, [variable for variable in variables if not variable.is_text])
+    if splines := [variable for variable in variables if isinstance(variable.candidate.knots, int)]:
+        _check_knots(script, patients, samples, splines)
     if factors := [variable for variable in variables if variable.is_factor and not variable.is_empty]:
         _check_levels(script, patients, samples, factors)
 
@@ -42,7 +54,9 @@ def _is_allowed(rule: Rule, variable: Variable, final: Rule) -> bool:
     if variable.is_encoded:
         return rule == Rule(encoding=rule.encoding or {}, penalty=rule.penalty, cross_fitted=rule.cross_fitted)
     imputed = settings.missing in ("median", "mean", "zero")
+    knots = variable.candidate.knots
     return rule == Rule(
+        knots=sorted(knots) if isinstance(knots, tuple) else rule.knots if knots else None,
         fill=(0.0 if settings.missing == "zero" else rule.fill) if imputed else None if rule.fill else rule.fill,
         indicator=rule.indicator and imputed and bool(settings.missing_indicator),
         low=rule.low if settings.winsorize and rule.high is not None else None,
@@ -65,16 +79,47 @@ def _check_statistics(script: Script, patients: Patients, samples: list[Sample],
                 for share, stored in learned
                 if stored is not None
             ]
+    asked = [Statistic(column, share, subject.fold) for subject, column, share, _, _ in wanted]
+    places, _ = _learn(script, patients, samples[0].rows, asked)
+    for (item, j), (subject, _, _, stored, scale) in zip(places, wanted):
+        script.claim(Test("preprocessing", subject), "statistic", item, stored, j=j, scale=scale)
+
+
+def _check_knots(script: Script, patients: Patients, samples: list[Sample], splines: list[Variable]) -> None:
+    asked, wanted = [], []
+    for sample in samples:
+        for variable in splines:
+            item, rule, count = script.item(), sample.recipe.rule(variable.candidate.name), variable.candidate.knots
+            assert isinstance(count, int)
+            outer = 0.1 if count == 3 else 0.05 if count < 7 else 0.025  # Harrell's
+            limits = (-1e300, 1e300) if rule.low is None else (rule.low, rule.high)
+            for place in range(count):
+                share = outer + place * (1 - 2 * outer) / (count - 1)
+                asked.append(Statistic(variable.column, share, sample.subject.fold))
+                wanted.append((item, place, *limits))
+            test, knots = Test("preprocessing", sample.subject), rule.knots or []
+            script.claim(test, "knots", item, len(knots))
+            for j, knot in enumerate(knots):
+                script.claim(test, "knot", item, knot, j=j, scale=knots[-1] - knots[0])
+    places, tables = _learn(script, patients, samples[0].rows, asked)
+    rows = [(*place, *row) for place, row in zip(places, wanted)]
+    listed = script.stored("wanted_knots", rows, item=int, j=int, spline=int, place=int, low=float, high=float)
+    script.derive("knots", wanted=listed, statistics=script.union("quantiles", tables))
+
+
+def _learn(
+    script: Script, patients: Patients, rows: Statement, asked: list[Statistic]
+) -> tuple[list[tuple[int, int]], list[Statement]]:
+    """The item and j of each statistic, and the tables that hold them."""
     size = max(1, min(COLUMNS_AT_ONCE, QUANTILE_VALUES // patients.count))
-    earlier = None
-    for start in range(0, len(wanted), size):
-        batch, item = wanted[start : start + size], script.item()
-        asked = [(column, share, subject.fold) for subject, column, share, _, _ in batch]
+    places, tables = [], list[Statement]()
+    for start in range(0, len(asked), size):
+        batch, item = asked[start : start + size], script.item()
         # Each waits for the one before, so that only one holds its values.
-        script.derive("statistics", rows=samples[0].rows, wanted=asked, item=item, after=earlier)
-        earlier = script.derived[-1]
-        for j, (subject, _, _, stored, scale) in enumerate(batch):
-            script.claim(Test("preprocessing", subject), "statistic", item, stored, j=j, scale=scale)
+        script.derive("statistics", rows=rows, wanted=batch, item=item, after=tables[-1:])
+        tables.append(script.derived[-1])
+        places += [(item, j) for j in range(len(batch))]
+    return places, tables
 
 
 def _check_levels(script: Script, patients: Patients, samples: list[Sample], factors: list[Variable]) -> None:

@@ -1,33 +1,48 @@
 """The whole script that audits one run."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from lsa_duck.audit.columns import terms_of
 from lsa_duck.audit.effort import Effort
 from lsa_duck.audit.encodings import check_encodings
 from lsa_duck.audit.fits import Fits
 from lsa_duck.audit.held_out import HeldOut
 from lsa_duck.audit.likelihood import Likelihoods, Rows
-from lsa_duck.audit.patients import check_patients
+from lsa_duck.audit.patients import Patients, check_patients, of_competing
+from lsa_duck.audit.performance import check_performance
 from lsa_duck.audit.preprocessing import check_moments, check_rules
 from lsa_duck.audit.samples import Designs, samples_of
-from lsa_duck.audit.script import ALL_PATIENTS, Script, Subject, Test
+from lsa_duck.audit.script import ALL_PATIENTS, COMPETING, Script, Subject, Test
 from lsa_duck.audit.set_aside import check_set_aside
+from lsa_duck.audit.whole_terms import check_terms
 from lsa_duck.extract.plan import Plan
-from lsa_duck.stored.model import Baseline
+from lsa_duck.stored.model import Model
 from lsa_duck.stored.performance import Performance
 from lsa_duck.stored.results import Fit, Results, combined
 
 
 def write_script(
-    plan: Plan,
-    texts: set[str],
-    results: Results,
-    baseline: Baseline | None,
-    performance: Performance | None,
-    effort: Effort,
+    plan: Plan, texts: set[str], results: Results, model: Model | None, performance: Performance | None, effort: Effort
 ) -> Script:
     """It reads no patient: the same run always gives the same script."""
-    script, study, stages = Script(), results.settings, results.stages
-    patients = check_patients(script, plan, texts, results, baseline.last_time if baseline else 1.0)
+    script = Script()
+    patients = check_patients(script, plan, texts, results, model.baseline.last_time if model else 1.0)
+    causes = [_check_cause(script, patients, plan, results, model, effort)]
+    if competing := results.competing:
+        second = replace(script, cause=COMPETING)
+        swapped = of_competing(second, patients, competing)
+        causes.append(_check_cause(second, swapped, plan, competing, model.competing if model else None, effort))
+    if performance:
+        check_performance(causes, performance, incidences=effort.affords_incidences(model))
+    return script
+
+
+def _check_cause(
+    script: Script, patients: Patients, plan: Plan, results: Results, model: Model | None, effort: Effort
+) -> Likelihoods:
+    study, stages = results.settings, results.stages
     groups = samples_of(script, patients, stages)
     designs = Designs(script, patients, stages, [sample for samples in groups for sample in samples])
     likelihoods = Likelihoods(script, designs, study.outcome.ties)
@@ -41,11 +56,12 @@ def write_script(
         variables = [patients.variables[name] for name in dict.fromkeys(name for term in terms for name in term)]
         check_rules(script, patients, samples, variables)
         check_moments(script, designs, samples)
-        check_set_aside(script, designs, samples, terms, study.terms.min_events)
+        check_set_aside(script, designs, samples, terms, list(plan.forced), study.terms.min_events)
         for variable in variables:
             if variable.is_encoded:
                 check_encodings(script, designs, samples, variable, study)
         for sample in samples:
+            check_terms(likelihoods, sample, plan.forced, study.terms.whole_factors)
             fits.check(sample, stage)
             if isinstance(sample.fit, Fit) and sample.subject.fold:
                 held_out.check_loss(sample, stage, sample.fit)
@@ -55,17 +71,33 @@ def write_script(
         for stage in stages[1:]:
             for fold in patients.folds:
                 script.refute(Test("offsets", Subject(fold, stage.block or "")))
-    if performance:
-        held_out.check_performance(stages, performance)
-    if baseline:
-        recipe, beta = combined(stages, -1)
-        final = likelihoods.model(Rows(patients.rows, designs.plain(recipe), 0), beta)
-        final.baseline, test = baseline, Test("final", ALL_PATIENTS)
-        script.claim(test, "baseline_error", final.item)
-        script.claim(test, "last_time", final.item, baseline.last_time, scale=baseline.last_time)
+    if model:
+        _check_baseline(likelihoods, model)
 
     everything = likelihoods.finish()
     totals = script.view("totals", likelihoods=everything)
     fits.finish(everything, totals)
-    held_out.finish(everything, totals)
-    return script
+    held_out.finish(totals)
+    return likelihoods
+
+
+def _check_baseline(likelihoods: Likelihoods, model: Model) -> None:
+    script, patients, baseline = likelihoods.script, likelihoods.patients, model.baseline
+    (recipe, beta), test = combined(likelihoods.designs.stages, -1), Test("final", ALL_PATIENTS)
+    final = likelihoods.model(Rows(patients.rows, likelihoods.designs.plain(recipe), 0), beta)
+    strata = np.zeros(len(baseline.times), int) if baseline.strata is None else baseline.strata.astype(int)
+    steps = {
+        "label": np.array(model.strata.labels if model.strata else [""], object)[strata],
+        "place": (np.arange(len(strata)) - np.searchsorted(strata, strata) + 1).astype(np.int32),
+        "time": baseline.times.astype(float),
+        "cumulative": baseline.cumulative_hazard.astype(float),
+    }
+    final.baseline = script.arrays("stored_baseline", steps)
+    script.claim(test, "baseline_error", final.item)
+    script.claim(test, "last_time", final.item, baseline.last_time, scale=baseline.last_time)
+    if model.strata and patients.strata:
+        ends = list(zip(model.strata.labels, model.strata.last_times.tolist()))
+        stored = script.stored("stored_strata", ends, label=str, last_time=float)
+        script.derive("last_times", strata=patients.strata, stored=stored, item=final.item)
+    if model.strata or patients.strata:
+        script.claim(test, "last_times_error", final.item)

@@ -10,6 +10,7 @@ from lsa_duck.audit.arithmetic import belongs_together, stored_figures
 from lsa_duck.audit.catalogue import CATALOGUE
 from lsa_duck.audit.effort import Effort
 from lsa_duck.audit.execution import execute
+from lsa_duck.audit.hold_out import unsplit
 from lsa_duck.audit.program import write_script
 from lsa_duck.audit.rendering import Renderer
 from lsa_duck.audit.script import ALL_PATIENTS, Script, Statement, Test, as_columns, in_order
@@ -17,6 +18,7 @@ from lsa_duck.audit.standalone import standalone_sql
 from lsa_duck.audit.verdicts import bounds, is_judged, judge
 from lsa_duck.extract.source import Source, named_rows
 from lsa_duck.stored.checks import Audit, Check, Status
+from lsa_duck.stored.drift import Drift
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.performance import Performance
 from lsa_duck.stored.results import Results
@@ -33,6 +35,7 @@ class Auditor:
     model: Model | None
     performance: Performance | None
     everywhere: bool = False
+    drift: Drift | None = None
 
     @cached_property
     def can_begin(self) -> bool:
@@ -43,7 +46,7 @@ class Auditor:
         if not self.can_begin:
             note = "The stored blocks, folds, grids or columns do not belong together, or not to this extract."
             return Audit([judge("final", {}, CATALOGUE["final"].threshold, [], note=note)], [])
-        source, (script, last) = self.source, self._script
+        source, (script, last) = self._whole, self._script
         engine, figures = source.extract.engine, defaultdict[str, dict[str, float]](dict, refit or {})
         with engine.scope():
             derived = execute(engine, named_rows(source, "patient" not in source.plan.roles)[0], last)
@@ -68,14 +71,14 @@ class Auditor:
         (script, figures), limits, study = self._script, bounds(self.results), self.results.settings
         order = list(CATALOGUE)
         rows = [
-            (number, f"{key}, {s.block}" if s.block else key, s.fold, limits[key], order.index(key), judged)
+            (number, ", ".join([key, *s.names]), s.fold, limits[key], order.index(key), judged)
             for (key, s), number in script.tests.items()
             for judged in [is_judged(key, study) and key != "control"]
         ]
         columns = {"test": int, "check_name": str, "fold": int, "bound": float, "place": int, "judged": int}
         tests = Statement("tests", "stored", "table", {"columns": as_columns(rows, columns)})
         verdicts = Statement("verdicts", "verdicts", "view", {"tests": tests, "figures": figures})
-        return standalone_sql(self.source, script, verdicts, self.model.baseline.last_time if self.model else 0.0)
+        return standalone_sql(self._whole, script, verdicts, self.model.baseline.last_time if self.model else 0.0)
 
     @cached_property
     def statements(self) -> dict[str, str]:
@@ -86,14 +89,17 @@ class Auditor:
         return {f"audit/{name}": renderer.sql(first[name]) for name in sorted(first)}
 
     @cached_property
+    def _whole(self) -> Source:
+        return unsplit(self.source)
+
+    @cached_property
     def _effort(self) -> Effort:
         return Effort(self.results.stages[0].full.rows, self.everywhere)
 
     @cached_property
     def _script(self) -> tuple[Script, Statement]:
-        texts = {name for name, kind in named_rows(self.source, False)[1].items() if kind == "text"}
-        baseline = self.model.baseline if self.model else None
-        script = write_script(self.source.plan, texts, self.results, baseline, self.performance, self._effort)
+        texts = {name for name, kind in named_rows(self._whole, False)[1].items() if kind == "text"}
+        script = write_script(self.source.plan, texts, self.results, self.model, self.performance, self._effort)
         return script, script.figures()
 
     def check(self, key: str, figures: dict[str, float], *, comparable: bool) -> Check:
@@ -117,6 +123,11 @@ class Auditor:
             note = (
                 "In a study this large, some penalties other than the selected one are held only to a weighted sum of "
                 "their conditions; verify holds them to each."
+            )
+        elif key == "performance" and not self._effort.affords_incidences(self.model):
+            note = (
+                "In a cohort this large with competing events, the predicted risks and so the Brier scores are not "
+                "computed again here. Both models, their baselines and the other measures are."
             )
         sql = [f"audit/{name}" for name in CATALOGUE[key].sql if f"audit/{name}" in self.statements]
         return judge(key, figures, bounds(self.results)[key], sql, status=status, note=note)

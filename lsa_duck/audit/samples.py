@@ -21,6 +21,8 @@ class Part(NamedTuple):
     high: float | None = None
     levels: tuple[str, ...] = ()
     models: tuple[int, ...] = ()  # the encoding that each fold's rows take
+    knots: tuple[float, ...] = ()
+    basis: int = 0  # which of a spline's columns after its linear one
 
     @property
     def alias(self) -> str:
@@ -120,8 +122,11 @@ class Designs:
 
     def view(self, rows: Statement, design: Design) -> Statement:
         if (rows, design) not in self._views:
+            unit = "cluster" if self.patients.clustered else "patient"
             encodings = self.encodings if design.encoded else None
-            self._views[rows, design] = self.script.view("design", rows=rows, design=design, encodings=encodings)
+            self._views[rows, design] = self.script.view(
+                "design", rows=rows, design=design, encodings=encodings, unit=unit
+            )
         return self._views[rows, design]
 
     def _part(self, part: Component, rule: Rule) -> Part:
@@ -129,6 +134,10 @@ class Designs:
         if part.kind == "encoding":
             models = self.models(rule)
             return Part(source, "encoding", models=tuple(models.get(fold, models[0]) for fold in self.patients.folds))
+        if part.kind == "spline":
+            return Part(
+                source, "spline", rule.fill, rule.low, rule.high, knots=tuple(rule.knots or ()), basis=part.basis
+            )
         if part.kind == "other":
             return Part(source, "other", levels=levels)
         if part.kind == "level" and (part.level,) == levels[:1] and not rule.other:

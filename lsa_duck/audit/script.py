@@ -32,18 +32,27 @@ class Subject(NamedTuple):
 
     fold: int = 0
     block: str = ""
+    cause: str = ""  # empty for the model of the event
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.cause, self.block) if name]
 
     @property
     def label(self) -> str:
-        return (f"{self.block}, " if self.block else "") + (f"fold {self.fold}" if self.fold else "all patients")
+        return ", ".join([*self.names, f"fold {self.fold}" if self.fold else "all patients"])
 
 
 class Test(NamedTuple):
     key: str  # of catalogue.py
     subject: Subject
 
+    def of(self, cause: str) -> "Test":
+        return Test(self.key, self.subject._replace(cause=cause))
+
 
 ALL_PATIENTS = Subject()
+COMPETING = "competing events"
 
 
 @dataclass
@@ -54,6 +63,7 @@ class Script:
     tests: dict[Test, int] = field(default_factory=dict)
     claims: list[tuple[int, str, int, int, float, float]] = field(default_factory=list)
     derived: list[Statement] = field(default_factory=list)
+    cause: str = ""  # that claims are of. A copy with another one adds to the same script.
     _items: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     _names: dict[str, int] = field(default_factory=dict)
 
@@ -86,7 +96,7 @@ class Script:
 
     def claim(self, test: Test, quantity: str, item: int, stored: float = 0, *, j: int = 0, scale: float = 1) -> None:
         """The test's figure is the largest |derived − stored| / scale. A stored NaN must be undefined here too."""
-        number = self.tests.setdefault(test, len(self.tests))
+        number = self.tests.setdefault(test.of(self.cause), len(self.tests))
         held = (0.0, 0.0) if math.isnan(stored) else (float(stored), max(float(scale), 1e-300))
         self.claims.append((number, quantity, item, j, *held))
 

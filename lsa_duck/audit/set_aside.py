@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 from lsa_duck.audit.columns import set_aside_columns
 from lsa_duck.audit.preprocessing import COLUMNS_AT_ONCE, members_of
+from lsa_duck.audit.rendering import numbered
 from lsa_duck.audit.samples import Design, Designs, Part, Product, Sample
 from lsa_duck.audit.script import Script, Test
 from lsa_duck.stored.recipe import Component
 
-COPY = "a copy of "
+COPY, ABSORBED = "a copy of ", "constant within strata"
 COPY_SLACK = 1e-9  # in standard deviations
+
+Terms = list[tuple[str, ...]]
 
 
 class Question(NamedTuple):
@@ -24,15 +27,17 @@ class Question(NamedTuple):
 
 
 def check_set_aside(
-    script: Script, designs: Designs, samples: list[Sample], terms: list[tuple[str, ...]], min_events: int
+    script: Script, designs: Designs, samples: list[Sample], terms: Terms, forced: Terms, min_events: int
 ) -> None:
     places: dict[tuple[Product, Product], int] = {}
     asked, variables, held_out = [], [], {}
     for sample in samples:
         test = Test("preprocessing", sample.subject)
-        if (questions := _questions(designs, sample, terms, min_events)) is None:
+        if (questions := _questions(designs, sample, terms, forced, min_events)) is None:
             script.refute(test)
-        for answer, product, *limits, original in questions or []:
+        if absorbed := [question.product for question in questions or [] if question.answer == ABSORBED]:
+            _check_absorbed(script, designs, sample, absorbed)
+        for answer, product, *limits, original in (q for q in questions or [] if q.answer != ABSORBED):
             item, j = script.item(), places.setdefault((product, original), len(places))
             held_out[item] = sample.subject.fold
             asked.append((item, j, any(part.models for part in product), *limits))
@@ -53,14 +58,19 @@ def check_set_aside(
         ranges=script.union("all_ranges", ranges),
         questions=script.stored("questions", asked, item=int, j=int, encoded=int, fewest=int, implied=int, slack=float),
         variables=script.stored("variables", variables or [(0, 0, "")], item=int, j=int, variable=str),
-        flags=script.view("flags", extract=script.extract, columns=numbers),
+        flags=script.view("flags", extract=designs.patients.extract, columns=numbers),
         members=members_of(script, designs.patients, held_out),
     )
 
 
-def _questions(
-    designs: Designs, sample: Sample, terms: list[tuple[str, ...]], min_events: int
-) -> list[Question] | None:
+def _check_absorbed(script: Script, designs: Designs, sample: Sample, products: list[Product]) -> None:
+    design, item = designs.view(sample.rows, Design(tuple((product, 0.0) for product in products))), script.item()
+    script.derive("absorbed", design=design, columns=numbered("x", products), fold=sample.subject.fold, item=item)
+    for j in range(len(products)):
+        script.claim(Test("preprocessing", sample.subject), "varying_strata", item, j=j)
+
+
+def _questions(designs: Designs, sample: Sample, terms: Terms, forced: Terms, min_events: int) -> list[Question] | None:
     recipe, variables = sample.recipe, designs.patients.variables
     if (set_aside := set_aside_columns(recipe, terms, variables)) is None:
         return None
@@ -70,7 +80,7 @@ def _questions(
         implied = made or any(variables[part.variable].candidate.implied for part in parts)
         return Question(answer, designs.product(recipe, parts), max(min_events, made), implied)
 
-    questions = [question("rare", column.parts) for column in recipe.columns]
+    questions = [question("rare", column.parts) for column in recipe.columns if column.name not in recipe.forced]
     questions = [q for q in questions if q.fewest or any(part.models for part in q.product)]
     originals = {column.name: (designs.product(recipe, column.parts), column.sd) for column in recipe.columns}
     for name, rule in recipe.rules.items():
@@ -79,6 +89,10 @@ def _questions(
             originals[Component(name, "level", rule.levels[0]).name] = ((reference,), 1.0)
     for name, parts in set_aside.items():
         asked, reason = question("estimable", parts), recipe.reasons.get(name, "")
+        if parts[0].kind != "missing" and {part.variable for part in parts} in map(set, forced):
+            return None
+        if reason == ABSORBED and asked.implied:
+            asked = Question(ABSORBED, asked.product)
         if reason.startswith(COPY):
             if not asked.implied or reason.removeprefix(COPY) not in originals:
                 return None

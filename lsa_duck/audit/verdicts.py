@@ -7,7 +7,7 @@ from lsa_duck.settings.study import Study
 from lsa_duck.stored.checks import Check, Status
 from lsa_duck.stored.results import Results
 
-YES_OR_NO = ("training_rows", "held_out_rows")  # their gaps would count patients
+YES_OR_NO = ("hold_out", "training_rows", "held_out_rows")  # their gaps would count patients
 
 
 def bounds(results: Results) -> dict[str, float]:

@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from lsa_duck.audit.distance import between_recipes, relative
+from lsa_duck.audit.script import COMPETING, Subject
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.competing import of_competing
+from lsa_duck.cohort.folds import patient_key
 from lsa_duck.errors import LsaDuckError
 from lsa_duck.methods import progress
 from lsa_duck.methods.select import Earlier, select
@@ -24,27 +27,38 @@ def refit_figures(cohort: Cohort, results: Results) -> dict[str, dict[str, float
         progress.step(f"Refit test: scrambling fold {fold}")
         try:
             with progress.within(None):
-                again = select(_scrambled(cohort, fold), results.settings, Earlier(choices=results.stages)).stages
+                causes = _again(_scrambled(cohort, fold), results)
         except LsaDuckError:
             return None
-        moves = [
-            np.max([_moved(before, after, i) for before, after in zip(results.stages, again)])
-            for i in range(len(cohort.folds))
-        ]
-        held_out[f"fold {fold}"], others[f"fold {fold}"] = moves.pop(index), min(1e300, np.min(moves))
+        for cause, pairs in zip(("", COMPETING), causes):
+            moves = [np.max([_moved(*pair, i) for pair in pairs]) for i in range(len(cohort.folds))]
+            label = Subject(fold, cause=cause).label
+            held_out[label], others[label] = moves.pop(index), min(1e300, np.min(moves))
     return {"refit": held_out, "refit_control": others}
+
+
+def _again(cohort: Cohort, results: Results) -> list[list[tuple[Stage, Stage]]]:
+    """For each cause, each stage as it was and as it comes out of this cohort."""
+    pairs = list(zip(results.stages, select(cohort, results.settings, Earlier(choices=results.stages)).stages))
+    return [pairs, *(_again(of_competing(cohort), results.competing) if results.competing else [])]
 
 
 def _scrambled(cohort: Cohort, fold: int) -> Cohort:
     variables = {
         name: replace(v, storage="double") if v.kind == "number" else v for name, v in cohort.variables.items()
     }
-    kept = [role for role in ("patient", "cluster", "weight", "shift") if role in cohort.roles] + ["row_id"] * (
-        "patient" not in cohort.roles
-    )
+    roles = ("cluster", "weight", "shift", "stratum", "competing")
+    kept = [patient_key(cohort.roles), *(role for role in roles if role in cohort.roles)]
+    censored = "event + competing = 0" if "competing" in kept else "event = 0"
     times = ["stop", *["entry"] * ("entry" in cohort.roles)]
     rows = cohort.engine.select(
-        "refit/scrambled", rows=cohort.rows, fold=fold, kept=kept, times=times, variables=list(variables.values())
+        "refit/scrambled",
+        rows=cohort.rows,
+        fold=fold,
+        kept=kept,
+        times=times,
+        censored=censored,
+        variables=list(variables.values()),
     )
     return replace(cohort, rows=rows, variables=variables)
 

@@ -1,27 +1,26 @@
--- For each model and horizon j, the Brier score and that of the Kaplan–Meier risk; and its integral over the horizons.
--- An event by the horizon stands for its share of the fall in Kaplan–Meier survival, and the rows followed past it
--- share the survival that remains. That is weighting by the inverse of the chance to be uncensored.
-with remaining as (
-    select model, j, share, exp(sum(case when slot <= last_slot then log_step else 0e0 end)) as remaining
-    from {{ steps }}
-    cross join {{ horizons }}
-    group by model, j, share
-),
-errors as (
+-- For each model and horizon j, the Brier score and that of the observed risk; and its integral over the horizons.
+-- An event of either kind by the horizon stands for its share of the fall in Kaplan–Meier survival, and the rows that
+-- are followed share the survival that remains. That is weighting by the inverse of the chance to be uncensored.
+with errors as (
     select
         model,
         j,
-        sum(case when died then weight * fall * survival * survival else 0e0 end) as of_deaths,
-        sum(case when followed then weight * power(1 - survival, 2) end) / sum(case when followed then weight end) as of_survivors
+        share,
+        sum(case when died then weight * fall * (1 - risk) * (1 - risk) when competed then weight * fall * risk * risk else 0e0 end) as of_events,
+        sum(case when followed then weight * risk * risk end) as of_followed,
+        sum(case when followed then weight end) as followed_weight
     from {{ forecasts }}
-    left join (select model, slot, fall from {{ steps }}) as steps using (model, slot)
-    group by model, j
+    left join (select model, j, slot, fall from {{ curve }}) as curve using (model, j, slot)
+    group by model, j, share
 ),
 scores as (
-    select model, j, share, of_deaths + remaining * of_survivors as brier, remaining * (1 - remaining) as null_brier
+    select
+        model, j, share,
+        of_events + coalesce(remaining, 1e0) * of_followed / followed_weight as brier,
+        coalesce(incidence * (1 - incidence), 0e0) as null_brier
     from errors
-    join remaining using (model, j)
-    where of_survivors is not null
+    left join {{ observed }} using (model, j)
+    where followed_weight is not null
 )
 select model as item, j, {{ audit.quantities(["brier", "null_brier"]) }} from scores
 union all

@@ -25,8 +25,8 @@ samples as (
 )
 select item, 0 as j, {{ audit.quantities(["patients", "events", "n_rows", "tags_low", "tags_high", "weight"]) }} from samples
 union all
-select 0, 0, 'extract_rows', cast(count(*) as double) from {{ extract }}
+select {{ item }}, 0, 'extract_rows', cast(count(*) as double) from {{ extract }}
 union all
-select 0, 0, 'folds', cast(count(*) as double) from patients
+select {{ item }}, 0, 'folds', cast(count(*) as double) from patients
 union all
-select 0, 0, 'imbalance', cast(max(events) - min(events) as double) from patients
+select {{ item }}, 0, 'imbalance', cast(max(events) - min(events) as double) from patients

@@ -9,6 +9,8 @@ select
     analysed.stop,
     stops.slot,
     analysed.event,
+    {{ "analysed.competing" if "competing" in roles else "cast(0 as tinyint)" }} as competing,
+    {{ "strata.stratum" if strata else "cast(0 as tinyint)" }} as stratum,
     {{ "analysed.weight" if "weight" in roles else "1e0" }} as weight,
     {{ "analysed.shift" if "shift" in roles else "0e0" }} as shift,
     {{ carried | join(", ") }}
@@ -16,3 +18,4 @@ from {{ rows }} as analysed
 join {{ folds }} as folds using ({{ key }})
 join {{ slots }} as stops on stops.time = analysed.stop
 {{ "join " ~ slots ~ " as entries on entries.time = analysed.entry" if "entry" in roles }}
+{{ "join " ~ strata ~ " as strata on strata.label = analysed.stratum" if strata }}

@@ -1,8 +1,9 @@
 -- One row per row of the cohort, with model columns x0, x1, ... under a training sample's rules. One that lies far
 -- from 0 is less its mean.
+-- unit: the row's cluster, or else its patient.
 -- shift: the offset, with what the sample's own fits of any earlier blocks predict.
 select
-    fold, entry, entry_slot, stop, slot, event, weight,
+    patient, {{ unit }} as unit, fold, stratum, entry, entry_slot, stop, slot, event, competing, weight,
     {% for parts, centre in design.columns %}
     {{ audit.product(parts) }}{{ " - " ~ figure(centre) if centre }} as x{{ loop.index0 }},
     {% endfor %}

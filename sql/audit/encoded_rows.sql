@@ -2,7 +2,7 @@
 select
     members.item as model,
     cohort.{{ column }} as level,
-    entry_slot, slot, event, weight,
+    stratum, entry_slot, slot, event, weight,
     coalesce(encodings.encoded, 0e0) as eta,
     0e0 as z
 from {{ rows }} as cohort

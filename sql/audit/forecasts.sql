@@ -1,15 +1,12 @@
--- One row per model, held-out row and horizon j. survival: as the model predicts it, with the baseline hazard of the
--- training patients. died: an event by the horizon. followed: at risk just after it.
-with hazards as (
-    select trained.model, j, horizon, value as hazard
-    from {{ trained }} as trained
-    join {{ likelihoods }} as likelihoods on likelihoods.item = trained.item and quantity = 'hazard_at'
-    join {{ horizons }} using (j)
-)
+-- One row per model, held-out row and horizon j. died: the event by then. competed: a competing event by then.
+-- followed: known to be free of both {{ "at" if reaching else "just after" }} the horizon.
 select
     *,
-    exp(-hazard * exp(eta)) as survival,
     event = 1 and stop <= horizon as died,
+    {{ "competing = 1 and stop <= horizon" if competing else "false" }} as competed,
+    {% if reaching %}
+    entry < horizon and (horizon < stop or horizon = stop and event + competing = 0) as followed
+    {% else %}
     entry <= horizon and horizon < stop as followed
-from {{ predictions }}
-join hazards using (model)
+    {% endif %}
+from {{ risks }}

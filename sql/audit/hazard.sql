@@ -1,15 +1,16 @@
--- One row per model and slot: its terms of the Cox log likelihood, and the baseline cumulative hazard.
+-- One row per model, stratum and slot: its terms of the Cox log likelihood, and the baseline cumulative hazard.
 -- The columns that end in z are derivatives along the model's direction.
 with ends as (
-    select model, slot, event, n_rows, weight, eta, z, risk, risk_z, risk_zz from {{ sums }}
+    select model, stratum, slot, event, n_rows, weight, eta, z, risk, risk_z, risk_zz from {{ sums }}
     {% if late_entry %}
     -- Going back in time, a row joins the risk set where it stops, and is taken out again where it entered.
-    union all select model, entry_slot, 0, 0, 0e0, 0e0, 0e0, -risk, -risk_z, -risk_zz from {{ sums }}
+    union all select model, stratum, entry_slot, 0, 0, 0e0, 0e0, 0e0, -risk, -risk_z, -risk_zz from {{ sums }}
     {% endif %}
 ),
 by_slot as (
     select
         model,
+        stratum,
         slot,
         sum(n_rows) as n_rows,
         sum(weight) as weight,
@@ -25,8 +26,8 @@ by_slot as (
         sum(sum(risk_z)) over later as at_risk_z,
         sum(sum(risk_zz)) over later as at_risk_zz
     from ends
-    group by model, slot
-    window later as (partition by model order by slot desc rows unbounded preceding)
+    group by model, stratum, slot
+    window later as (partition by model, stratum order by slot desc rows unbounded preceding)
 ),
 factors as (
     -- Each of d tied deaths has a denominator. Efron takes the fractions f = 0, 1/d, ..., (d - 1)/d of their risk
@@ -36,7 +37,7 @@ factors as (
 ),
 denominators as (
     select
-        model, slot, share, f, death_weight,
+        model, stratum, slot, share, f, death_weight,
         at_risk - f * death_risk as denominator,
         (at_risk_z - f * death_risk_z) / (at_risk - f * death_risk) as mean_z,
         (at_risk_zz - f * death_risk_zz) / (at_risk - f * death_risk) as mean_zz
@@ -45,6 +46,7 @@ denominators as (
 steps as (
     select
         model,
+        stratum,
         slot,
         sum(share * ln(denominator)) as logs,
         sum(share * ln(death_weight * (1 - f))) as saturated_logs,
@@ -56,18 +58,19 @@ steps as (
         sum(share / denominator * f) as spared,
         sum(share / denominator * f * mean_z) as spared_z
     from denominators
-    group by model, slot
+    group by model, stratum, slot
 )
 select
-    model, slot, n_rows, weight, eta, deaths, death_weight,
+    model, stratum, slot, n_rows, weight, eta, deaths, death_weight,
     death_eta - coalesce(logs, 0e0) as loglik,
     -coalesce(saturated_logs, 0e0) as saturated,
     death_z - coalesce(expected_z, 0e0) as score_z,
     coalesce(variance_z, 0e0) as information_z,
+    coalesce(step, 0e0) as step,
     coalesce(spared, 0e0) as spared,
     coalesce(spared_z, 0e0) as spared_z,
     sum(coalesce(step, 0e0)) over earlier as cumulative,
     sum(coalesce(step_z, 0e0)) over earlier as cumulative_z
 from by_slot
-left join steps using (model, slot)
-window earlier as (partition by model order by slot rows unbounded preceding)
+left join steps using (model, stratum, slot)
+window earlier as (partition by model, stratum order by slot rows unbounded preceding)

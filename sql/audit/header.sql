@@ -1,7 +1,7 @@
 -- The audit of one run of lsa_duck, for DuckDB alone. It holds the run's stored numbers against the extract.
 -- It holds levels and figures that the report hides, so it stays where the extract is.
 --
--- First define `source`, with one row for each row of the extract, and then run this file:
+-- First define `source`, with one row for each row of the extract, any hold-out included, and then run this file:
 --
 --     create view source as from read_parquet('extract.parquet');
 --     create view source as from read_csv('extract.csv', sample_size = -1);

@@ -2,16 +2,17 @@
 -- violation: how far any column is from its optimality condition. The score, less the ridge's pull, equals the lasso's
 -- penalty with the coefficient's sign, or lies within it if the coefficient is 0.
 -- radial_violation: the same conditions, summed with the coefficients as weights, which needs no score by column.
+-- In that sum a whole term counts as one column, with a negative j and its size for a coefficient.
 with spread as (
-    select item, j, beta, lasso, ridge, weight, score_z, sd * sqrt(1 - 1 / n_rows) as spread
+    select item, j, beta, lasso, ridge, standardized, weight, score_z, sd * sqrt(1 - 1 / n_rows) as spread
     from {{ penalties }}
     join {{ totals }} on model = item
 ),
 penalised as (
     select
         *,
-        weight * lasso * {{ "spread" if standardize else "1" }} as l1,
-        weight * ridge * {{ "spread * spread" if standardize else "1" }} * beta as pull
+        weight * lasso * power(spread, standardized) as l1,
+        weight * ridge * power(spread, 2 * standardized) * beta as pull
     from spread
 )
 select

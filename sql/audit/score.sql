@@ -10,8 +10,10 @@ with residuals as (
         {% endfor %}
     from {{ predictors }} as sample
     {% for m, item in scored %}
-    join (select * from {{ hazard }} where model = {{ item }}) as h{{ m }} on h{{ m }}.slot = sample.slot
-    {{ "join (select * from %s where model = %d) as e%d on e%d.slot = sample.entry_slot" % (hazard, item, m, m) if late_entry }}
+    {% for h, slot in [("h" ~ m, "slot"), ("e" ~ m, "entry_slot")][:1 + late_entry] %}
+    join (select * from {{ hazard }} where model = {{ item }}) as {{ h }}
+        on {{ h }}.slot = sample.{{ slot }}{{ " and %s.stratum = sample.stratum" % h if stratified }}
+    {% endfor %}
     {% endfor %}
 ),
 summed as (

@@ -1,5 +1,5 @@
--- The values that replace missing ones, and the winsorising limits: each a mean or a quantile of one variable's
--- known values, with one fold left out. Fold 0 stands for none.
+-- The values that replace missing ones, the winsorising limits and the knots: each a mean or a quantile of one
+-- variable's known values, with one fold left out. Fold 0 stands for none.
 with learned as (
     select
         count(*) as n_rows

@@ -1,10 +1,18 @@
 {# The audit's own macros. `figure` and `level` write a number or a level of the run, or a question mark on the page. #}
 
+{# The column of a restricted cubic spline that starts at knot t. It is straight beyond the last two knots, u and v. #}
+{% macro spline(x, t, first, u, v) %}
+{% set t, first, u, v = figure(t), figure(first), figure(u), figure(v) %}
+{% set cube = "power(greatest(" ~ x ~ " - %s, 0e0), 3)" %}
+(({{ cube % t }} - {{ cube % u }} * ({{ v }} - {{ t }}) / ({{ v }} - {{ u }}) + {{ cube % v }} * ({{ u }} - {{ t }}) / ({{ v }} - {{ u }})) / power({{ v }} - {{ first }}, 2))
+{%- endmacro %}
+
 {# One variable's part in a model column, under a training sample's rules. #}
 {% macro part(p) %}
 {% set filled = ("cast(%s as double)" if p.fill is none else "coalesce(cast(%s as double), " ~ figure(p.fill) ~ ")") % p.source %}
 {% set held = filled if p.low is none else "least(greatest(" ~ filled ~ ", " ~ figure(p.low) ~ "), " ~ figure(p.high) ~ ")" %}
 {% if p.kind == "value" %}{{ held }}
+{%- elif p.kind == "spline" %}{{ spline(held, p.knots[p.basis - 1], p.knots[0], p.knots[-2], p.knots[-1]) }}
 {%- elif p.kind == "complement" %}(1 - {{ held }})
 {%- elif p.kind == "missing" %}cast({{ p.source }} is null as double)
 {%- elif p.kind == "encoding" %}coalesce({{ p.alias }}.encoded, 0e0)

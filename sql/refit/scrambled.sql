@@ -15,12 +15,12 @@ select
         {% if variable.kind == "number" %}
         when fold = {{ fold }} then {{ variable.mean | double }} + ({{ v }} - {{ variable.mean | double }}) * 2 * {{ u }}
         {% elif variable.kind == "flag" %}
-        when fold = {{ fold }} and event = 0 and {{ u }} < 0.3 then 1 - {{ v }}
+        when fold = {{ fold }} and {{ censored }} and {{ u }} < 0.3 then 1 - {{ v }}
         {% else %}
-        when fold = {{ fold }} and event = 0 and {{ u }} < 0.3 then {{ variable.levels[0] | text }}
+        when fold = {{ fold }} and {{ censored }} and {{ u }} < 0.3 then {{ variable.levels[0] | text }}
         {% endif %}
         else {{ v }}
     end as {{ v }},
     {% endfor %}
-    cast(case when fold = {{ fold }} and {{ draw(1) }} < 0.2 then 1 else event end as tinyint) as event
+    cast(case when fold = {{ fold }} and {{ censored }} and {{ draw(1) }} < 0.2 then 1 else event end as tinyint) as event
 from {{ rows }}
