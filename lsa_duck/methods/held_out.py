@@ -81,6 +81,8 @@ def score_fold(
     with problem.table.engine.scope():
         test = problem.table.subset(frozenset({fold}))
         rows, digest = test.census()
+        if test.stratified and loss.metric in ("deviance", "fold_deviance", "concordance"):
+            _refuse_scattered_strata(test, fold)
         scoring = _Scoring(problem.table, test, matrix, path, training_logliks, np.unique(loss.times or []))
         losses = getattr(scoring, loss.metric)()
     if np.isnan(losses).any():
@@ -88,10 +90,19 @@ def score_fold(
         cause = (
             f"no patient{known} is followed past the last of `times`"
             if loss.metric == "brier"
-            else f"no pair of patients{' of one stratum' * test.stratified} can be compared"
+            else "no pair of patients can be compared"
         )
         raise FitError(f"Fold {fold} cannot be scored: {cause}. Use fewer folds, or another metric or other times.")
     return losses, structs.replace(problem.cohort.folds[fold], rows=rows, digest=digest)
+
+
+def _refuse_scattered_strata(test: RiskTable, fold: int) -> None:
+    """Small strata, such as matched pairs, may leave a fold without two patients to compare, and its loss flat."""
+    if not test.engine.fetch_row("risk/contested", rows=test.rows, weight=test.weight)["n_times"]:
+        raise FitError(
+            f"Fold {fold} cannot be scored: none of its events has another patient of its stratum at risk. "
+            "Keep small strata whole by naming their column in --cluster too, or use fewer folds."
+        )
 
 
 def unseen_levels(problem: Problem) -> dict[int, dict[str, int]]:

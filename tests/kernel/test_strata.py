@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from statsmodels.duration.hazard_regression import PHReg
-from support import public, reference, synthetic
+from support import public, reference, run, synthetic
 
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.engine.shape import SHAPES
@@ -159,3 +159,10 @@ def test_brier_is_refused_when_the_folds_are_the_strata():
     data = synthetic(90).assign(site=lambda d: d.index % 3, fold=lambda d: d.index % 3)
     with problem_of(data, {}) as problem, pytest.raises(FitError, match="a stratum that the other folds have"):
         score_fold(problem, problem.designs[0].matrix, 1, np.zeros((1, 6)), Loss("brier", [10, 20]))
+
+
+def test_pairs_that_the_folds_part_are_refused_and_the_remedy_works():
+    data = synthetic(400).assign(pair=lambda d: d.index // 2)
+    with pytest.raises(FitError, match=r"another patient of its stratum at risk.*--cluster"):
+        run(data.assign(fold=data.index % 3), strata=["pair"], fold_column="fold")
+    assert run(data, strata=["pair"], cluster="pair", folds=3).results.stages[0].mean_loss.min() < 0
