@@ -1,18 +1,33 @@
 """Judging one model on some patients who had no part in fitting it."""
 
+from collections.abc import Sequence
+
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.evaluate.measures.brier import brier
-from lsa_duck.evaluate.measures.concordance import concordance
-from lsa_duck.evaluate.measures.deciles import deciles
-from lsa_duck.evaluate.measures.slope import slope
-from lsa_duck.evaluate.subjects import Figures, Forecast, Scored
+from lsa_duck.design.linear_predictor import with_predictors
+from lsa_duck.evaluate.assessment import assess
+from lsa_duck.evaluate.horizons import chosen_horizons
+from lsa_duck.evaluate.subjects import Subjects
+from lsa_duck.predict.hazards import model_curves
+from lsa_duck.settings.concerns import OutcomeSettings
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.performance import Assessment, SampleName
 
-MEASURES = (concordance, slope, brier, deciles)
 
-
-def evaluate(model: Forecast, patients: Cohort | Scored) -> Figures:
-    """The figures of every measure. Patients who are `Scored` by this model already are not read again."""
-    engine = patients.table.engine if isinstance(patients, Scored) else patients.engine
-    with engine.scope():
-        scored = patients if isinstance(patients, Scored) else Scored.by(model, patients)
-        return {name: figure for measure in MEASURES for name, figure in measure(model, scored).items()}
+def evaluate(
+    model: Model,
+    patients: Cohort,
+    *,
+    sample: SampleName = "external",
+    horizons: Sequence[float] | None = None,
+    thresholds: Sequence[float] | None = None,
+    unit: str | None = None,
+) -> Assessment:
+    """Every measure, for all the patients and in each of their subgroups. Their variables are the model's inputs."""
+    outcome = model.outcome.settings if model.outcome else OutcomeSettings()
+    times = chosen_horizons(horizons, patients, model.baseline.last_time, unit or outcome.unit, outcome.censor_at)
+    curves = model_curves(model, labels=patients.strata) if model.strata else model_curves(model)
+    with patients.engine.scope():
+        # They are new to the model, so their folds have no bearing on their encodings.
+        causes = [(cause.preprocessing, cause.beta) for cause in model.causes]
+        scored, etas = with_predictors(patients, causes, "eta", cross_fitted=False)
+        return assess(Subjects.scored(scored, etas, curves, times, model.ties), sample, thresholds)[0]

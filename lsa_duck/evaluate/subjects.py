@@ -1,41 +1,131 @@
-"""What every measure is given: a model, and patients with its linear predictor."""
+"""What every measure is given: patients with their predictions, in groups, with follow-up ended at each horizon."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.design.linear_predictor import with_predictors
-from lsa_duck.risk.matrix import Predictor
-from lsa_duck.risk.table import RiskTable
+from lsa_duck.cohort.folds import patient_key
+from lsa_duck.engine.base import Columns, Engine, Relation
+from lsa_duck.engine.templates import ONE, numbered
+from lsa_duck.predict.hazards import Curve
+from lsa_duck.predict.risks import with_risks
 from lsa_duck.settings.concerns import Ties
-from lsa_duck.stored.recipe import Recipe
 
-Figures = dict[str, float | np.ndarray]  # by name; NaN where undefined. An array's first axis is the horizons.
+IS_EVENT = "cast(status = 1 as double)"
+SQUARED_ERROR = f"({IS_EVENT} - risk) * ({IS_EVENT} - risk)"
 
 
-class Forecast(NamedTuple):
-    """All that a model's training patients determined."""
+@dataclass(frozen=True)
+class Subjects:
+    """`rows` is stored: see sql/metrics/subjects.sql. Its `fold` is the position of the model that scored the row."""
 
-    recipe: Recipe
-    beta: np.ndarray  # follows the recipe's columns
-    ties: Ties
+    cohort: Cohort
+    rows: Relation
     horizons: list[float]
-    hazards: np.ndarray  # the baseline cumulative hazard at each horizon
-
-
-class Scored(NamedTuple):
-    """Patients, stored with a model's linear predictor in the column `eta` names."""
-
-    table: RiskTable
-    eta: str
+    ties: Ties
 
     @classmethod
-    def by(cls, model: Forecast, patients: Cohort) -> "Scored":
-        """They are new to the model, so their folds have no bearing on their encodings."""
-        scored, (eta,) = with_predictors(patients, [(model.recipe, model.beta)], "eta", cross_fitted=False)
-        return cls(RiskTable.build(scored, {eta: eta}, model.ties), eta)
+    def scored(
+        cls, cohort: Cohort, etas: list[str], curves: list[Curve], horizons: list[float], ties: Ties, fold: str = "0"
+    ) -> "Subjects":
+        """`etas` has the SQL of each cause's linear predictor, and `curves` each model's strata in turn."""
+        engine, roles = cohort.engine, cohort.roles
+        names = ["eta", "other_eta"][: len(etas)]
+        patient = patient_key(roles)
+        stratum = "stratum" if "stratum" in roles else "0"
+        unit = "cluster" if "cluster" in roles else patient if "entry" in roles else "0"
+        outcome = [role for role in ("entry", "stop", "event", "competing", "weight") if role in roles]
+        labels = {"fold": f"cast({fold} as smallint)", "stratum": stratum, "unit": unit}
+        labels |= {"patient": patient} if "entry" in roles else {}
+        labels |= dict(zip(numbered("group_", range(len(cohort.subgroups))), cohort.subgroups.values()))
+        derived = labels | dict(zip(names, etas)) | {"home": f"{fold} * {len(cohort.strata) or 1} + {stratum}"}
+        rows = engine.select("metrics/columns", rows=cohort.rows, kept=outcome, columns=derived)
+        rows = with_risks(engine, rows, curves, horizons, names, "home" if len(curves) > 1 else None)
+        risks = [f"incidence_{h} as risk_{h}" for h in range(len(horizons))]
+
+        def ends(rows: Relation, carried: list[str]) -> Relation:
+            return engine.select(
+                "metrics/ends",
+                rows=rows,
+                carried=carried,
+                competing="competing" in roles,
+                weight="cast(weight as double)" if "weight" in roles else ONE,
+                late_entry="entry" in roles,
+            )
+
+        slots = engine.select("metrics/slots", ends=ends(cohort.rows, []))
+        carried = [*labels, *["entry"] * ("entry" in roles), "eta", *risks]
+        return cls(cohort, engine.store("metrics/subjects", ends=ends(rows, carried), slots=slots), horizons, ties)
 
     @property
-    def predictor(self) -> Predictor:
-        return Predictor(None, slopes={self.eta: 1.0})
+    def engine(self) -> Engine:
+        return self.cohort.engine
+
+    def has(self, *roles: str) -> bool:
+        """Whether the cohort has any of these."""
+        return any(role in self.cohort.roles for role in roles)
+
+    @property
+    def changing(self) -> bool:
+        """Whether a patient can have several rows, and so no one risk from time 0."""
+        return self.cohort.census().rows > self.cohort.census().patients
+
+    @cached_property
+    def overview(self) -> dict[str, Any]:
+        return self.engine.fetch_row("metrics/overview", rows=self.rows, horizons=range(len(self.horizons)))
+
+    def members(self, groupings: list[str]) -> Relation:
+        """Each of the `groupings` is SQL that numbers a row's group."""
+        part = f"cast(fold as integer) * {len(self.cohort.strata) or 1} + stratum"
+        return self.engine.select("metrics/members", rows=self.rows, groupings=groupings, part=part)
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Some groups at some horizons, which share their queries. An array by layer has a group's horizons together."""
+
+    subjects: Subjects
+    members: Relation
+    groups: int
+    horizons: Sequence[int]  # positions in the subjects'
+
+    def __len__(self) -> int:
+        return self.groups * len(self.horizons)
+
+    @property
+    def engine(self) -> Engine:
+        return self.subjects.engine
+
+    @cached_property
+    def _times(self) -> Relation:
+        times = np.array(self.subjects.horizons)[list(self.horizons)]
+        return self.engine.select("metrics/horizons", horizons=times)
+
+    def rows(self, *, with_risk: bool) -> Relation:
+        """See sql/metrics/layers.sql. A patient may have a linear predictor and no risk."""
+        return self.engine.select(
+            "metrics/layers",
+            members=self.members,
+            times=self._times,
+            horizons=self.horizons,
+            late_entry=self.subjects.has("entry"),
+            last_slot=self.subjects.overview["last_slot"],
+            with_risk=with_risk,
+        )
+
+
+def curve(engine: Engine, rows: Relation, keys: list[str], **values: str) -> Relation:
+    return engine.select("metrics/curve", rows=rows, keys=keys, values=values)
+
+
+def placed(fetched: Columns, **sizes: int) -> Columns:
+    """Each column as an array with an axis for each key, of the given size. It is NaN where no row came."""
+    index = tuple(fetched[key].astype(int) for key in sizes)
+    arrays = {name: np.full(tuple(sizes.values()), np.nan) for name in fetched if name not in sizes}
+    for name, array in arrays.items():
+        array[index] = fetched[name]
+    return arrays

@@ -66,6 +66,7 @@ class AtHorizon(Struct):
     events: int  # by the horizon
     competing: int  # by the horizon
     reached: int  # the horizon, without either
+    without_risk: int = 0  # patients who count in the concordances and the slope alone
     observed: float | None = None  # risk
     expected: float | None = None  # the mean predicted risk
     calibration: SmoothCalibration | None = None

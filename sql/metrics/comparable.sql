@@ -1,24 +1,24 @@
 {% from "macros/columns.sql" import time_key %}
--- One row: the total weight of the comparable pairs, each weighing the product of its two rows' weights.
--- An entry's negative weight takes its patient out of the pairs of earlier events. Rounding may leave a trace
--- of such weights, so whole rows are counted too.
+-- One row per value of the keys `by`: for each of the `cases`, the total weight of the comparable pairs.
+-- A pair weighs its event's weight in that case times the later row's weight. An entry's negative weight takes its
+-- patient out of the pairs of earlier events. Rounding may leave a trace of such weights, so rows are counted too.
 with by_key as (
     select
-        {{ time_key() }} as time_key,
-        {{ "max(stratum) as stratum," if within }}
-        sum({{ weight }}) as weight,
-        sum(event * {{ weight }}) as event_weight,
-        sum(case when {{ weight }} > 0 then 1 else -1 end) as n_rows
+        {{ within | commas }}{{ time_key() }} as time_key,
+        sum({{ weight }}) as later,
+        sum(sign({{ weight }})) as n_rows
+        {% for name, case in cases.items() %}, sum(event * {{ case }}) as {{ name }}{% endfor +%}
     from {{ rows }}
-    group by 1
+    group by {{ within | commas }}time_key
 ),
 paired as (
-    select event_weight, sum(weight) over later as later_weight, sum(n_rows) over later as later_rows
+    select *, sum(later) over outlasting as later_weight, sum(n_rows) over outlasting as later_rows
     from by_key
-    window later as (
-        {{ "partition by stratum " if within }}order by time_key desc rows between unbounded preceding and 1 preceding
+    window outlasting as (
+        {{ "partition by " ~ within | join(", ") if within }} order by time_key desc rows between unbounded preceding and 1 preceding
     )
 )
-select sum(event_weight * later_weight) as weight
+select {{ by | commas }}count(*) as n_times{% for name in cases %}, sum({{ name }} * later_weight) as {{ name }}{% endfor +%}
 from paired
-where event_weight > 0 and later_rows > 0
+where later_rows > 0
+{{ "group by " ~ by | join(", ") if by }}

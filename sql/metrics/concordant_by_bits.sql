@@ -1,6 +1,5 @@
 {% from "macros/columns.sql" import cell, time_key %}
--- One row per model: the weight of the comparable pairs in which the event has the higher eta, plus half of those
--- tied in eta. For any weights and any engine, without forming the pairs.
+-- What concordant_by_rank.sql gives, for any weights and any engine, without forming the pairs.
 -- The two time keys of a pair agree down to some bit, where the event has 0 and the later row has 1. So among the
 -- rows that share the bits above, every event with 0 pairs with every row with 1, and a running sum over eta
 -- counts those pairs. Each pair is counted at exactly one bit.
@@ -12,11 +11,13 @@ with bits as (
     ) as places
 ),
 keyed as (
-    select {{ within | commas }}{{ time_key() }} as time_key, event, weight, {{ sql.unpivot({"model": models, "eta": "eta_" | numbered(models)}) }}
+    select {{ within | commas }}{{ time_key() }} as time_key, event, weight,
+        {% for name, case in cases.items() %}{{ case }} as {{ name }}, {% endfor +%}
+        {{ sql.unpivot({"model": models, "eta": "eta_" | numbered(models)}) }}
     from {{ scored }}
 ),
 halved as (
-    select {{ within | commas }}model, eta, event, weight, place, {{ sql.shift_right("time_key", "place") }} as leading_bits
+    select *, {{ sql.shift_right("time_key", "place") }} as leading_bits
     from keyed
     cross join bits
 ),
@@ -26,12 +27,12 @@ sides as (
         {{ cell([(sql.shift_right("leading_bits", 1), 32), ("place", 1)]) }} as pairing,
         eta,
         {{ within | commas }}floor(2 * eta) as bucket,
-        sum(weight * (1e0 - (leading_bits & 1))) as events,
+        {% for name in cases %}sum({{ name }} * (1e0 - (leading_bits & 1))) as {{ name }}, {% endfor +%}
         sum(weight * (leading_bits & 1)) as later
     from halved
     where event + (leading_bits & 1) > 0
     group by {{ within | commas }}1, 2, 3
 )
-select model, sum(events * (running - later / 2)) as weight
+select {{ by | commas }}model{% for name in cases %}, sum({{ name }} * (running - later / 2)) as {{ name }}{% endfor +%}
 from ({{ sql.running_in_parts("sides", "later", "eta", ["model", "pairing"] + within) }}) as counted
-group by model
+group by {{ by | commas }}model

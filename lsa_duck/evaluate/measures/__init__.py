@@ -1,1 +1,1 @@
-"""A file for each measure: a function from a model and its scored patients to figures, named in `MEASURES`."""
+"""A file for each family of measures: a function from layers of patients to `Estimates`, called in assessment.py."""

@@ -1,8 +1,105 @@
-"""Whether the model puts patients in the right order."""
+"""Whether the model puts patients in the right order: Harrell's and Uno's C."""
 
-from lsa_duck.evaluate.subjects import Figures, Forecast, Scored
-from lsa_duck.risk.concordance import concordances
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.engine.templates import ONE, double
+from lsa_duck.evaluate.findings import NO_PAIRS, Estimates, around, unless
+from lsa_duck.evaluate.intervals import Covariance
+from lsa_duck.evaluate.subjects import IS_EVENT, Layers, Subjects, curve, placed
+from lsa_duck.risk.concordance import concordant_pairs
+from lsa_duck.stored.performance import Measure
+
+MEASURES: tuple[Measure, Measure] = ("harrell_c", "uno_c")
+LEVELS = 8  # of the coarse grid, in a standard deviation of what ranks the patients
+# The kinds of pair in sql/metrics/pair_influence.sql, each of Harrell's and then of Uno's: an event with those who
+# outlast it, and with those who had a competing event before it.
+AS_EVENT = [
+    "event * (1 - late)",
+    "event * (1 - late) * uncensored * uncensored",
+    "event * late",
+    "event * late * uncensored",
+]
+AS_RIVAL = ["late", "late", "competing * (1 - late)", "competing * (1 - late) * uncensored"]
+
+Cases = dict[str, tuple[float, str]]  # by name, the last time of its events and a factor of their weight
 
 
-def concordance(model: Forecast, patients: Scored) -> Figures:
-    return {"concordance": concordances(patients.table, [patients.predictor])[0]}
+class Pairs(NamedTuple):
+    """Weights of pairs within folds and strata. The first axis is the concordant ones and all of them."""
+
+    by_horizon: np.ndarray  # (2, measures, groups, horizons)
+    by_fold: np.ndarray  # (2, folds): Harrell's of eta in the first group, over all follow-up
+
+
+def count_pairs(subjects: Subjects, members: Relation, groups: int, folds: int = 0) -> Pairs:
+    """One ranking by eta serves every horizon. With competing events it is the risk at each horizon that ranks."""
+    engine, times = subjects.engine, subjects.horizons
+    by_horizon = np.zeros((2, len(MEASURES), groups, len(times)))
+
+    def pairs(marker: str, cases: Cases, backwards: str | None = None) -> np.ndarray:
+        """(2, cases, groups, folds). Going `backwards`, that is a factor of the competing events' weight."""
+        rivals = engine.select(
+            "metrics/rivals",
+            shared=True,
+            members=members,
+            censoring=censoring,
+            marker=marker,
+            cases=cases,
+            backwards=backwards,
+            last_slot=subjects.overview["last_slot"],
+        )
+        weighted = bool(backwards) or subjects.has("weight", "entry")
+        with engine.scope():
+            sums = concordant_pairs(engine, rivals, weighted, ["grp", "fold"], ["stratum"], list(cases))
+        sides = [placed(side, grp=groups, fold=folds or 1) for side in sums]
+        return np.nan_to_num([[side[name] for name in cases] for side in sides])
+
+    def both(h: int) -> Cases:
+        return {f"harrell_{h}": (times[h], ONE), f"uno_{h}": (times[h], "uncensored * uncensored")}
+
+    with engine.scope():
+        statuses = engine.select("metrics/columns", rows=members, kept=["*"], columns={"status": "outcome"})
+        censoring = engine.store(_censoring(engine, statuses, "grp"))
+        cases = {"whole": (math.inf, ONE)}
+        if not subjects.has("competing"):
+            of_eta = pairs("eta", cases | {name: case for h in range(len(times)) for name, case in both(h).items()})
+            by_horizon = of_eta[:, 1:].sum(axis=3).reshape(2, len(times), len(MEASURES), groups).transpose(0, 2, 3, 1)
+            return Pairs(by_horizon, of_eta[:, 0, 0])
+        for h, time in enumerate([] if subjects.changing else times):
+            earlier = [pairs(f"risk_{h}", {"earlier": (time, factor)}, factor) for factor in (ONE, "uncensored")]
+            by_horizon[..., h] = (pairs(f"risk_{h}", both(h)) + np.concatenate(earlier, axis=1)).sum(axis=3)
+        return Pairs(by_horizon, pairs("eta", cases)[:, 0, 0] if folds else np.zeros((2, 0)))
+
+
+def concordances(layers: Layers, pairs: Pairs) -> list[Estimates]:
+    """The estimates are exact. Their standard errors are those of the same figures on a coarse grid."""
+    engine, subjects = layers.engine, layers.subjects
+    competing, kinds = subjects.has("competing"), 4 if subjects.has("competing") else 2
+    spreads = [subjects.overview[f"spread_{h}" if competing else "spread"] for h in layers.horizons]
+    spread = min((spread for spread in spreads if spread > 1e-9), default=1.0)
+    level = f"{'ln(risk + 1e-12)' if competing else 'eta'} * {double(LEVELS * (1 + 3 * competing) / spread)}"
+    rows = layers.rows(with_risk=competing)
+    with engine.scope():
+        censoring = _censoring(engine, rows, "layer")
+        coarse = engine.select("metrics/coarse", shared=True, rows=rows, censoring=censoring, level=level)
+        roles = {"kind": list(range(kinds)), "as_event": AS_EVENT[:kinds], "as_rival": AS_RIVAL[:kinds]}
+        rows = engine.select("metrics/pair_influence", coarse=coarse, kinds=roles)
+        covariance = Covariance.of(
+            subjects, rows, ["concordant", "pairs"], squares="squares", measure=len(MEASURES), layer=len(layers)
+        )
+    ordered, met = covariance.sums["concordant"] / 2, covariance.sums["pairs"] / 2
+    margins = covariance.margin(concordant=1 / met, pairs=-ordered / met**2)
+    concordant, comparable = pairs.by_horizon[..., list(layers.horizons)].reshape(2, len(MEASURES), -1)
+    return [
+        around(name, concordant[m] / comparable[m], margins[m], unless("", comparable[m] <= 0, NO_PAIRS), (0, 1))
+        for m, name in enumerate(MEASURES)
+    ]
+
+
+def _censoring(engine: Engine, rows: Relation, key: str) -> Relation:
+    steps = curve(engine, rows, [key, "stratum"], observed=IS_EVENT)
+    return engine.select("metrics/censoring", curve=steps, key=key)

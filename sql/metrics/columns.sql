@@ -1,0 +1,3 @@
+-- The same rows, with other columns.
+select {{ kept | commas }}{% for name, value in columns.items() %}{{ value }} as {{ name }}{{ ", " if not loop.last }}{% endfor +%}
+from {{ rows }}

@@ -1,0 +1,5 @@
+-- The layers' rows, with the mass of their slot. stands_for: how many patients of time 0 a unit of weight stands for.
+-- Those who enter late are the survivors, so there the rows with a known outcome stand for everyone.
+select *, {{ "case when status > 0 then mass else 0e0 end" if late_entry else "1e0" }} as stands_for
+from {{ rows }}
+join (select layer, slot, mass from {{ curve }}) as curve using (layer, slot)
