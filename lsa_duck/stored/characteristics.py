@@ -13,6 +13,7 @@ class Distribution(Struct, omit_defaults=True):
     quartiles: list[float] | None = None  # the lower, the median and the upper
     levels: dict[str, int] | None = None  # a flag has "1" alone
     other: int = 0  # the rows of levels too rare to be named
+    contributors: float | None = None  # in effect, how many rows make up the SD: (Σd²)² / Σd⁴
 
 
 class Characteristics(Struct):
@@ -23,3 +24,4 @@ class Characteristics(Struct):
     person_time: float
     median_follow_up: float | None  # by reverse Kaplan–Meier; None if that curve stays above a half
     variables: list[Distribution]
+    beyond_median: int = 0  # the patients still followed at the median follow-up

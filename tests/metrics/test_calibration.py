@@ -5,7 +5,14 @@ import pandas as pd
 import pytest
 from support import synthetic
 
-from lsa_duck.evaluate.measures.slope import calibration_slope
+from lsa_duck.evaluate.measures.slope import slopes
+from lsa_duck.evaluate.refit import Refit
+
+
+def calibration_slope(table, column):
+    columns = {"layer": "0", "part": "0", "status": "event", "weight": "1e0", "eta": column}
+    rows = table.engine.select("metrics/columns", rows=table.rows, kept=["slot"], columns=columns)
+    return slopes(Refit(table.engine, rows, ["eta"], 1, table.ties))[0][0]
 
 
 @pytest.mark.parametrize(

@@ -50,14 +50,17 @@ def check_against_r(name):
 
     assert_allclose(performance.concordance, expected("concordance"), rtol=0, atol=1e-12)
     assert_allclose(performance.slope, expected("slope"), rtol=0, atol=1e-9)
-    if "entry" not in settings:  # R has no Brier score for late entry: see test_brier.py.
-        assert_allclose(performance.brier, expected("brier"), rtol=0, atol=1e-11)
-        assert_allclose(performance.null_brier, expected("null_brier"), rtol=0, atol=1e-11)
+    assert_array_equal(by_decile("events"), np.nan_to_num(expected("events")))
+    if "entry" in settings:  # Its covariates change, so no patient has one risk from time 0.
+        assert np.isnan([performance.brier, performance.null_brier]).all()
+        assert np.isnan([by_decile("predicted"), by_decile("observed")]).all()
+        return
+    assert_allclose(performance.brier, expected("brier"), rtol=0, atol=1e-11)
+    assert_allclose(performance.null_brier, expected("null_brier"), rtol=0, atol=1e-11)
     assert_allclose(by_decile("predicted"), expected("predicted"), rtol=0, atol=1e-11)
     # R carries a curve on after the last patient has left it.
     unknown = (expected("at_risk") == 0) & (expected("observed") < 1)
     assert_allclose(by_decile("observed"), np.where(unknown, np.nan, expected("observed")), rtol=0, atol=1e-11)
-    assert_array_equal(by_decile("events"), np.nan_to_num(expected("events")))
     assert_array_equal(by_decile("at_risk"), np.nan_to_num(expected("at_risk")))
 
 
