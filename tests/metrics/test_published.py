@@ -62,7 +62,7 @@ def against_r(name, threshold, judging=None, **settings):
     for measure, expected in R[name].items():
         assert_allclose(rows.estimate[measure], expected["estimate"], rtol=0, atol=1e-6, err_msg=measure)
         if expected["se"]:
-            # Score's errors are asymptotic, and the Cs' here are from a grid. Clusters widen an interval by their number.
+            # Score's errors are asymptotic, and the Cs' are from a grid. Clusters widen an interval by their number.
             widened = student.ppf(0.975, 173) * np.sqrt(174 / 173) if name == "awkward" else 1.95996
             errors = (rows.upper[measure] - rows.estimate[measure]) / widened
             assert_allclose(
