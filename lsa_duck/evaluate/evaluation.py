@@ -1,7 +1,6 @@
 """Judging one model on some patients who had no part in fitting it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.linear_predictor import with_predictors
@@ -26,10 +25,7 @@ def evaluate(
     """Every measure, for all the patients and in each of their subgroups. Their variables are the model's inputs."""
     outcome = model.outcome.settings if model.outcome else OutcomeSettings()
     times = chosen_horizons(horizons, patients, model.baseline.last_time, unit or outcome.unit, outcome.censor_at)
-    curves = model_curves(model)
-    if model.strata:
-        seen = dict(zip(model.strata.labels, curves))
-        curves = [seen.get(label) or replace(curves[0], last_time=-1) for label in patients.strata]
+    curves = model_curves(model, labels=patients.strata)
     with patients.engine.scope():
         # They are new to the model, so their folds have no bearing on their encodings.
         causes = [(cause.preprocessing, cause.beta) for cause in model.causes]
