@@ -73,6 +73,7 @@ def test_the_queries_of_a_large_cohort_give_the_same(case, monkeypatch):
 def test_spark_gives_the_same(spark, monkeypatch):
     monkeypatch.setattr("lsa_duck.inference.periods.PERIODS", 1)
     assert_as_in_r(fitted("strata", engine="spark"), R["efron"]["strata"])
+    assert_allclose(fitted("everything", engine="spark").robust_vcov_, R["efron"]["everything"]["robust"], rtol=1e-4)
 
 
 def test_the_published_test_of_the_rotterdam_model():
