@@ -84,7 +84,7 @@ def _drift(cohort: Cohort, model: Unpenalised, transform: Transform, *, robust: 
     times = engine.store("inference/event_times", rows=table.rows, weight=table.weight, transform=transform)
     periods, weights = equal_periods(table, times, cohort.last_time)
     with engine.scope():
-        sums = timed_sums(Residuals.of(table, design.matrix, b), whole.information, times, design.events)
+        sums = timed_sums(Residuals.of(table, design.matrix, b), whole, times, design.events)
 
     def fit_period(rows: RiskTable, period: Period, weight: float) -> Estimate | None:
         expected, units = weight / weights.sum() * whole.information, units_of(cohort, columns)
@@ -99,7 +99,7 @@ def _drift(cohort: Cohort, model: Unpenalised, transform: Transform, *, robust: 
     groups: dict[str, list[int]] = {}
     for j, column in enumerate(columns):
         groups.setdefault(":".join(column.term), []).append(j)
-    *tests, overall = score_tests(sums, whole.score, [*groups.values(), list(range(len(columns)))])
+    *tests, overall = score_tests(sums, [*groups.values(), list(range(len(columns)))])
     names, spread = design.recipe.names, whole.information / weights.sum()
     terms = [
         TermDrift(name, [names[j] for j in group], *test, effects_of(cohort, columns, group, b, spread, by_period))

@@ -7,6 +7,7 @@ import numpy as np
 from lsa_duck.engine.arrangement import side_by_side
 from lsa_duck.engine.base import Relation
 from lsa_duck.inference.residuals import Residuals
+from lsa_duck.risk.information import Exact
 from lsa_duck.risk.likelihood import sum_residuals
 from lsa_duck.solvers.linear import inverse
 from lsa_duck.stored.drift import TimedSums
@@ -14,8 +15,8 @@ from lsa_duck.stored.drift import TimedSums
 LEAST_INFORMATION = 1e-9  # about a drift, as a share of what there is before the coefficients take theirs
 
 
-def timed_sums(model: Residuals, information: np.ndarray, times: Relation, events: int) -> TimedSums:
-    """`times` gives each event time its g, which is never negative."""
+def timed_sums(model: Residuals, whole: Exact, times: Relation, events: int) -> TimedSums:
+    """`whole` has the model's own sums. `times` gives each event time its g, which is never negative."""
     engine, matrix = model.table.engine, model.matrix
     hazard = engine.store(model.select("timed_hazard", hazard=model.hazard, rows=model.table.rows, times=times))
     timed = engine.store(model.select("timed_rows", rows=model.rows, hazard=hazard, carried=model.carried))
@@ -29,20 +30,21 @@ def timed_sums(model: Residuals, information: np.ndarray, times: Relation, event
     sizes, numerics = {block.code: block.size for block in matrix.blocks}, list(range(len(matrix.numerics)))
     sparse = [block.code for block in matrix.blocks if block.sparse]
     (scored,) = sum_residuals(engine, alone, timed, model.hazard, sizes, [numerics], sparse)
-    return TimedSums(scored.score(matrix), np.array([information, *engine.each(weighted, (1, 2))]))
+    return TimedSums(
+        np.array([whole.score, scored.score(matrix)]), np.array([whole.information, *engine.each(weighted, (1, 2))])
+    )
 
 
-def score_tests(sums: TimedSums, score: np.ndarray, groups: list[list[int]]) -> list[tuple[float, int, float]]:
+def score_tests(sums: TimedSums, groups: list[list[int]]) -> list[tuple[float, int, float]]:
     """The statistic, its degrees of freedom and p, for each group of columns.
 
-    `score` is what is left of the fit's own. A direction in which the events say nothing of a drift, as when they
-    all fall at one time, has no degree of freedom.
+    A direction in which the events say nothing of a drift, as when all fall at one time, has no degree of freedom.
     """
     plain, once, twice = sums.informations
     covariance = inverse(plain)
     assert covariance is not None
     scale = np.sqrt(np.where(np.diag(twice) > 0, np.diag(twice), np.inf))
-    efficient = (sums.score - once @ covariance @ score) / scale
+    efficient = (sums.scores[1] - once @ covariance @ sums.scores[0]) / scale
     information = (twice - once @ covariance @ once) / np.outer(scale, scale)
     tests = []
     for group in groups:

@@ -57,7 +57,7 @@ class TimedSums(Struct):
     Under "km" it is 1 − the Kaplan–Meier curve just before the time, and under "identity" the time since the first.
     """
 
-    score: np.ndarray  # times g
+    scores: np.ndarray  # times 1 and g
     informations: np.ndarray  # times 1, g and g squared
 
 
