@@ -17,8 +17,8 @@ def audited():
     data = synthetic(500, flags=2, numbers=1)
     data = data.assign(w=1 + data.index % 3, site=data.index % 2, family=data.index // 3, start=data["time"] // 3)
     data["event"] *= 1 + (data.index % 5 == 0)
-    formula = "Surv(start, time, event) ~ rcs(n0, 3) + f0 + f1 + strata(site) + cluster(family)"
-    outcome = {"event_value": "1", "competing": "2", "weights": "w"}
+    formula = "Surv(start, time, event) ~ rcs(n0, 3) + f0 + f1 + strata(site)"
+    outcome = {"event_value": "1", "competing": "2", "weights": "w", "cluster": "family"}
     study = make_study({"formula": formula, "folds": 2, "fractions": [0.01], "keep": ["f1"]} | outcome)
     with open_source(data, study) as source:
         run = run_study(source, study)
