@@ -23,7 +23,7 @@ class Hazard:
         return iter((self.times, self.cumulative))
 
 
-def baseline_steps(table: RiskTable, models: list[Predictor]) -> Relation:
+def _steps(table: RiskTable, models: list[Predictor]) -> Relation:
     """The baseline of each model's own sample, left in the engine: see sql/risk/baseline.sql."""
     hazard = make_chain(table, models, [], [], events_only=True).hazard
     return table.engine.select("risk/baseline", hazard=hazard, rows=table.rows, within=table.within)
@@ -32,17 +32,16 @@ def baseline_steps(table: RiskTable, models: list[Predictor]) -> Relation:
 def baselines(table: RiskTable, models: list[Predictor]) -> list[Hazard]:
     """The baseline of each model's own sample."""
     with table.engine.scope():
-        steps = table.engine.fetch(baseline_steps(table, models))
+        steps = table.engine.fetch(_steps(table, models))
     steps["event_time"] = steps["event_time"].astype(float)
     order = np.lexsort([steps[name] for name in ("event_time", *table.within)])
     columns = [steps[name][order] for name in ("event_time", "cumulative", *table.within)]
     return [Hazard(*(column[steps["model"][order] == m] for column in columns)) for m in range(len(models))]
 
 
-def hazard_at(baseline: Hazard | tuple[np.ndarray, np.ndarray], horizons: np.ndarray | list[float]) -> np.ndarray:
+def hazard_at(baseline: Hazard, horizons: np.ndarray | list[float]) -> np.ndarray:
     """Of a baseline without strata."""
-    times, cumulative = baseline
-    return np.append(0.0, cumulative)[np.searchsorted(times, horizons, side="right")]
+    return np.append(0.0, baseline.cumulative)[np.searchsorted(baseline.times, horizons, side="right")]
 
 
 def baseline_hazards(table: RiskTable, models: list[Predictor], horizons: list[float]) -> np.ndarray:
@@ -56,7 +55,7 @@ def baseline_hazards(table: RiskTable, models: list[Predictor], horizons: list[f
         hazards += 0 * np.array([events[model.folds] for model in models])[:, None]
     for batch in scans(table.engine, len(models), rows=table.size):
         with engine.scope():
-            baseline = baseline_steps(table, models[batch])
+            baseline = _steps(table, models[batch])
             by_model = engine.fetch("metrics/hazard_at", baseline=baseline, horizons=horizons, within=table.within)
         for h in range(len(horizons)):
             hazards[batch, h][tuple(by_model[key] for key in ("model", *table.within))] = by_model[f"hazard_{h}"]

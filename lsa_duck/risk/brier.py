@@ -21,15 +21,8 @@ def brier_scores(table: RiskTable, models: list[Predictor], hazards: np.ndarray,
     axis for the strata, each patient takes their own stratum's. Those whose stratum has NaN are left out altogether.
     Censoring is estimated over all strata together.
     """
-    return brier_and_null(table, models, hazards, horizons)[0]
-
-
-def brier_and_null(
-    table: RiskTable, models: list[Predictor], hazards: np.ndarray, horizons: Horizons
-) -> tuple[np.ndarray, np.ndarray]:
-    """`brier_scores`, and at each horizon the score of giving everyone the table's own Kaplan–Meier risk."""
     engine, times = table.engine, [float(horizon) for horizon in horizons]
-    scores, null = np.empty((len(models), len(times))), np.empty(len(times))
+    scores = np.empty((len(models), len(times)))
     if (hazards := np.asarray(hazards)).ndim == 3:
         table = _of_strata(table, ~np.isnan(hazards).any(axis=(0, 1)))
     steps = engine.select("metrics/kaplan_meier", shared=True, rows=table.rows, weight=table.weight, subgroup="0")
@@ -44,8 +37,7 @@ def brier_and_null(
                 "metrics/brier", scored=scored, steps=steps, observed=observed, cases=cases, horizons=times
             )
         scores[batch].flat[:] = [row[f"brier_{m}_{h}"] for m, h, _, _ in cases]
-        null[:] = [row[f"null_{h}"] for h in range(len(times))]
-    return scores, null
+    return scores
 
 
 def _of_strata(table: RiskTable, known: np.ndarray) -> RiskTable:
@@ -57,17 +49,11 @@ def _of_strata(table: RiskTable, known: np.ndarray) -> RiskTable:
 
 def _with_hazards(table: RiskTable, models: list[Predictor], hazards: np.ndarray) -> tuple[Relation, dict[tuple, str]]:
     """The rows with their hazard ratios, and the SQL of each model's baseline at each horizon."""
-    scored = with_hazard_ratios(table, models)
+    etas = with_etas(table, models, [], [])
+    scored = table.engine.select("metrics/hazard_ratios", rows=etas, models=range(len(models)))
     if hazards.ndim == 2:
         return scored, {case: double(hazard) for case, hazard in np.ndenumerate(hazards)}
     names = {(m, h): f"hazard_{m}_{h}" for m, h in np.ndindex(hazards.shape[:2])}
     columns = {"stratum": np.arange(table.strata, dtype=np.int32)} | {names[case]: hazards[case] for case in names}
     by_stratum = table.engine.upload("hazards", columns)
     return table.engine.select("risk/of_strata", rows=scored, strata=by_stratum), names
-
-
-def with_hazard_ratios(table: RiskTable, models: list[Predictor]) -> Relation:
-    """The rows with each model's eta_m and its hazard_ratio_m, from which survival follows."""
-    return table.engine.select(
-        "metrics/hazard_ratios", rows=with_etas(table, models, [], []), models=range(len(models))
-    )

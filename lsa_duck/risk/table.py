@@ -35,8 +35,8 @@ class RiskTable:
     stratified: bool = False  # whether slots, risk sets and pairs lie within them
 
     @classmethod
-    def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties, *, pooled: bool = False) -> "RiskTable":
-        """`columns` names expressions over the cohort's rows. In a `pooled` table all strata share the risk sets."""
+    def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties) -> "RiskTable":
+        """`columns` names expressions over the cohort's rows."""
         engine, late_entry, weighted = cohort.engine, "entry" in cohort.roles, "weight" in cohort.roles
         if "cluster" in cohort.roles or (weighted and late_entry):  # A robust covariance sums residuals by this.
             columns = columns | {"unit": "cluster" if "cluster" in cohort.roles else patient_key(cohort.roles)}
@@ -50,8 +50,8 @@ class RiskTable:
             late_entry=late_entry,
         )
         size, folds = cohort.census().rows, frozenset(cohort.folds)
-        table = cls(engine, rows, list(columns), weighted or late_entry, ties, size, folds, strata)
-        return replace(table, stratified=bool(strata) and not pooled)._indexed()
+        table = cls(engine, rows, list(columns), weighted or late_entry, ties, size, folds, strata, bool(strata))
+        return table._indexed()
 
     @property
     def schema(self) -> list[str]:

@@ -33,9 +33,6 @@ survivors as (
 )
 select
     survivors.n_rows
-    {% for h in range(horizons | length) %}
-    , case when n_{{ h }} > 0 then coalesce(survival_{{ h }} * (1 - survival_{{ h }}), 0e0) end as null_{{ h }}
-    {% endfor %}
     {% for m, h, _, _ in cases %}
     , case when n_{{ h }} > 0
         then coalesce(events.loss_{{ m }}_{{ h }}, 0e0)

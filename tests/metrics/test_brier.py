@@ -5,17 +5,16 @@ import pandas as pd
 from numpy.testing import assert_allclose
 from support import synthetic
 
-from lsa_duck.risk.brier import brier_and_null, brier_scores
+from lsa_duck.risk.brier import brier_scores
 from lsa_duck.risk.matrix import Predictor
 
 
 def test_four_patients_match_the_algebra(table_of, engine_name):
     data = pd.DataFrame({"time": [1, 2, 2, 3], "event": [1, 1, 0, 0], "x": [1, 0, 0, 0]})
     model, hazards = Predictor(None, slopes={"x": np.log(2)}), np.array([[0, np.log(2), 1]])
-    (scores,), null = brier_and_null(table_of(data, engine=engine_name), [model], hazards, [0.5, 2, 3])
+    (scores,) = brier_scores(table_of(data, engine=engine_name), [model], hazards, [0.5, 2, 3])
     # At 2, survival is 1/4 for the first patient and 1/2 for the rest. G(2−) = 1 and G(2) = 1/2.
     assert_allclose(scores, [0, (1 / 16 + 1 / 4 + 2 / 4) / 4, np.nan], rtol=0, atol=1e-15)
-    assert_allclose(null, [0, 1 / 4, np.nan], rtol=0, atol=1e-15)
 
 
 def test_splitting_follow_up_into_intervals_changes_nothing(table_of):
