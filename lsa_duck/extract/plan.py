@@ -215,11 +215,12 @@ def _grouping_problems(
     roles: dict[str, Expression], subgroups: dict[str, Expression], condition: Expression | None
 ) -> list[str]:
     outcome = _ends(roles["stop"], roles["event"]) - (_read_by(roles["entry"]) if "entry" in roles else set())
-    groupings = {"--test-where": [condition], "--subgroups": [*subgroups.values()], "--strata": [roles.get("stratum")]}
+    groupings = [("--test-where", condition), ("--strata", roles.get("stratum"))]
+    groupings += [("--subgroups", expression) for expression in subgroups.values()]
     return [
         f"{option} reads {quoted(clashing)}, of the outcome. Group the patients by what was known at baseline."
-        for option, expressions in groupings.items()
-        if (clashing := sorted(outcome & _read_by(*filter(None, expressions))))
+        for option, expression in groupings
+        if expression and (clashing := sorted(outcome & _read_by(expression)))
     ]
 
 

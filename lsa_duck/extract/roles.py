@@ -51,12 +51,15 @@ def roles_of(extract: Extract, study: Study, formula: Formula | None) -> dict[st
         roles |= {"cluster": column(formula.cluster)} if formula.cluster else {}
     if strata:
         roles["stratum"] = stratum_of({extract.find(name) or name: variable for name, variable in strata.items()})
-    roles |= _events(roles["event"], outcome)
-    if outcome.censor_at is not None:
-        end = ["number", outcome.censor_at]
-        roles |= {role: ["until", roles[role], roles["stop"], end] for role in ("event", "competing") if role in roles}
-        roles["stop"] = ["ended", roles["stop"], end]
-    return roles
+    return censored(roles | _events(roles["event"], outcome), outcome.censor_at)
+
+
+def censored(roles: dict[str, Expression], censor_at: float | None) -> dict[str, Expression]:
+    if censor_at is None:
+        return roles
+    end = ["number", censor_at]
+    events = {role: ["until", roles[role], roles["stop"], end] for role in ("event", "competing") if role in roles}
+    return roles | events | {"stop": ["ended", roles["stop"], end]}
 
 
 def uncensored(role: Expression) -> Expression:

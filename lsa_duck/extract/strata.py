@@ -20,7 +20,7 @@ def stratum_of(variables: dict[str, Expression]) -> Expression:
 
 def stratum_levels(stratum: Expression, labels: Iterable[str]) -> dict[str, list[str]]:
     """For each column that is itself a variable of the strata, its levels: `read_fields` spells new codes by them."""
-    rows = [(label,) for label in labels]
+    rows: list[tuple[str, ...]] = [(label,) for label in labels]
     if stratum[0] == "strata":
         pattern = re.compile(", ".join(f"{re.escape(name)}=((?:[^,]|,,)*)" for _, name in stratum[1::2]))
         rows = [tuple(part.replace(",,", ",") for part in m.groups()) for (x,) in rows if (m := pattern.fullmatch(x))]
