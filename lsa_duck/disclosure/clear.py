@@ -2,52 +2,92 @@
 
 import hashlib
 import re
+from dataclasses import replace
+from typing import NamedTuple
 
 from msgspec import structs
 
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.competing import of_competing
+from lsa_duck.disclosure.assessment import assessment_view
+from lsa_duck.disclosure.condition import public_condition
 from lsa_duck.disclosure.counts import cleared_check, disclose_counts
-from lsa_duck.disclosure.data import QUERY, ReportData
-from lsa_duck.disclosure.exposure import find_exposure
+from lsa_duck.disclosure.data import QUERY, Cause, Counts, ReportData
+from lsa_duck.disclosure.drift import drift_view
+from lsa_duck.disclosure.equation import equation_of
+from lsa_duck.disclosure.exposure import Exposure, find_exposure
 from lsa_duck.disclosure.labels import Labels
 from lsa_duck.disclosure.measures import summarise
-from lsa_duck.disclosure.preprocessing import moment_rows, rule_rows, unseen_rows
+from lsa_duck.disclosure.preprocessing import learned_values, moment_rows, rule_rows, unseen_rows
+from lsa_duck.disclosure.samples import FollowUp, Samples, described, samples_view
 from lsa_duck.disclosure.stages import exact_fit, stage_view
 from lsa_duck.disclosure.terms import ranked_terms
 from lsa_duck.disclosure.threshold import Threshold
+from lsa_duck.evaluate.characteristics import characteristics
+from lsa_duck.extract.expressions import requests
 from lsa_duck.settings.study import Study, make_study
 from lsa_duck.stored.checks import Audit
-from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.drift import Drift
+from lsa_duck.stored.model import Model
+from lsa_duck.stored.performance import Assessment, Performance
 from lsa_duck.stored.results import Results, combined
 from lsa_duck.stored.stamp import Stamp
 
+TITLES = ("The event", "Competing events")
 
-def clear(cohort: Cohort, results: Results, audit: Audit, performance: Performance, stamp: Stamp) -> ReportData:
+
+class Findings(NamedTuple):
+    """What a run stores, with the patients that it is of."""
+
+    cohort: Cohort
+    results: Results
+    audit: Audit
+    performance: Performance
+    stamp: Stamp
+    model: Model
+    test: tuple[Cohort, Assessment] | None = None  # the hold-out
+    drift: Drift | None = None
+
+
+def clear(found: Findings) -> ReportData:
+    cohort, results, audit, performance, stamp, model, test, drift = found
     study, threshold = results.settings, Threshold(results.settings.report.suppress_below)
     samples = [-1] if threshold.active else range(len(results.stages[0].fits))
     recipes = [combined(results.stages, index)[0] for index in samples]
-    exposure = find_exposure(cohort, recipes[-1], threshold)
-    label = Labels(exposure.rare_levels, exposure.rare_codes)
-    sparse = {name for stage in results.stages for name in exposure.sparse_terms(stage, threshold)}
-    counts = disclose_counts(cohort, study.folds, threshold, exposure, label)
-    hide_floor = any(group.patients is None for group in counts.training.values())
+    cohorts = [cohort, of_competing(cohort)] if results.competing else [cohort]
+    exposures = [find_exposure(its, cause.preprocessing, threshold) for its, cause in zip(cohorts, model.causes)]
+    # What either cause's few events hide of a variable is hidden everywhere.
+    exposure = replace(exposures[0], statistics=set().union(*(its.statistics for its in exposures)))
+    label = Labels(list(dict.fromkeys(pair for its in exposures for pair in its.rare_levels)), exposure.rare_codes)
+    counts = disclose_counts(cohorts, study.folds, threshold, exposure, label)
+    patients = counts.total.patients
     checks = [cleared_check(check, threshold, counts, label) for check in audit.checks]
+    causes = [
+        _cause(title if results.competing else None, cohort, of_cause, moved, its, counts, threshold, label)
+        for title, of_cause, moved, its in zip(
+            TITLES, (results, results.competing), (drift, drift and drift.competing), exposures
+        )
+        if of_cause
+    ]
+    assessments = [assessment_view(test[1], threshold)] if test else []
+    if performance.assessment:
+        hide_counts = counts.total.events is None
+        assessments.append(assessment_view(performance.assessment, threshold, hide_counts=hide_counts))
     return ReportData(
         method=results.title,
-        study=public_study(study),
+        study=public_study(study, cohort),
         threshold=threshold,
         audit=structs.replace(audit, checks=checks),
         counts=counts,
         roles=set(cohort.roles),
-        stages=[stage_view(stage, sparse, label, hide_floor=hide_floor) for stage in results.stages],
-        terms=ranked_terms(results, sparse, label),
-        block_penalty_factors=results.block_penalty_factors,
-        comparison=exact_fit(results, sparse, label),
-        supplied=results.stages[0].full.supplied,
+        strata=len(cohort.strata),
+        causes=causes,
+        assessments=assessments,
         measures=summarise(performance, threshold, hide_folds=counts.folds_hidden),
-        rules=rule_rows(cohort, recipes, unseen_rows(results.stages), exposure, threshold, label),
-        moments=moment_rows(recipes, counts.total.patients, exposure, threshold, label),
-        set_aside={label(name): label(recipes[-1].reasons.get(name, "")) for name in recipes[-1].set_aside},
+        samples=_samples(found, exposure, counts, threshold, label),
+        equation=equation_of(cohort, model, performance.horizons, patients, exposure, threshold, label),
+        rules=rule_rows(cohort, recipes, unseen_rows(results.stages), patients, exposure, threshold, label),
+        moments=moment_rows(recipes, patients, exposure, threshold, label),
         provenance=structs.replace(
             results.provenance, extract=stamp.extract, seconds=_timings(results.provenance.seconds)
         ),
@@ -56,8 +96,57 @@ def clear(cohort: Cohort, results: Results, audit: Audit, performance: Performan
     )
 
 
-def public_study(study: Study) -> Study:
-    return make_study(study.public() | ({"query": QUERY} if study.source.query else {}))
+def public_study(study: Study, cohort: Cohort) -> Study:
+    settings = study.public() | ({"query": QUERY} if study.source.query else {})
+    if condition := study.folds.test_where:
+        ids = [cohort.roles[role] for role in ("patient", "cluster") if role in cohort.roles]
+        settings["test_where"] = public_condition(condition, (r.name for its in ids for r in requests(its, "id")))
+    return make_study(settings)
+
+
+def _cause(
+    title: str | None,
+    cohort: Cohort,
+    results: Results,
+    drift: Drift | None,
+    exposure: Exposure,
+    counts: Counts,
+    threshold: Threshold,
+    label: Labels,
+) -> Cause:
+    recipe = combined(results.stages, -1)[0]
+    sparse = {name for stage in results.stages for name in exposure.sparse_terms(stage, threshold)}
+    hide_floor = any(group.patients is None for group in counts.training.values())
+    learned = {
+        name: learned_values(cohort.variables[name], recipe, counts.total.patients, exposure, threshold)
+        for name, rule in recipe.rules.items()
+        if rule.knots
+    }
+    knots = {name: [value for key, value in values.items() if key.startswith("knot")] for name, values in learned.items()}
+    return Cause(
+        title=title,
+        stages=[stage_view(stage, sparse, label, hide_floor=hide_floor) for stage in results.stages],
+        terms=ranked_terms(results, sparse, label, knots),
+        block_penalty_factors=results.block_penalty_factors,
+        comparison=exact_fit(results, sparse, label),
+        supplied=results.stages[0].full.supplied,
+        set_aside={label(name): label(recipe.reasons.get(name, "")) for name in recipe.set_aside},
+        robust=any(stage.full.robust_V is not None for stage in results.stages),
+        drift=drift and drift_view(drift, threshold, sparse, label, exposure.gaps),
+    )
+
+
+def _samples(found: Findings, exposure: Exposure, counts: Counts, threshold: Threshold, label: Labels) -> Samples:
+    levels = described(found.model)
+    samples = {"training": found.model.characteristics or characteristics(found.cohort, list(levels))}
+    if found.test:
+        samples["test"] = characteristics(found.test[0], [name for name in levels if name in found.test[0].variables])
+    hidden = exposure.statistics | {(name, "missing") for name in levels if counts.missing.get(label(name), 0) is None}
+    if counts.total.patients is None:
+        hidden |= {(name, statistic) for name in levels for statistic in ("moments", "missing")}
+    view = samples_view(samples, levels, hidden, threshold, label)
+    view.follow_up["training"] = FollowUp(*counts.total[:3], *view.follow_up["training"][3:])
+    return view
 
 
 def _timings(seconds: dict[str, float]) -> dict[str, float]:

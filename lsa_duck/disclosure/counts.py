@@ -13,31 +13,35 @@ from lsa_duck.stored.checks import Check
 
 
 def disclose_counts(
-    cohort: Cohort, folds: FoldSettings, threshold: Threshold, exposure: Exposure, label: Labels
+    cohorts: list[Cohort], folds: FoldSettings, threshold: Threshold, exposure: Exposure, label: Labels
 ) -> Counts:
+    """`cohorts` has the cohort, and the same as the model of any competing events sees it."""
+    cohort, *others = cohorts
     whole, flow = cohort.census(), cohort.flow
     patients, events = np.array([(fold.patients, fold.events) for fold in cohort.folds.values()]).T
+    competing = np.array([sum(other.folds[k].events for other in others) for k in cohort.folds])
+    held_out = np.column_stack([patients, events, competing, patients - events - competing])
+    total = held_out.sum(axis=0)
     # Each fold is the total less its training patients, so a column of the fold table is hidden whole.
-    hide_sizes = threshold.small(patients)
-    hide_outcomes = hide_sizes or threshold.small(events, patients - events)
+    hide_sizes, hide_outcomes = threshold.small(patients), threshold.small(held_out)
     # Folds that were dealt evenly are the total divided by their number.
     dealt = folds.fold_column is None
     hide_size = threshold.small(whole.patients) or (hide_sizes and dealt)
-    hide_outcome = hide_size or threshold.small(whole.events, whole.patients - whole.events)
-    hide_outcome |= hide_outcomes and dealt and folds.stratified
+    hide_outcome = hide_size or threshold.small(total)
+    hide_outcome |= dealt and folds.stratified and threshold.small(events, patients - events)
 
-    def group(size: int, outcomes: int, no_size: bool, no_outcomes: bool) -> Group:
-        split = (None, None) if no_outcomes else (int(outcomes), int(size - outcomes))
-        return Group(None if no_size else int(size), *split)
+    def group(counts: np.ndarray, no_size: bool, no_outcomes: bool) -> Group:
+        size, *outcomes = counts.tolist()
+        return Group(None if no_size else size, *([None] * 3 if no_outcomes else outcomes))
 
-    def by_fold(sizes: np.ndarray, outcomes: np.ndarray) -> dict[int, Group]:
-        return {k: group(n, e, hide_sizes, hide_outcomes) for k, n, e in zip(cohort.folds, sizes, outcomes)}
+    def by_fold(counts: np.ndarray) -> dict[int, Group]:
+        return {k: group(row, hide_sizes, hide_outcomes) for k, row in zip(cohort.folds, counts)}
 
     hide_rows = hide_size or threshold.small(whole.rows - whole.patients)
     return Counts(
-        total=group(whole.patients, whole.events, hide_size, hide_outcome),
-        held_out=by_fold(patients, events),
-        training=by_fold(whole.patients - patients, whole.events - events),
+        total=group(total, hide_size, hide_outcome),
+        held_out=by_fold(held_out),
+        training=by_fold(total - held_out),
         extract_rows=None if hide_rows or threshold.small(flow.dropped_rows) else flow.extract_rows,
         dropped_rows=threshold.mask(flow.dropped_rows),
         rows=None if hide_rows else whole.rows,

@@ -1,10 +1,14 @@
 """All that the page shows. A hidden figure is None, be it a small count or a companion that would give one away."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lsa_duck.disclosure.assessment import AssessmentView
+from lsa_duck.disclosure.drift import DriftView
+from lsa_duck.disclosure.equation import Equation
 from lsa_duck.disclosure.measures import Measures
+from lsa_duck.disclosure.preprocessing import Row
+from lsa_duck.disclosure.samples import Samples
 from lsa_duck.disclosure.stages import ExactFit, StageView
 from lsa_duck.disclosure.terms import Term
 from lsa_duck.disclosure.threshold import Threshold
@@ -19,6 +23,7 @@ QUERY = "YOUR QUERY"  # stands for a query, which may hold ids or dates
 class Group(NamedTuple):
     patients: int | None
     events: int | None
+    competing: int | None
     censored: int | None
 
 
@@ -40,17 +45,19 @@ class Counts:
         return any(group.events is None for group in self.held_out.values())
 
 
-class Moments(NamedTuple):
-    mean: float
-    sd: float | None  # None for a share of patients, whose SD would only add digits to it
-    places: int
-    step: float = 0.0  # to which a share is rounded
+@dataclass(frozen=True)
+class Cause:
+    """The model of the event, or that of all competing events together."""
 
-
-class Row(NamedTuple):
-    name: str
-    label: str
-    cells: Sequence[str | int | float | Moments | None]  # by fit, with that of all patients last
+    title: str | None  # None if it is the only one
+    stages: list[StageView]
+    terms: list[Term]
+    block_penalty_factors: dict[str, float | None] | None
+    comparison: ExactFit | None
+    supplied: Supplied | None
+    set_aside: dict[str, str]  # by the fit to all patients, with the reason
+    robust: bool  # whether its intervals are
+    drift: DriftView | None
 
 
 @dataclass(frozen=True)
@@ -61,15 +68,30 @@ class ReportData:
     audit: Audit
     counts: Counts
     roles: set[str]  # the cohort's, such as patient and entry
-    stages: list[StageView]
-    terms: list[Term]
-    block_penalty_factors: dict[str, float | None] | None
-    comparison: ExactFit | None
-    supplied: Supplied | None
+    strata: int
+    causes: list[Cause]
+    assessments: list[AssessmentView]  # the hold-out's first
     measures: Measures
+    samples: Samples
+    equation: Equation
     rules: list[Row]
     moments: list[Row]
-    set_aside: dict[str, str]  # by the fit to all patients, with the reason
     provenance: Provenance
     results_digest: str  # the SHA-256 of results.json
+    stamp: Stamp
+
+
+@dataclass(frozen=True)
+class ValidationData:
+    """All that the page of `validate` shows."""
+
+    method: str
+    study: Study
+    threshold: Threshold
+    roles: set[str]
+    strata: int  # of the model
+    dropped_rows: int | None
+    assessments: list[AssessmentView]
+    samples: Samples
+    model_digest: str  # the SHA-256 of model.json
     stamp: Stamp

@@ -48,8 +48,8 @@ class Exposure:
         return sparse
 
 
-def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold, *, fitted: bool = True) -> Exposure:
-    """`recipe` is that of all patients. Few events matter only if a model was `fitted` to them."""
+def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Exposure:
+    """`recipe` is that of all patients."""
     variables = list(cohort.variables.values())
     exposure = Exposure({v.name: 0 for v in variables if v.has_missing})
     exposure.numbers = {v.name for v in variables if v.kind == "number"}
@@ -67,8 +67,7 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold, *, fitte
     tally = count_cells(cohort, cells, _numbers(cohort, recipe, ranges))
 
     def few(cells: list[Cell]) -> bool:
-        counted = [tally.patients, tally.events] if fitted else [tally.patients]
-        return threshold.small([counts[cell] for cell in cells for counts in counted])
+        return threshold.small([counts[cell] for cell in cells for counts in (tally.patients, tally.events)])
 
     patients = cohort.census().patients
     parts = {part for column in recipe.columns for part in column.parts}

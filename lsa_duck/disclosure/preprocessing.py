@@ -5,10 +5,10 @@ and the differences between the folds single out a few patients.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from lsa_duck.cohort.cohort import Cohort, Variable
-from lsa_duck.disclosure.data import Moments, Row
 from lsa_duck.disclosure.exposure import Exposure
 from lsa_duck.disclosure.labels import Labels
 from lsa_duck.disclosure.threshold import Threshold
@@ -18,10 +18,24 @@ from lsa_duck.stored.results import Stage
 ABSENT = "–"
 
 
+class Moments(NamedTuple):
+    mean: float
+    sd: float | None  # None for a share of patients, whose SD would only add digits to it
+    places: int
+    step: float = 0.0  # to which a share is rounded
+
+
+class Row(NamedTuple):
+    name: str
+    label: str
+    cells: Sequence[str | int | float | Moments | None]  # by fit, with that of all patients last
+
+
 def rule_rows(
     cohort: Cohort,
     recipes: list[Recipe],
     unseen: dict[str, int],
+    patients: int | None,
     exposure: Exposure,
     threshold: Threshold,
     label: Labels,
@@ -31,7 +45,7 @@ def rule_rows(
     for name, variable in cohort.variables.items():
         rules = [recipe.rule(name) for recipe in recipes]
         if variable.kind in ("flag", "number"):
-            shown = [learned_values(variable, recipe, exposure, threshold) for recipe in recipes]
+            shown = [learned_values(variable, recipe, patients, exposure, threshold) for recipe in recipes]
             rows += (Row(label(name), *row) for row in _number_rules(variable, shown))
             continue
         rows += _factor_rules(name, rules, label) if variable.kind == "factor" else _encoder_rules(name, rules)
@@ -55,20 +69,22 @@ def moment_rows(
     """Each model column's mean and SD. `patients` is None if it is hidden: a mean's digits would give it away."""
 
     def cell(column: Column | None) -> str | Moments | None:
-        if column is None:
-            return ABSENT
-        if not threshold.active:
-            return Moments(column.mean, column.sd, 3 - math.floor(math.log10(column.sd)))
-        part, *others = column.parts
-        # An interaction's mean, less its margins', counts the cells of a cross table. A bend's is that of a tail.
-        if others or part.kind == "spline" or patients is None or (part.variable, "moments") in exposure.statistics:
-            return None
-        is_share = part.kind != "encoding" and not (part.kind == "value" and part.variable in exposure.numbers)
-        return rounded_moments(column.mean, None if is_share else column.sd, patients, threshold)
+        return moments_of(column, patients, exposure, threshold) if column else ABSENT
 
     by_name = [{column.name: column for column in recipe.columns} for recipe in recipes]
     names = dict.fromkeys(name for columns in by_name[::-1] for name in columns)
     return [Row(label(name), "", [cell(columns.get(name)) for columns in by_name]) for name in names]
+
+
+def moments_of(column: Column, patients: int | None, exposure: Exposure, threshold: Threshold) -> Moments | None:
+    if not threshold.active:
+        return rounded_moments(column.mean, column.sd, 1, threshold)
+    part, *others = column.parts
+    # An interaction's mean, less its margins', counts the cells of a cross table. A bend's is that of a tail.
+    if others or part.kind == "spline" or patients is None or (part.variable, "moments") in exposure.statistics:
+        return None
+    is_share = part.kind != "encoding" and not (part.kind == "value" and part.variable in exposure.numbers)
+    return rounded_moments(column.mean, None if is_share else column.sd, patients, threshold)
 
 
 def rounded_moments(mean: float, sd: float | None, patients: int, threshold: Threshold) -> Moments | None:
@@ -97,17 +113,22 @@ def rounded_quantile(value: float, sd: float = math.inf) -> float:
 
 
 def learned_values(
-    variable: Variable, recipe: Recipe, exposure: Exposure, threshold: Threshold
+    variable: Variable, recipe: Recipe, patients: int | None, exposure: Exposure, threshold: Threshold
 ) -> dict[str, float | None]:
     """A number's fill, low, high, knot 0, knot 1, ..., as far as it has them, and as they may be shown."""
     name, rule = variable.name, recipe.rule(variable.name)
-    sd = next((column.sd for column in recipe.columns if column.name == name), math.inf)
+    column = next((column for column in recipe.columns if column.name == name), None)
 
     def shown(statistic: str, value: float) -> float | None:
         given = statistic.startswith("knot") and not isinstance(variable.knots, int)
         if given or not threshold.active or (name, statistic) in exposure.shared:
             return float(value)
-        return None if (name, statistic) in exposure.statistics else rounded_quantile(value, sd)
+        if statistic == "fill" and variable.settings.missing != "median":
+            moments = column and moments_of(column, patients, exposure, threshold)
+            return value if variable.settings.missing == "zero" else moments.mean if moments else None
+        if (name, statistic) in exposure.statistics:
+            return None
+        return rounded_quantile(value, column.sd if column else math.inf)
 
     values = {"fill": rule.fill if variable.has_missing else None, "low": rule.low, "high": rule.high}
     values |= {f"knot {j}": knot for j, knot in enumerate(rule.knots or [])}
