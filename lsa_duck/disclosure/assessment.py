@@ -65,8 +65,10 @@ class AssessmentView:
         figures = (figure for group in self.groups for figure in group.figures.values())
         return [reason for reason in dict.fromkeys(figure.reason for figure in figures) if reason not in ("", WITHHELD)]
 
-    def keys(self, time: float) -> list[tuple[str, float | None, float | None]]:
-        return [key for key in self.groups[0].figures if key[1] == time]
+    def measures(self, times: list[float]) -> list[tuple[str, float | None]]:
+        """Those given at these horizons, each with its threshold."""
+        keys = dict.fromkeys((measure, risk) for measure, time, risk in self.groups[0].figures if time in times)
+        return sorted(keys, key=lambda key: key[1] or 0)
 
 
 def performance_table(assessments: Iterable[Assessment], suppress_below: int) -> list[tuple[str | float | None, ...]]:

@@ -122,7 +122,9 @@ def _cause(
         for name, rule in recipe.rules.items()
         if rule.knots
     }
-    knots = {name: [value for key, value in values.items() if key.startswith("knot")] for name, values in learned.items()}
+    knots = {
+        name: [value for key, value in values.items() if key.startswith("knot")] for name, values in learned.items()
+    }
     return Cause(
         title=title,
         stages=[stage_view(stage, sparse, label, hide_floor=hide_floor) for stage in results.stages],

@@ -93,7 +93,9 @@ def _baselines(
         hazards = curve.at(times.tolist()) * factors
         for j in sorted({*shown, *range(len(horizons))}, key=times.__getitem__):
             if shown or stratum is None:
-                yield BaselineRow(stratum, float(times[j]), hazards[j].tolist() if j in shown else None)
+                yield BaselineRow(
+                    stratum, float(times[j]), [float(f"{h:.6g}") for h in hazards[j]] if j in shown else None
+                )
 
 
 def _counts(cohort: Cohort, times: np.ndarray) -> np.ndarray:

@@ -135,14 +135,18 @@ def learned_values(
     return {statistic: shown(statistic, value) for statistic, value in values.items() if value is not None}
 
 
+def learned_name(statistic: str) -> str:
+    names = {"fill": "missing values become", "low": "lower limit", "high": "upper limit"}
+    return names.get(statistic) or f"knot {int(statistic.split()[1]) + 1}"
+
+
 def _number_rules(variable: Variable, by_fit: list[dict[str, float | None]]) -> Iterator[tuple[str, list]]:
     how = variable.settings.missing
-    labels = {"fill": f"missing values become ({how})", "low": "lower limit", "high": "upper limit"}
     for statistic in dict.fromkeys(statistic for values in by_fit for statistic in values):
         cells: list[str | float | None] = [values.get(statistic, ABSENT) for values in by_fit]
         if statistic == "fill" and how == "mean":  # It is in the table of means, rounded as they are.
             cells = ["the mean"] * len(by_fit)
-        yield labels.get(statistic) or f"knot {int(statistic.split()[1]) + 1}", cells
+        yield learned_name(statistic) + f" ({how})" * (statistic == "fill"), cells
 
 
 def _factor_rules(name: str, rules: list[Rule], label: Labels) -> Iterator[Row]:

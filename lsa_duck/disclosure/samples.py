@@ -84,7 +84,9 @@ def samples_view(
     order = {name: j for j, name in enumerate(levels)}
     keys = sorted(dict.fromkeys(key for cells in by_sample for key in cells), key=lambda key: order[key[0]])
     traits = [
-        Trait(label(name), label.level(name, level), kind, [cells.get((name, level, kind), ABSENT) for cells in by_sample])
+        Trait(
+            label(name), label.level(name, level), kind, [cells.get((name, level, kind), ABSENT) for cells in by_sample]
+        )
         for name, level, kind in keys
     ]
     return Samples({name: _follow_up(sample, threshold) for name, sample in samples.items()}, traits)
@@ -104,7 +106,11 @@ def _follow_up(sample: Characteristics, threshold: Threshold) -> FollowUp:
 
 
 def _cells(
-    variable: Distribution, levels: list[str], sample: Characteristics, hidden: set[tuple[str, str]], threshold: Threshold
+    variable: Distribution,
+    levels: list[str],
+    sample: Characteristics,
+    hidden: set[tuple[str, str]],
+    threshold: Threshold,
 ) -> Iterator[tuple[str, str, Cell]]:
     each = sample.patients / sample.rows  # With start/stop rows, a row is so much of a patient.
     known = each * (sample.rows - variable.missing)

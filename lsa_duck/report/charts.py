@@ -6,17 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
-from lsa_duck.disclosure.measures import Horizon
 from lsa_duck.disclosure.stages import StageView
 from lsa_duck.disclosure.terms import Term
 from lsa_duck.report.axes import extent, hazard_ticks, legend, value_axis
 from lsa_duck.report.canvas import AMBER, BAND, BLUE, FAINT, INK, MUTED, Canvas, inches, label, length, panel, short
-from lsa_duck.report.formats import number, per, time
+from lsa_duck.report.formats import number, per
 
 CURVE_HEIGHT, PATHS_HEIGHT = 3.3, 3.7  # inches
-CALIBRATION_SIZE = (3.4, 3.1)
 LINE_HEIGHT = 0.2
 LONGEST_BESIDE = 2.0  # inches: a longer name gets a line of its own, above its estimate
 LABELLED_PATHS = 12
@@ -160,22 +157,6 @@ def draw_forest(canvas: Canvas, terms: list[Term], among: list[Term], folds: int
     axes.set_xticks(*hazard_ticks(limits, 0.42 / inner))
     label(axes, "Hazard ratio")
     legend(canvas, keys, 3)
-
-
-def draw_calibration(canvas: Canvas, horizon: Horizon, unit: str | None) -> None:
-    """Observed against predicted risk."""
-    axes = panel(canvas, 0.78, 0.55, 0.2, 0.3)
-    predicted, observed, sd = np.array([(g.predicted, g.observed.mean, g.observed.sd) for g in horizon.groups]).T
-    sd = np.nan_to_num(sd)
-    top = min(1.08 * extent(np.append(predicted, observed + sd))[1], 1.0) or 1.0
-    axes.plot([0, top], [0, top], color=MUTED, lw=0.8, ls=(0, (4, 3)))
-    axes.vlines(predicted, observed - sd, observed + sd, color=BLUE, lw=1)
-    axes.plot(predicted, observed, "o", color=BLUE, mec="white", mew=0.6, ms=6)
-    ticks = [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top) if tick <= top]
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks(ticks, [f"{number(100 * tick)}%" for tick in ticks])
-    axes.set(xlim=(0, top), ylim=(0, top))
-    label(axes, "Predicted risk", "Observed (Kaplan–Meier)", short(f"Risk by {time(horizon.time, unit)}", 2.3))
 
 
 def _positions(grid: np.ndarray) -> np.ndarray:

@@ -3,71 +3,82 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from lsa_duck.disclosure.measures import Horizon, Measures
+from lsa_duck.disclosure.assessment import HorizonView
+from lsa_duck.disclosure.drift import DriftView
 from lsa_duck.disclosure.stages import StageView
 from lsa_duck.disclosure.terms import Term
-from lsa_duck.report import charts
+from lsa_duck.report import charts, performance_charts, term_charts
 from lsa_duck.report.canvas import WIDTH, chart_style, inline_svg
 
 SUMMARY_TERMS = 11
 CHARTED_TERMS = 150  # The table lists every term.
+CHARTED_SPLINES = 24
+CHARTED_DRIFTS = 3
 LINES_PER_CHART = 38
 
 
-@dataclass(frozen=True)
 class Figures:
-    summary_terms: Markup
-    summary_count: int  # of the terms in that chart
-    summary_calibration: Markup | None
-    curves: list[list[Markup]]  # for each stage; none if its grid has one value
-    paths: list[Markup | None]
-    forests: list[Markup]
-    calibrations: list[Markup]
+    """Draws the charts of one page, as its templates ask for them."""
 
+    def __init__(self, unit: str | None) -> None:
+        self._unit, self._salts = unit, itertools.count()
 
-def draw_figures(stages: list[StageView], terms: list[Term], measures: Measures, unit: str | None) -> Figures:
-    salts, folds = itertools.count(), len(stages[0].losses)
+    def top(self, terms: list[Term]) -> list[Term]:
+        """The terms of the first screen."""
+        return terms[: math.ceil(SUMMARY_TERMS / charts.lines_per_term(terms[:SUMMARY_TERMS]))]
 
-    def svg(description: str, size: tuple[float, float], draw: Callable[..., None], *arguments: Any) -> Markup:
-        with chart_style(str(next(salts))):
+    def forests(self, terms: list[Term], folds: int) -> list[Markup]:
+        charted = terms[:CHARTED_TERMS]
+        lines = len(charted) * charts.lines_per_term(charted)
+        # In pairs, which stand side by side in a wide window.
+        count = 2 * math.ceil(lines / (2 * LINES_PER_CHART)) if len(charted) > SUMMARY_TERMS else 1
+        rows, about = math.ceil(len(charted) / count), "Hazard ratios, and the folds that selected each term"
+        return [
+            self._svg(about, (WIDTH, charts.forest_height(len(its), charted)), charts.draw_forest, its, charted, folds)
+            for its in (charted[start : start + rows] for start in range(0, len(charted), rows))
+        ]
+
+    def losses(self, stage: StageView) -> list[Markup]:
+        size, draws = (WIDTH, charts.CURVE_HEIGHT), (charts.draw_curve, charts.draw_close_up) * (len(stage.grid) > 1)
+        return [self._svg("Held-out loss along the penalty grid", size, draw, stage) for draw in draws]
+
+    def paths(self, stage: StageView) -> Markup | None:
+        if len(stage.grid) < 2 or not stage.paths:
+            return None
+        return self._svg("Coefficients along the penalty grid", (WIDTH, charts.PATHS_HEIGHT), charts.draw_paths, stage)
+
+    def splines(self, terms: list[Term]) -> list[Markup]:
+        return [
+            self._svg("The hazard ratio along a spline", term_charts.SPLINE_SIZE, term_charts.draw_spline, curve)
+            for curve in [term.curve for term in terms if term.curve][:CHARTED_SPLINES]
+        ]
+
+    def drifts(self, drift: DriftView) -> list[Markup]:
+        about, size = "A hazard ratio by period of follow-up", term_charts.DRIFT_SIZE
+        return [
+            self._svg(about, size, term_charts.draw_drift, effect, drift.cuts, self._unit)
+            for effect in drift.largest[:CHARTED_DRIFTS]
+        ]
+
+    def calibration(self, horizon: HorizonView | None) -> Markup | None:
+        if not horizon or not horizon.risk_groups:
+            return None
+        draw = performance_charts.draw_calibration
+        return self._svg("Observed against predicted risk", performance_charts.SIZE, draw, horizon, self._unit)
+
+    def decisions(self, horizon: HorizonView | None) -> Markup | None:
+        if not horizon or len(horizon.decisions) < 2:
+            return None
+        draw = performance_charts.draw_decisions
+        return self._svg("Net benefit by threshold", performance_charts.SIZE, draw, horizon, self._unit)
+
+    def _svg(self, description: str, size: tuple[float, float], draw: Callable[..., None], *arguments: Any) -> Markup:
+        with chart_style(str(next(self._salts))):
             figure = Figure(size, dpi=72, frameon=False)
             draw(figure, *arguments)
             return inline_svg(figure, description)
-
-    def forest(shown: list[Term], among: list[Term]) -> Markup:
-        size = (WIDTH, charts.forest_height(len(shown), among))
-        return svg(
-            "Hazard ratios, and the folds that selected each term", size, charts.draw_forest, shown, among, folds
-        )
-
-    def calibration(horizon: Horizon) -> Markup:
-        return svg("Observed against predicted risk", charts.CALIBRATION_SIZE, charts.draw_calibration, horizon, unit)
-
-    def curves(stage: StageView) -> list[Markup]:
-        size, description = (WIDTH, charts.CURVE_HEIGHT), "Held-out loss along the penalty grid"
-        return [svg(description, size, draw, stage) for draw in (charts.draw_curve, charts.draw_close_up)]
-
-    def paths(stage: StageView) -> Markup:
-        return svg("Coefficients along the penalty grid", (WIDTH, charts.PATHS_HEIGHT), charts.draw_paths, stage)
-
-    charted = terms[:CHARTED_TERMS]
-    lines = charts.lines_per_term(charted)
-    top = terms[: math.ceil(SUMMARY_TERMS / charts.lines_per_term(terms[:SUMMARY_TERMS]))]
-    # In pairs, which stand side by side in a wide window.
-    count = 2 * math.ceil(len(charted) * lines / (2 * LINES_PER_CHART)) if len(charted) > SUMMARY_TERMS else 1
-    rows = math.ceil(len(charted) / count)
-    return Figures(
-        summary_terms=forest(top, top),
-        summary_count=len(top),
-        summary_calibration=calibration(measures.headline) if measures.headline and measures.calibrated else None,
-        curves=[curves(stage) if len(stage.grid) > 1 else [] for stage in stages],
-        paths=[paths(stage) if len(stage.grid) > 1 and stage.paths else None for stage in stages],
-        forests=[forest(charted[start : start + rows], charted) for start in range(0, len(charted), rows)],
-        calibrations=list(map(calibration, measures.calibrated)),
-    )

@@ -46,6 +46,24 @@ def cell(value: str | int | float | Moments | None) -> str:
     return value if isinstance(value, str) else number(value, 5) if isinstance(value, float) else count(value)
 
 
+def trait(value: Moments | list[float] | str | None) -> str:
+    if isinstance(value, list):
+        lower, median, upper = (number(quartile, 5) for quartile in value)
+        return f"{median} ({lower} to {upper})"
+    if isinstance(value, Moments) and value.sd is None:
+        ends = {0.0: f"< {percent(value.step)}", 1.0: f"> {percent(1 - value.step)}"}
+        return ends.get(value.mean, percent(value.mean))
+    return cell(value)
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 4)}%"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else fixed(p)
+
+
 def time(value: float, unit: str | None) -> str:
     if unit is None:
         return f"time {number(value, 6)}"

@@ -1,4 +1,4 @@
-"""report.html from a finished run: what is stamped on it once, and how it is drawn at any time."""
+"""The pages and their tables: what is stamped on them once, and how they are drawn at any time."""
 
 import hashlib
 import re
@@ -11,10 +11,12 @@ import matplotlib
 from lsa_duck import __version__
 from lsa_duck.cohort import simulate
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.disclosure.clear import clear
+from lsa_duck.disclosure.clear import Findings, clear
 from lsa_duck.disclosure.data import QUERY
+from lsa_duck.disclosure.validation import clear_validation
 from lsa_duck.extract.table import Extract
-from lsa_duck.report.render import render_report
+from lsa_duck.report.render import render_report, render_validation
+from lsa_duck.report.tables import HEADERS, table_files
 from lsa_duck.settings.study import Study, bare_address
 from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.drift import Drift
@@ -23,6 +25,7 @@ from lsa_duck.stored.performance import Assessment, Performance
 from lsa_duck.stored.results import Results
 from lsa_duck.stored.stamp import Stamp
 
+TABLES = tuple(HEADERS)
 MOST_FILES = 4  # named one by one: a partitioned folder's names can hold ids or dates too
 
 
@@ -44,7 +47,7 @@ def page_files(
     audit: Audit,
     performance: Performance,
     stamp: Stamp,
-    model: Model | None = None,
+    model: Model,
     test: tuple[Cohort, Assessment] | None = None,
     drift: Drift | None = None,
 ) -> dict[str, bytes]:
@@ -52,12 +55,25 @@ def page_files(
 
     `results` is as results.json holds it, and `test` is the hold-out.
     """
-    return {"report.html": render_report(clear(cohort, results, audit, performance, stamp)).encode()}
+    data = clear(Findings(cohort, results, audit, performance, stamp, model, test, drift))
+    return {"report.html": render_report(data).encode()} | table_files(data)
 
 
 def draw_page(*stored: Any, **named: Any) -> str:
     """report.html alone, from the arguments of `page_files`."""
     return page_files(*stored, **named)["report.html"].decode()
+
+
+def validation_files(
+    cohort: Cohort, model: Model, assessment: Assessment, study: Study, stamp: Stamp
+) -> dict[str, bytes]:
+    """validation.html and its cleared tables. `cohort` is the new patients."""
+    data = clear_validation(cohort, model, assessment, study, stamp)
+    return {"validation.html": render_validation(data).encode()} | table_files(data)
+
+
+def draw_validation(cohort: Cohort, model: Model, assessment: Assessment, study: Study, stamp: Stamp) -> str:
+    return validation_files(cohort, model, assessment, study, stamp)["validation.html"].decode()
 
 
 def drawing_versions() -> dict[str, str]:
