@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -29,14 +30,14 @@ TABLES = tuple(HEADERS)
 MOST_FILES = 4  # named one by one: a partitioned folder's names can hold ids or dates too
 
 
-def stamp(extract: Extract, study: Study, folder: Path) -> Stamp:
+def stamp(extract: Extract, study: Study, folder: Path, command: Sequence[str] = ("report",)) -> Stamp:
     query = study.source.query
     description = bare_address(extract.description.replace(query, QUERY) if query else extract.description)
     return Stamp(
         date=datetime.now(UTC).date().isoformat(),
         extract=description,
         digests=file_digests(extract.files),
-        command=["python", "-m", "lsa_duck", "report", *_argument(extract, description, study), "--out", str(folder)],
+        command=["python", "-m", "lsa_duck", *command, *_argument(extract, description, study), "--out", str(folder)],
         versions=drawing_versions(),
     )
 

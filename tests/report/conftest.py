@@ -1,14 +1,18 @@
+import io
 import re
 from html.parser import HTMLParser
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 from lsa_duck.cli.main import app
 from lsa_duck.cohort.load import load_cohort
+from lsa_duck.evaluate.evaluation import evaluate
 from lsa_duck.evaluate.performance import measure_performance
-from lsa_duck.run.page import draw_page, stamp
+from lsa_duck.inference.drift import proportional_hazards
+from lsa_duck.run.page import page_files, stamp
 from lsa_duck.run.pipeline import open_source, run_study
 from lsa_duck.settings.study import make_study
 from lsa_duck.stored.checks import Audit, Check
@@ -18,9 +22,9 @@ from lsa_duck.stored.results import Results
 class Page(HTMLParser):
     """A report as a reader meets it: its text, its table rows, its charts' labels and its elements."""
 
-    def __init__(self, html, results=None):
+    def __init__(self, html, results=None, files=None):
         super().__init__()
-        self.html, self.results = html, results
+        self.html, self.results, self.files = html, results, files or {}
         self.elements, self.rows, self.labels, self.blocks = [], [], [], {}
         self._pieces, self._open = [], {}
         self.feed(html)
@@ -54,9 +58,20 @@ class Page(HTMLParser):
         """The other cells of the last row that starts so."""
         return [row[1:] for row in self.rows if row[0] == first][-1]
 
+    def table(self, name):
+        """One of the CSV files that come with it, as text."""
+        return pd.read_csv(io.BytesIO(self.files[name]), dtype=str, keep_default_na=False)
+
+    def section(self, name):
+        return Page(self.html.partition(f'<section id="{name}">')[2].partition("</section>")[0])
+
+    def holds(self, text):
+        """Whether the page or any of its files does."""
+        return any(text in content.decode() for content in self.files.values()) or text in self.text
+
     def _term(self, name):
         named = (row for row in self.rows if name in (row[0], row[0].partition(" (per ")[0]))
-        return next(row for row in named if any(re.fullmatch(r"\d+ of \d+", cell) for cell in row))
+        return next(row for row in named if any(re.fullmatch(r"\d+ of \d+|forced in", cell) for cell in row))
 
     def term(self, name):
         """The other cells of its row in the model's table."""
@@ -85,14 +100,21 @@ def check():
 def report():
     """The Page of a study with a made-up audit: these `checks`, or this `audit`. `alter` changes the results first."""
 
-    def make(data, checks=(), audit=None, alter=lambda results: None, **settings):
+    def make(data, checks=(), audit=None, alter=lambda results: None, drift=False, **settings):
         study, audit = make_study(settings), audit or Audit(list(checks), [], {"score": "select 1 < 2"})
         with open_source(data, study) as source:
-            results, cohort = run_study(source, study).results, load_cohort(source, study)
-            performance = measure_performance(cohort, results)
+            run, cohort = run_study(source, study), load_cohort(source, study)
+            results, performance, test = run.results, measure_performance(cohort, run.results), None
+            if source.test:
+                held_out = load_cohort(source.test, study, with_folds=False)
+                test = held_out, evaluate(run.model, held_out, sample="test", horizons=performance.horizons)
+            moved = proportional_hazards(cohort, results) if drift else None
             alter(results)
             stamped = stamp(source.extract, study, Path("out"))
-            return Page(draw_page(cohort, results, audit, performance, stamped), results)
+            files = page_files(cohort, results, audit, performance, stamped, run.model, test, moved)
+            page = Page(files["report.html"].decode(), results, files)
+            page.model = run.model
+            return page
 
     return make
 

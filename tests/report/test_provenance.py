@@ -79,8 +79,9 @@ def test_the_stored_run_draws_the_same_page(tmp_path):
     data = synthetic().assign(region=lambda frame: (frame.index % 3).astype(str), lab=lambda frame: frame.n1**2)
     study = make_study({"winsorize": 0.05, "compare_exact": True, "horizons": [20, 149]})
     with open_source(data, study) as source:
-        results, cohort = run_study(source, study).results, load_cohort(source, study)
-        others = (Audit([], []), measure_performance(cohort, results), stamp(source.extract, study, tmp_path))
+        run, cohort = run_study(source, study), load_cohort(source, study)
+        results, model = run.results, run.model
+        others = (Audit([], []), measure_performance(cohort, results), stamp(source.extract, study, tmp_path), model)
         (tmp_path / "results.json").write_bytes(results.to_json())
         stored = [storage.from_builtins(json.loads(storage.to_json(part)), type(part)) for part in others]
         again = draw_page(load_cohort(source, study), Results.load(tmp_path / "results.json"), *stored)
