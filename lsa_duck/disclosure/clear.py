@@ -73,6 +73,7 @@ def clear(found: Findings) -> ReportData:
     if performance.assessment:
         hide_counts = counts.total.events is None
         assessments.append(assessment_view(performance.assessment, threshold, hide_counts=hide_counts))
+    horizons = list({*performance.horizons, *(test[1].horizons if test else [])})
     return ReportData(
         method=results.title,
         study=public_study(study, cohort),
@@ -85,7 +86,7 @@ def clear(found: Findings) -> ReportData:
         assessments=assessments,
         measures=summarise(performance, threshold, hide_folds=counts.folds_hidden),
         samples=_samples(found, exposure, counts, threshold, label),
-        equation=equation_of(cohort, model, performance.horizons, patients, exposure, threshold, label),
+        equation=equation_of(cohort, model, horizons, patients, exposure, threshold, label),
         rules=rule_rows(cohort, recipes, unseen_rows(results.stages), patients, exposure, threshold, label),
         moments=moment_rows(recipes, patients, exposure, threshold, label),
         provenance=structs.replace(

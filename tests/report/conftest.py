@@ -112,9 +112,7 @@ def report():
             alter(results)
             stamped = stamp(source.extract, study, Path("out"))
             files = page_files(cohort, results, audit, performance, stamped, run.model, test, moved)
-            page = Page(files["report.html"].decode(), results, files)
-            page.model = run.model
-            return page
+            return Page(files["report.html"].decode(), results, files)
 
     return make
 
@@ -130,6 +128,7 @@ def written(tmp_path_factory):
         CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
         page = Page((folder / "run/report.html").read_text(encoding="utf-8"), Results.load(folder / "run/results.json"))
         page.folder = folder / "run"
+        page.files = {path.name: path.read_bytes() for path in page.folder.glob("*.csv")}
         return page
 
     return make

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from support import synthetic
 
-from lsa_duck.disclosure.measures import risk_groups
+from lsa_duck.disclosure.assessment import risk_groups
+from lsa_duck.disclosure.condition import public_condition
 from lsa_duck.disclosure.threshold import Threshold
-from lsa_duck.stored.performance import Calibration
+from lsa_duck.stored.performance import RiskGroups, Tally
 
 HIDDEN = "hidden"
 
@@ -42,7 +43,7 @@ def test_no_id_date_or_extreme_value_is_on_the_page(report):
     assert not any(str(patient) in page.text for patient in data.patient_id)
     assert not re.search(r"19\d\d-\d\d|8,?642|97,?5\d\d", page.text)
     assert page.row("n1") == [HIDDEN]  # one patient makes its SD
-    assert "Brier score at 30 days" in page.text and "149 days" not in page.text
+    assert "Brier score at 30 days" in page.text and "Brier score at 149" not in page.text
 
 
 def test_a_few_dropped_rows_cannot_be_had_by_subtraction(report):
@@ -140,11 +141,28 @@ def test_the_threshold_is_an_option(report):
     assert len(off.row("n0")) == 6 and "Suppression is off" in off.text and 'class="hidden"' not in off.html
 
 
-def test_deciles_with_few_events_or_survivors_are_merged():
-    risk = np.full((2, 10), 0.5)
-    events = np.array([[0, 1, 5, 6, 9, 9, 9, 9, 9, 9]] * 2)
-    at_risk = np.array([[9, 9, 9, 9, 9, 9, 9, 9, 9, 2]] * 2)
-    calibration = Calibration(1.0, risk, risk, events, at_risk)
-    assert risk_groups(calibration, events, Threshold(11)) == [[0, 1, 2], [3], [4], [5], [6], [7], [8, 9]]
-    assert risk_groups(calibration, events, Threshold(500)) == []
-    assert len(risk_groups(calibration, events, Threshold(0))) == 10
+def test_tenths_with_few_events_or_survivors_are_merged():
+    risk, events = np.linspace(0.05, 0.95, 10), np.array([0, 2, 10, 12, 18, 18, 18, 18, 18, 18])
+    tally = Tally(np.full(10, 40), events, np.zeros(10), np.array([18] * 9 + [4]))
+    tenths = RiskGroups(risk, risk, risk - 0.04, risk + 0.04, tally)
+    groups = risk_groups(tenths, [], Threshold(11))
+    assert [group.tenths for group in groups] == ["1–3", "4", "5", "6", "7", "8", "9–10"]
+    assert groups[-1][1:] == pytest.approx((0.9, 0.9, 0.9 - 0.04 / 2**0.5, 0.9 + 0.04 / 2**0.5))
+    assert risk_groups(tenths, [], Threshold(500)) == []
+    assert len(risk_groups(tenths, [], Threshold(0))) == 10
+    # Since an earlier horizon, each tenth has had three events at most.
+    earlier = RiskGroups(risk, risk, risk, risk, Tally(tally.patients, np.maximum(events - 3, 0), *[np.zeros(10)] * 2))
+    assert [group.tenths for group in risk_groups(tenths, [earlier], Threshold(11))] == ["1–5", "6–10"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "shown"),
+    [
+        ("index_year >= 2020 & score2 < 0.5", "index_year >= 2020 & score2 < 0.5"),
+        ("began >= '2020-03-14' | began > 2020-03-14 | day > 20200314", "began >= ? | began > ? | day > ?"),
+        ("site in ('it''s', \"Zembla\", 17) or `ward 9` == 4", "site in (??, ?, ?) or `ward 9` == ?"),
+        ("MRN > 812 and age > 65", "MRN > ? and age > ?"),
+    ],
+)
+def test_a_condition_keeps_only_its_short_bounds(condition, shown):
+    assert public_condition(condition, ["mrn"]) == shown

@@ -5,11 +5,9 @@ import numpy as np
 import pytest
 from support import synthetic
 
-from lsa_duck.disclosure.measures import Measures, Spread
-from lsa_duck.disclosure.stages import stage_view
 from lsa_duck.disclosure.terms import Term, ranked_terms
 from lsa_duck.report.canvas import WIDTH, length
-from lsa_duck.report.figures import CHARTED_TERMS, draw_figures
+from lsa_duck.report.figures import CHARTED_TERMS, Figures
 from lsa_duck.report.formats import fixed, number
 from lsa_duck.report.notebook import plot, table_html
 from lsa_duck.stored.checks import Audit
@@ -126,11 +124,11 @@ def test_one_candidate_and_a_model_without_terms(report):
     assert "No term was selected" in page.text and "n1" in page.labels
 
 
-def test_a_thousand_terms_chart_only_the_first(page, parse):
+def test_a_thousand_terms_chart_only_the_first(parse):
     terms = [Term(f"{'long name ' * 9}{j}", None, 1.0, 1 / (j + 1), j % 6, 1 / (j + 1), 50.0) for j in range(1000)]
-    unknown = Spread.of(np.full(5, np.nan))
-    figures = draw_figures([stage_view(page.results.stages[0])], terms, Measures(unknown, unknown, [], 0), None)
-    names = [label for chart in figures.forests for label in parse(chart).labels if label.startswith("long")]
+    names = [
+        label for chart in Figures(None).forests(terms, 5) for label in parse(chart).labels if label.startswith("long")
+    ]
     assert len(set(names)) == CHARTED_TERMS and max(map(length, names)) < WIDTH
 
 
@@ -165,7 +163,7 @@ def test_a_costs_hazard_ratio_is_for_a_round_step(report):
 @pytest.mark.parametrize(("settings", "words"), [({}, "time 1"), ({"time_unit": "years"}, "1 year")])
 def test_times_have_their_unit(report, settings, words):
     page = report(synthetic().assign(time=lambda frame: frame.time / 40), horizons=[1], **settings)
-    assert f"Risk by {words}" in page.labels and page.text.count(f"Brier score at {words} ") == 2
+    assert f"Risk by {words}" in page.labels and f"At {words} " in page.text and f"Brier score at {words} " in page.text
     assert ("--time-unit names" in page.text) == (not settings)
 
 

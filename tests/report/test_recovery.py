@@ -194,3 +194,126 @@ def test_the_audits_statements_hold_no_rare_label_and_no_limit(written, tmp_path
     statements = " ".join(text for name, text in page.blocks.items() if str(name).startswith("sql-"))
     assert all(secret in runnable for secret in ("Zembla", "B20_rare", limit))
     assert "Zembla" not in page.html and "B20_rare" not in page.html and limit not in statements
+
+
+@pytest.fixture(scope="module")
+def planted(report):
+    """One study with few patients behind a knot, a stratum, subgroups, a period and a hold-out's figures: bare, and cleared."""
+    data = synthetic(PATIENTS + 300, flags=1, numbers=2).assign(year=lambda frame: 2010 + (frame.index >= PATIENTS))
+    data["site"] = np.where(carriers(data, 4, 3), "Zembla", np.where(data.index % 2, "north", "south"))
+    data.loc[carriers(data, 5, 60, skip=10) == 1, "site"] = "quiet"
+    data["arm"] = np.where(carriers(data, 3, 2, skip=80), "Lonely", np.array(["a", "a", "b", "b", "c"])[data.index % 5])
+    data["wide"], data["narrow"] = carriers(data, 154, 153, skip=90), carriers(data, 150, 150, skip=90)
+    data["seldom"] = carriers(data, 21, 40, skip=250)
+    data["dose"] = np.where(carriers(data, 5, 25, skip=300), 5, 0) + np.random.RandomState(2).rand(len(data))
+    data["lab"] = (4321 + 7 * data.n1).where((data.index < PATIENTS) | (data.index % 15 == 0)).abs() ** 1.01
+    data["cost"] = np.random.RandomState(1).lognormal(8, 0.5, len(data)).round(2)
+    data.loc[PATIENTS, "cost"] = 450_000
+    terms = "rcs(n0, 4) + rcs(dose, c(0.1, 3, 5.5)) + seldom + f0 + lab + cost + strata(site)"
+    settings = {"formula": f"Surv(time, event) ~ {terms}", "keep": ["seldom", "f0"], "missing": "median"}
+    settings |= QUICK | {"test_where": "year > 2010", "subgroups": ["arm", "wide", "narrow"], "drift": True}
+    return data, report(data, **settings, **OFF), report(data, **settings)
+
+
+def cells(page, file, **wanted):
+    table = page.table(file)
+    return table[(table[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+
+
+def test_the_patients_value_at_a_knot(planted, report):
+    data, bare, page = planted
+    exact = np.quantile(data.n0[:PATIENTS], [0.05, 0.35, 0.65, 0.95])
+    knots = [cells(its, "equation.csv", part="knot", name="rcs(n0, 4)").value.astype(float) for its in (bare, page)]
+    assert knots[0].tolist() == pytest.approx(exact) and knots[1].tolist() == pytest.approx(exact, abs=0.05)
+    assert not any(page.holds(f"{abs(knot):.4f}") for knot in exact)
+    few = report(synthetic(150), formula="Surv(time, event) ~ rcs(n0, 4)", keep=["n0"], **QUICK)
+    assert [few.row(f"rcs(n0, 4) knot {j}") == ["hidden"] for j in (1, 2, 3, 4)] == [True, False, False, True]
+    assert "needs a hidden value" in few.text
+
+
+def test_the_events_beyond_a_knot(planted):
+    """The band of a bend that five events support is as wide as five events make it."""
+    assert [its.labels.count("unpenalised, 95%") for its in planted[1:]] == [2, 1]
+
+
+def test_the_events_of_a_stratum(planted):
+    data, bare, page = planted
+    quiet = data[data.site == "quiet"]
+
+    def events(page):
+        """The baseline hazard, times about the patients at risk."""
+        found = cells(page, "equation.csv", part="baseline", name="site=quiet").value.tolist()
+        found += cells(page, "equation.csv", part="baseline", name="quiet").value.tolist()
+        return [float(hazard) * np.mean([len(quiet), (quiet.time > 50).sum()]) for hazard in found]
+
+    assert events(bare) == pytest.approx([((quiet.time <= 50) & (quiet.event == 1)).sum()], abs=1.5)
+    assert events(page) == [] and page.holds("north")
+    assert bare.holds("Zembla") and not page.holds("Zembla")
+
+
+def sizes(page, column):
+    table = cells(page, "follow_up.csv", sample="training").set_index("group").patients
+    return {name: int(size) for name, size in table.items() if name.startswith(column) and size != "hidden"}
+
+
+def test_a_subgroup_from_its_complement(planted):
+    _, bare, page = planted
+    assert PATIENTS - sum(size for name, size in sizes(bare, "arm").items() if "Lonely" not in name) == 5
+    assert list(sizes(page, "arm")) == ["arm=a", "arm=b"] and not page.holds("Lonely")
+    # The measures go too: observed over expected has an interval that counts a group's events.
+    rows = cells(page, "performance.csv", sample="out_of_fold", measure="observed_expected").set_index("group")
+    assert [bool(rows.estimate[name]) for name in ("arm=a", "arm=c", "arm=(rare level 1)")] == [True, False, False]
+    assert rows.reason["arm=c"].startswith("hidden")
+
+
+def test_the_patients_in_whom_two_subgroups_differ(planted):
+    _, bare, page = planted
+    assert sizes(bare, "wide")["wide=1"] - sizes(bare, "narrow")["narrow=1"] == 7
+    assert len(sizes(page, "wide")) == 2 and sizes(page, "narrow") == {}
+
+
+def test_a_flags_events_in_one_period(planted):
+    """Its ratio in a period, times its share of the patients, is about its share of that period's events."""
+    bare, page = (its.section("hazards") for its in planted[1:])
+    assert len(numbers(" ".join(bare.row("seldom")[1:4]))) == 3
+    assert page.row("seldom")[:4] == ["hidden"] * 4 and "seldom" not in page.labels
+    assert "hidden" not in page.row("f0") + page.row("seldom")[4:] + planted[2].term("seldom")
+
+
+def test_a_hold_outs_largest_cost_and_few_known_values(planted):
+    data, bare, page = planted
+
+    def figure(page, variable, statistic):
+        return cells(page, "characteristics.csv", sample="test", variable=variable, statistic=statistic).value.item()
+
+    assert float(figure(bare, "cost", "sd")) * 300**0.5 == pytest.approx(450_000, rel=0.01)
+    assert figure(page, "cost", "sd") == figure(page, "cost", "mean") == "hidden" != figure(page, "cost", "median")
+    assert float(figure(bare, "lab", "upper_quartile")) == pytest.approx(data.lab[PATIENTS:].quantile(0.75))
+    assert figure(page, "lab", "upper_quartile") == "hidden"
+
+
+def test_the_patients_between_two_thresholds(report):
+    """Net benefit times the patients is those found less the odds times the others, which here is a few patients' step."""
+    data = synthetic(PATIENTS, flags=1, numbers=1).assign(event=1)
+
+    def benefits(**settings):
+        page = report(data, thresholds=[0.5, 0.502], **QUICK, **settings)
+        return [float(value) for value in cells(page, "performance.csv", measure="net_benefit").estimate if value]
+
+    first, second = benefits(**OFF)
+    found = [(tp, fp) for tp in range(PATIENTS) if (fp := round(tp - first * PATIENTS)) >= 0]
+    odds, fewer = 0.502 / 0.498, [(a, b) for a in range(11) for b in range(11 - a) if a + b]
+    assert any(abs(tp - a - odds * (fp - b) - second * PATIENTS) < 1e-6 for tp, fp in found for a, b in fewer)
+    assert benefits() == [first]
+
+
+def test_a_few_censored_patients_beside_competing_events(report):
+    """They are everyone less both kinds of event, and the median follow-up is the time of one of them."""
+    data = synthetic(PATIENTS, flags=1, numbers=1).assign(event=lambda frame: 2 - frame.event)
+    data.loc[:5, ["time", "event"]] = [[777.0 + j, 0] for j in range(6)]
+    settings = QUICK | {"event_value": 1, "competing": [2]}
+    bare, page = (report(data, **settings, **more).table("follow_up.csv").iloc[0] for more in (OFF, {}))
+    assert (
+        int(bare.patients) - int(bare.events) - int(bare.competing) == 6 and 777 <= float(bare.median_follow_up) < 783
+    )
+    assert page.events == page.competing == page.median_follow_up == "hidden"
