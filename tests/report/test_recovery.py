@@ -198,7 +198,7 @@ def test_the_audits_statements_hold_no_rare_label_and_no_limit(written, tmp_path
 
 @pytest.fixture(scope="module")
 def planted(report):
-    """One study with few patients behind a knot, a stratum, subgroups, a period and a hold-out's figures: bare, and cleared."""
+    """A study with few patients behind a knot, a stratum, subgroups, a period and a hold-out: bare, and cleared."""
     data = synthetic(PATIENTS + 300, flags=1, numbers=2).assign(year=lambda frame: 2010 + (frame.index >= PATIENTS))
     data["site"] = np.where(carriers(data, 4, 3), "Zembla", np.where(data.index % 2, "north", "south"))
     data.loc[carriers(data, 5, 60, skip=10) == 1, "site"] = "quiet"
@@ -293,7 +293,7 @@ def test_a_hold_outs_largest_cost_and_few_known_values(planted):
 
 
 def test_the_patients_between_two_thresholds(report):
-    """Net benefit times the patients is those found less the odds times the others, which here is a few patients' step."""
+    """Net benefit times the patients is those found less the odds times the others, and both are whole numbers."""
     data = synthetic(PATIENTS, flags=1, numbers=1).assign(event=1)
 
     def benefits(**settings):
