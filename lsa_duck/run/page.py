@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 
 from lsa_duck import __version__
 from lsa_duck.cohort import simulate
@@ -18,6 +18,8 @@ from lsa_duck.disclosure.validation import clear_validation
 from lsa_duck.extract.table import Extract
 from lsa_duck.report.render import render_report, render_validation
 from lsa_duck.report.tables import HEADERS, table_files
+from lsa_duck.risk.baseline import Hazard
+from lsa_duck.run.pipeline import model_of
 from lsa_duck.settings.study import Study, bare_address
 from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.drift import Drift
@@ -30,14 +32,14 @@ TABLES = tuple(HEADERS)
 MOST_FILES = 4  # named one by one: a partitioned folder's names can hold ids or dates too
 
 
-def stamp(extract: Extract, study: Study, folder: Path, command: Sequence[str] = ("report",)) -> Stamp:
+def stamp(extract: Extract, study: Study, folder: Path) -> Stamp:
     query = study.source.query
     description = bare_address(extract.description.replace(query, QUERY) if query else extract.description)
     return Stamp(
         date=datetime.now(UTC).date().isoformat(),
         extract=description,
         digests=file_digests(extract.files),
-        command=["python", "-m", "lsa_duck", *command, *_argument(extract, description, study), "--out", str(folder)],
+        command=["python", "-m", "lsa_duck", "report", *_argument(extract, description, study), "--out", str(folder)],
         versions=drawing_versions(),
     )
 
@@ -48,7 +50,7 @@ def page_files(
     audit: Audit,
     performance: Performance,
     stamp: Stamp,
-    model: Model,
+    model: Model | None = None,
     test: tuple[Cohort, Assessment] | None = None,
     drift: Drift | None = None,
 ) -> dict[str, bytes]:
@@ -56,6 +58,7 @@ def page_files(
 
     `results` is as results.json holds it, and `test` is the hold-out.
     """
+    model = model or model_of(cohort, results, Hazard(np.ones(1), np.full(1, np.nan), None))
     data = clear(Findings(cohort, results, audit, performance, stamp, model, test, drift))
     return {"report.html": render_report(data).encode()} | table_files(data)
 
