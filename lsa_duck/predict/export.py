@@ -142,7 +142,8 @@ def _fields(
 
 
 def _literals(values: np.ndarray, text: Callable[[str], str] = str) -> list[str]:
-    return list(map({"f": double, "i": str}.get(values.dtype.kind, text), values.tolist()))
+    writers: dict[str, Callable[..., str]] = {"f": double, "i": str}
+    return list(map(writers.get(values.dtype.kind, text), values.tolist()))
 
 
 def _add_rows(step: exp.CTE, columns: Columns, dialect: str) -> None:

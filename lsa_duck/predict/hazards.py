@@ -49,5 +49,5 @@ def model_curves(model: Model, labels: Iterable[str] | None = None) -> list[Curv
 
 
 def _by_stratum(cause: Hazard, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    cuts = [] if cause.strata is None else np.searchsorted(cause.strata, np.arange(1, count))
+    cuts = np.searchsorted([] if cause.strata is None else cause.strata, np.arange(1, count))
     return list(zip(np.split(cause.times, cuts), np.split(cause.cumulative, cuts)))

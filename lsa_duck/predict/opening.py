@@ -1,5 +1,6 @@
 """Opening the extract to be scored, and its long table, as the model's training data were opened."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -29,7 +30,10 @@ class Opened(NamedTuple):
     notices: list[str]
 
 
-def open_for(engine: Engine, model: Model, needed: list[Needed], data: Any, settings: SourceSettings) -> Opened:
+def open_for(
+    engine: Engine, model: Model, needed: list[Needed], data: Any, settings: SourceSettings, beside: Sequence[str] = ()
+) -> Opened:
+    """A long table gives the `needed` variables' columns, and those `beside` them."""
     trained, recorded = model.reading, model.long_columns or {}
     if recorded and settings.absent and trained.absent and settings.absent != trained.absent:
         raise OptionError(f"The model was fitted with --absent {trained.absent}, and follows that. Leave --absent out.")
@@ -40,12 +44,12 @@ def open_for(engine: Engine, model: Model, needed: list[Needed], data: Any, sett
         settings, id=settings.id or model.id, long_columns=settings.long_columns or trained.long_columns
     )
     header = [name for name in (settings.id, *names) if name and not (settings.long_table and name in recorded)]
-    wanted = Wanted(header, names, meanings, ordered=True)
+    wanted = Wanted(header, list(dict.fromkeys([*names, *beside])), meanings, ordered=True)
 
     long_problems: tuple[str, ...] = ()
-    for reading in readings(model, settings) if settings.long_table and names else []:
+    for reading in readings(model, settings) if settings.long_table and wanted.covariates else []:
         try:
-            return _joined(open_extract(engine, data, reading, wanted), names, meanings, recorded)
+            return _joined(open_extract(engine, data, reading, wanted), names, [*meanings, *beside], recorded)
         except CohortError as error:
             long_problems = error.problems
     # If the long table was refused, what the cohort table lacks is listed too.
@@ -68,12 +72,12 @@ def readings(model: Model, settings: SourceSettings) -> list[SourceSettings]:
     return [structs.replace(settings, decimal=model.reading.decimal), settings] if inherits else [settings]
 
 
-def _joined(extract: Extract, names: list[str], meanings: Meanings, recorded: Meanings) -> Opened:
+def _joined(extract: Extract, names: list[str], expected: list[str], recorded: Meanings) -> Opened:
     lacking = [name for name in names if extract.find(name) is None and name not in recorded]
     rowless = [name for name in names if extract.find(name) is None and name in recorded]
     problems = [_no_column(name, extract) + ("" if recorded else _UNRECORDED) for name in lacking]
     problems += absent_problems(extract, filter(None, map(extract.find, names)))
-    known = {name.casefold() for name in meanings}
+    known = {name.casefold() for name in expected}
     if recorded and (misspelt := [name for name in extract.long_columns if name.casefold() not in known]):
         problems.append(
             f"{len(misspelt):,} of the long table's covariates differ from the model's only in leading or trailing "
