@@ -80,9 +80,7 @@ class Diagnosed(FittedModel):
         """
         from lsa_duck.report.notebook import plot_drift
 
-        both = self._drift(data, intervals=True)
-        if not (drift := both.competing if competing else both):
-            raise OptionError("This model has no competing events. Leave out competing=True.")
+        drift = of_cause(self._drift(data, intervals=True), competing)
         if drift.reason:
             raise FitError(f"There is no drift to draw. {drift.reason}")
         return plot_drift(drift, self._study.outcome.unit)
@@ -124,6 +122,12 @@ class Diagnosed(FittedModel):
         """A pickle keeps a file's path, but neither patients nor an address, which may hold a password."""
         data = vars(self).get("_data")
         return vars(self) | {"_data": data if isinstance(data, str | Path) and ":/" not in str(data) else None}
+
+
+def of_cause(found: Any, competing: bool) -> Any:
+    if competing and not found.competing:
+        raise OptionError("This model has no competing events. Leave out competing=True.")
+    return found.competing if competing else found
 
 
 def _tests(drift: Drift) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lsa_duck.api.diagnosed import Diagnosed
+from lsa_duck.api.diagnosed import Diagnosed, of_cause
 from lsa_duck.api.fitted import FittedModel
 from lsa_duck.api.inputs import resolve
 from lsa_duck.api.keywords import DROP_A_FEW, with_settings
@@ -82,8 +82,11 @@ class CoxPH(_SingleFit):
                     fit.figures["concordance"] = fitted_concordance(*cause)
         return Summary(self._fitted, title, self._notes)
 
-    def plot(self) -> Any:
+    def plot(self, *, competing: bool = False) -> Any:
         """Draw the hazard ratios with their 95% intervals, and the curve of each spline.
+
+        Args:
+            competing: Draw the model of the competing events instead.
 
         Returns:
             A matplotlib `Figure`.
@@ -93,9 +96,10 @@ class CoxPH(_SingleFit):
         """
         from lsa_duck.report.notebook import plot_fit
 
-        model = self.stored_model
+        fit = of_cause(self._fitted, competing)
+        model, robust = fit.model, fit.figures["robust_vcov"]
         kept = [model.candidates.index(name) for name in model.preprocessing.names]
-        covariance = self.vcov_ if self.robust_vcov_ is None else self.robust_vcov_
+        covariance = fit.figures["vcov"] if robust is None else robust
         return plot_fit(model.preprocessing, model.beta, covariance[np.ix_(kept, kept)])
 
     def _fit(self, surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> None:

@@ -77,7 +77,7 @@ def _stored_and_derived(drift: Drift, sums: TimedSums) -> Iterator[tuple[float, 
     for term in [*drift.terms, *filter(None, [drift.overall])]:
         own = [place[name] for name in term.columns]
         bases, values, _ = np.linalg.svd(information[np.ix_(own, own)])
-        yield term.df, np.count_nonzero(values > 1e-9)
+        yield term.df, int(np.count_nonzero(values > 1e-9))
         yield term.chisq, np.sum((left[own] @ bases[:, : term.df]) ** 2 / values[: term.df])
         yield term.p, _tail(term.chisq, term.df)
         for effect in term.effects:

@@ -41,7 +41,7 @@ class Residuals:
 
     def select(self, template: str, /, **context: Any) -> Relation:
         """A relation of sql/inference/, which may use the matrix's columns and the table's strata."""
-        strata = {"within": self.table.within, "strata": self.table.strata * self.table.stratified}
+        strata: dict[str, Any] = {"within": self.table.within, "strata": self.table.strata * self.table.stratified}
         return self.table.engine.select(f"inference/{template}", **strata, **self.values, **context)
 
     def risk_set_sums(self) -> Relation:

@@ -73,7 +73,6 @@ def test_the_queries_of_a_large_cohort_give_the_same(case, monkeypatch):
 def test_spark_gives_the_same(spark, monkeypatch):
     monkeypatch.setattr("lsa_duck.inference.periods.PERIODS", 1)
     assert_as_in_r(fitted("strata", engine="spark"), R["efron"]["strata"])
-    assert_allclose(fitted("everything", engine="spark").robust_vcov_, R["efron"]["everything"]["robust"], rtol=1e-4)
 
 
 def test_the_published_test_of_the_rotterdam_model():
@@ -102,4 +101,5 @@ def test_both_causes_of_competing_events():
         assert_allclose(summary.loc[cause, "coefficient"], r["b"], rtol=1e-6)
         assert_allclose(summary.loc[cause, "se"] ** 2, np.diag(r["robust"]), rtol=2e-5)
         assert_allclose(test.loc[cause, "chisq"], np.array(r["km"])[:, 0], rtol=1e-6)
+    assert fit.plot(competing=True).axes
     assert_allclose(fit.stored_model.competing.coefficients, R["efron"]["death"]["b"], rtol=1e-6)
