@@ -2,7 +2,8 @@
 
 An expression is a nested list, which model.json stores as it is: ["column", name], ["number", 2.0],
 ["text", "dead"], ["factor", x], or an operation of sql/macros/columns.sql followed by its arguments.
---censor-at T gives ["ended", stop, T] and ["until", event, stop, T]. For ["strata", ...] see extract/strata.py.
+--censor-at T gives ["ended", stop, T] and ["until", event, stop, T]. For ["strata", ...] see extract/strata.py,
+and for ["banded", ...] predict/bands.py.
 """
 
 from collections.abc import Callable, Iterator
@@ -69,6 +70,16 @@ def renamed(expression: Expression, rename: Callable[[str], str]) -> Expression:
     return expression if operation in ("number", "text") else [operation, *(renamed(a, rename) for a in arguments)]
 
 
+def with_codes(expression: Expression, reading: Reading, codes: dict[str, Expression]) -> Expression:
+    """The expression with others in place of some columns, wherever it reads those as codes."""
+    operation, *arguments = expression
+    if operation == "column" and reading == "code":
+        return codes.get(arguments[0], expression)
+    if operation in ("column", "number", "text"):
+        return expression
+    return [operation, *(with_codes(argument, _reading(expression), codes) for argument in arguments)]
+
+
 def to_field(engine: Engine, expression: Expression, reading: Reading, fields: dict[Request, Field]) -> Field:
     """An expression's SQL and kind, given the fields that `requests` asked for."""
     operation, *arguments = expression
@@ -86,6 +97,9 @@ def to_field(engine: Engine, expression: Expression, reading: Reading, fields: d
     if operation == "strata":
         parts = [operand.column for operand in operands]
         return Field(engine.expression("stratum_label", parts[::2], parts[1::2]), "text")
+    if operation == "banded":
+        *parts, otherwise = (operand.column for operand in operands)
+        return Field(engine.expression("first_label", parts[::2], parts[1::2], otherwise), "text")
     texts = [kind == "text" for _, kind in operands]
     if any(texts) and not (all(texts) and operation in (*_COMPARISONS, "missing")):
         raise OptionError("In a formula, a text or a factor() can only be compared with a text, as in I(sex == 'F').")

@@ -82,6 +82,10 @@ leave after it, and those censored at its own time. Tied events share a key, whi
 
 {% macro starts_before(entry, end) %}coalesce({{ entry }} < {{ end }}, true){% endmacro %}
 
+{% macro first_label(tests, labels, otherwise) %}
+case {% for test, label in zip(tests, labels) %}when {{ test }} = 1 then {{ label }} {% endfor %}else {{ otherwise }} end
+{%- endmacro %}
+
 {# See extract/strata.py. #}
 {% macro stratum_label(names, codes) %}
 ({% for name, code in zip(names, codes) %}{{ " || ', ' || " if not loop.first }}{{ name }} || '=' || replace({{ code }}, ',', ',,'){% endfor %})
