@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from lsa_duck.api.fitted import FittedModel
+from lsa_duck.api.diagnosed import Diagnosed
 from lsa_duck.api.keywords import given, with_settings
 from lsa_duck.errors import OptionError, quoted
 from lsa_duck.methods.select import Earlier
@@ -14,13 +14,13 @@ from lsa_duck.settings.concerns import ReportSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.folder import write_outputs
-from lsa_duck.stored.outputs import coefficient_table, model_files
+from lsa_duck.stored.outputs import by_cause, coefficient_table, model_files
 from lsa_duck.stored.results import Results
 
 _REPORT_SETTINGS = (*ReportSettings.__struct_fields__, "time_unit")
 
 
-class CrossValidated(FittedModel):
+class CrossValidated(Diagnosed):
     """A model refitted to all patients at the selected penalty.
 
     Attributes:
@@ -91,23 +91,14 @@ class CrossValidated(FittedModel):
     def _cross_validate(self, data: Any, study: Study, earlier: Earlier | None = None) -> None:
         with open_source(data, study) as source:
             run = run_study(source, study, earlier=earlier)
-        self._data, self.results_, stages = data, run.results, run.results.stages
+        self._keep_data(data, study, run.results.provenance.checksum)
+        self.results_, stages = run.results, run.results.stages
         self.converged_ = all(fit.converged for stage in stages for fit in stage.fits)
         training = [fit.preprocessing for stage in stages for fit in stage.folds]
         self._adopt(run.model, study, run.results.flow, stages[0].full.events, training)
 
-    def _training_data(self, data: Any, keyword: str) -> Any:
-        if data is None and self._data is None and not self.results_.settings.source.table:
-            raise OptionError(f"A pickled result holds no patient. Pass the data of the fit again, as {keyword}=.")
-        return self._data if data is None else data
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle keeps a file's path, but neither patients nor an address, which may hold a password."""
-        data = vars(self).get("_data")
-        return vars(self) | {"_data": data if isinstance(data, str | Path) and ":/" not in str(data) else None}
-
     def _rows(self) -> list[dict[str, Any]]:
-        return coefficient_table(self.results_)
+        return by_cause(coefficient_table, self.results_)
 
     def _footer(self) -> str:
         return f"{self._counts()}, {super()._footer()}" + ("" if self.converged_ else "\nNOT CONVERGED")

@@ -66,7 +66,12 @@ class FittedModel:
     @property
     def event_times_(self) -> np.ndarray:
         """The times of whole survival curves."""
-        return self.stored_model.baseline.times
+        return self.stored_model.event_times
+
+    @property
+    def competing_(self) -> "FittedModel | None":
+        """The cause-specific model of the competing events, if there are any."""
+        return _wrapped(model) if (model := self.stored_model.competing) else None
 
     def selected_features(self) -> list[str]:
         """The columns that the model keeps.
@@ -95,13 +100,14 @@ class FittedModel:
         Args:
             data: A path, a frame, an Ibis table or, for a model that was fitted to one, an array of the same width.
             type: "lp" or "crank" for the linear predictor, "risk" for its exponential, "survival" or "distr" for
-                survival. The default is "survival" if `times` are given, and otherwise "lp".
-            times: The horizons of survival. Without them it comes as whole curves, at `event_times_`.
+                survival free of any event, "incidence" for the probability of the event. The default is "survival"
+                if `times` are given, and otherwise "lp".
+            times: The horizons of survival or incidence. Without them it comes as whole curves, at `event_times_`.
             offset: An array or a column's name, in place of the offset that the model reads from `data`.
             **settings: How to read `data`, and the engine, as in study.toml.
 
         Returns:
-            A value for each row, in their order; for survival, a column for each time.
+            A value for each row, in their order; for survival or incidence, a column for each time.
 
         Example:
             >>> model.predict({"age": [60], "sex": [2]}, times=[180, 365]).round(2)
@@ -115,7 +121,7 @@ class FittedModel:
         Args:
             dialect: "duckdb", "spark", "postgres", "snowflake" or "bigquery".
             table: The table's name, perhaps after its schema and catalog.
-            horizons: The times at which to give survival.
+            horizons: The times at which to give survival and incidence.
 
         Returns:
             The text of the query.
@@ -178,11 +184,14 @@ class FittedModel:
     def __repr__(self) -> str:
         if self._model is None:
             return f"{type(self).__name__} (not fitted)"
+        competing = ["", "Competing events:", *self.competing_._lines()] if self.competing_ else []
+        return printable("\n".join([self._title(), "", *self._lines(), *competing, "", self._footer(), *self._notes]))
+
+    def _lines(self) -> list[str]:
         width = max(map(len, self.term_names_))
         rows = zip(self.term_names_, self.coef_, self.hazard_ratio_)
         lines = [f"{name:<{width}} {coefficient:>11.4g} {ratio:>13.4g}" for name, coefficient, ratio in rows]
-        heading = f"{'':<{width}} {'coef':>11} {'hazard ratio':>13}"
-        return printable("\n".join([self._title(), "", heading, *lines, "", self._footer(), *self._notes]))
+        return [f"{'':<{width}} {'coef':>11} {'hazard ratio':>13}", *lines]
 
     def _repr_html_(self) -> str | None:
         from lsa_duck.report.notebook import table_html
@@ -206,8 +215,12 @@ def load_model(path: str | Path) -> FittedModel:
         >>> ld.load_model(folder).predict(lung).shape
         (228,)
     """
-    fitted, path = FittedModel(), Path(path)
-    fitted._model = Model.load(path / "model.json" if path.is_dir() else path)
+    return _wrapped(Model.load(Path(path) / "model.json" if Path(path).is_dir() else Path(path)))
+
+
+def _wrapped(model: Model) -> FittedModel:
+    fitted = FittedModel()
+    fitted._model = model
     return fitted
 
 

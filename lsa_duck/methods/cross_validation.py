@@ -7,6 +7,7 @@ import numpy as np
 
 from lsa_duck.design.build import Design
 from lsa_duck.errors import OptionError
+from lsa_duck.inference.robust import needs_robust, robust_covariance
 from lsa_duck.methods.cox import Summary
 from lsa_duck.methods.held_out import Loss, score_fold, unseen_levels
 from lsa_duck.methods.problem import Problem
@@ -65,6 +66,10 @@ def cross_validate(
         fit.unseen = unseen
     for fit, path in zip([*folds, full], paths):
         fit.loglik = path.logliks[chosen] if path.logliks else fit.loglik
+    if full.b is not None and full.V is not None and needs_robust(problem.cohort):
+        kept = problem.positions(problem.whole)
+        robust = robust_covariance(problem.table, problem.whole, full.b[kept], full.V[np.ix_(kept, kept)])
+        full.robust_V = problem.widened_square(problem.whole, robust)
     return Stage(
         solver=method.solver,
         metric=method.loss.metric,
@@ -86,7 +91,7 @@ def summary_details(problem: Problem, design: Design, summary: Summary) -> dict[
     """An unpenalised fit's fields of a Fit."""
     return {name: getattr(summary, name) for name in ("loglik", "statistic", "passes", "rows", "digest")} | {
         "b": problem.widened(design, summary.b),
-        "V": problem.widened(design, problem.widened(design, summary.V).T),
+        "V": problem.widened_square(design, summary.V),
         "converged": True,
     }
 

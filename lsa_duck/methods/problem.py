@@ -63,6 +63,10 @@ class Problem:
         wide[..., self.positions(design)] = values
         return wide
 
+    def widened_square(self, design: Design, matrix: np.ndarray) -> np.ndarray:
+        """The same for both axes of a symmetric matrix."""
+        return self.widened(design, self.widened(design, matrix).T)
+
     def describe(self, design: Design) -> str:
         fold = next(split.test for split in self.splits if split.train == design.folds)
         return "the whole cohort" if fold is None else f"the training patients of fold {fold}"

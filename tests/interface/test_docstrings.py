@@ -10,10 +10,11 @@ from support import public
 import lsa_duck as ld
 from lsa_duck.api.coxnet import CoxNetResult
 from lsa_duck.api.lsa import LsaResult
+from lsa_duck.api.summary import Summary
 
 
 def public_objects():
-    top = [*(getattr(ld, name) for name in ld.__all__), LsaResult, CoxNetResult]
+    top = [*(getattr(ld, name) for name in ld.__all__), LsaResult, CoxNetResult, Summary]
     classes = [base for item in top if inspect.isclass(item) for base in item.__mro__ if "lsa_duck" in base.__module__]
     methods = [member for kind in classes for name, member in vars(kind).items() if name[0] != "_" and callable(member)]
     return {item.__qualname__: item for item in top + methods}
