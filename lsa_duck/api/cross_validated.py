@@ -1,5 +1,6 @@
 """What the cross-validated methods share: their results, report and plot."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ class CrossValidated(Diagnosed):
         Args:
             out: The folder to write to.
             data: The data of the fit, for a result that was pickled, since a pickle holds no patient.
-            **settings: `audit`, `horizons`, `suppress_below`, `export_r` and `time_unit`.
+            **settings: `audit`, `horizons`, `subgroups`, `thresholds`, `suppress_below`, `export_r` and `time_unit`.
 
         Returns:
             The audit, whose `passed` is the verdict and whose `checks` are its findings.
@@ -73,7 +74,10 @@ class CrossValidated(Diagnosed):
         check_exportable(study)
         run = Run(structs.replace(self.results_, settings=study), self.stored_model)
         with open_source(self._training_data(data, "data"), study) as source:
-            return write_report(source, run, Path(out))
+            audit, appraisal = write_report(source, run, Path(out))
+        for notice in appraisal.notices:
+            warnings.warn(notice, stacklevel=2)
+        return audit
 
     def plot(self) -> Any:
         """Draw the cross-validation curve, the coefficient paths and the hazard ratios.

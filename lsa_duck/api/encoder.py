@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from lsa_duck.api.estimator import Estimator, NotFittedError
-from lsa_duck.api.fitted import FrameFormat, as_frame
+from lsa_duck.api.frames import FrameFormat, as_frame
 from lsa_duck.api.inputs import Surv, as_outcome, resolve, to_arrow
 from lsa_duck.api.keywords import given, merged, with_settings
 from lsa_duck.api.prediction import with_names

@@ -3,16 +3,17 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lsa_duck.api.estimator import NotFittedError
+from lsa_duck.api.frames import FrameFormat, as_frame
 from lsa_duck.api.keywords import with_settings
 from lsa_duck.api.prediction import ScoreType, predict_with
-from lsa_duck.errors import OptionError, printable
+from lsa_duck.errors import printable
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
-from lsa_duck.settings.study import Study
+from lsa_duck.settings.study import OF_VALIDATION, Study
 from lsa_duck.stored import storage
 from lsa_duck.stored.counts import Flow
 from lsa_duck.stored.folder import write_outputs
@@ -21,7 +22,8 @@ from lsa_duck.stored.notes import left_out
 from lsa_duck.stored.outputs import hazard_ratio
 from lsa_duck.stored.recipe import Recipe
 
-FrameFormat = Literal["pandas", "polars", "pyarrow"]
+if TYPE_CHECKING:
+    from lsa_duck.api.validation import Validation
 
 
 class FittedModel:
@@ -114,6 +116,28 @@ class FittedModel:
             array([[0.8 , 0.54]])
         """
         return predict_with(self.stored_model, data, type, times, offset, settings)
+
+    @with_settings(*OF_VALIDATION)
+    def validate(self, data: Any, *, out: str | Path | None = None, **settings: Any) -> "Validation":
+        """Judge the model on other patients, by discrimination, calibration and net benefit.
+
+        Args:
+            data: A path, a frame or an Ibis table, with the model's predictors and an outcome.
+            out: A folder for validation.html and its tables. Without it nothing is written.
+            **settings: `horizons`, `thresholds`, `subgroups`, how to read `data`, or `config`, a study.toml. The
+                outcome is read as it was in training, unless `time`, `event` and the like name or hold it.
+
+        Returns:
+            The figures, whose `to_frame()` is the table of performance.csv.
+
+        Example:
+            >>> table = model.validate(lung, horizons=[365]).to_frame()
+            >>> table.set_index("measure").loc["slope", "estimate"].round(1).item()
+            1.2
+        """
+        from lsa_duck.api.validation import validate_with
+
+        return validate_with(self.stored_model, data, out, settings)
 
     def export_sql(self, dialect: str = "duckdb", table: str = "cohort", horizons: Sequence[float] = ()) -> str:
         """One stand-alone query that scores a table, preprocessing included.
@@ -224,9 +248,3 @@ def _wrapped(model: Model) -> FittedModel:
     return fitted
 
 
-def as_frame(rows: list[dict[str, Any]], format: str) -> Any:
-    columns = {name: [row.get(name) for row in rows] for name in {name: None for row in rows for name in row}}
-    makers = {"pandas": "DataFrame", "polars": "DataFrame", "pyarrow": "table"}
-    if format not in makers:
-        raise OptionError(f"The format {format!r} is not one of {', '.join(makers)}.")
-    return getattr(__import__(format), makers[format])(columns)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lsa_duck.errors import OptionError
-from lsa_duck.settings.declaration import Concern, settings_of
-from lsa_duck.settings.study import SETTINGS
+from lsa_duck.settings.declaration import Concern
+from lsa_duck.settings.study import SETTINGS, picked
 from lsa_duck.settings.study_file import read_settings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -43,8 +43,8 @@ def merged(keywords: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def with_settings(*concerns: type[Concern]) -> Callable[[Function], Function]:
-    """Show a function's `**settings`, in `help` and in a notebook's completions, as these concerns' typed keywords."""
+def with_settings(*wanted: type[Concern] | str) -> Callable[[Function], Function]:
+    """Show a function's `**settings`, in `help` and in a notebook's completions, as these settings' typed keywords."""
 
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
@@ -53,7 +53,7 @@ def with_settings(*concerns: type[Concern]) -> Callable[[Function], Function]:
             inspect.Parameter(
                 setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=setting.type | None
             )
-            for setting in settings_of(*concerns)
+            for setting in picked(*wanted)
             if setting.name not in signature.parameters
         ]
         function.__signature__ = signature.replace(parameters=[*named, *keywords, rest])  # type: ignore[attr-defined]

@@ -18,7 +18,8 @@ from lsa_duck.cli.progress import showing_progress
 from lsa_duck.errors import LsaDuckError, OptionError, printable
 from lsa_duck.settings.concerns import EngineSettings, OutcomeSettings, ReportSettings, SourceSettings
 from lsa_duck.settings.declaration import listed
-from lsa_duck.settings.study import CONCERNS
+from lsa_duck.settings.study import CONCERNS, OF_VALIDATION
+from lsa_duck.settings.study_file import read_settings
 
 AUDIT_FAILED, BAD_INPUT, DEFECT = 1, 2, 3
 
@@ -42,7 +43,7 @@ AnyExtract = Annotated[str | None, typer.Argument(help=f"{_EXTRACT} [default: a 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
 Config = Annotated[Path | None, typer.Option(metavar="study.toml", help="Settings; flags override them.")]
 Stored = Annotated[Path, typer.Argument(metavar="DIR/model.json")]
-Horizons = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Times at which to give survival.")]
+Horizons = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Times at which to give survival and incidence.")]
 DEFAULT_OUT = Path("lsa_duck_out")
 
 
@@ -75,6 +76,23 @@ def verify(
 
     if not verify_run(folder, extract, given):
         raise typer.Exit(AUDIT_FAILED)
+
+
+@app.command()
+@takes(*OF_VALIDATION)
+def validate(
+    model: Stored,
+    extract: Extract = None,
+    out: Out = Path("lsa_duck_validation"),
+    config: Config = None,
+    *,
+    given: dict[str, Any],
+) -> None:
+    """Judge a stored model on other patients, and write validation.html."""
+    from lsa_duck.cli.validation import validate_file
+
+    settings = read_settings(config, given) if config else given
+    validate_file(model, _named(extract, settings), out, settings)
 
 
 @app.command()

@@ -7,16 +7,13 @@ from typing import Any
 
 import typer
 
-from lsa_duck.settings.declaration import Concern, Setting, listed, settings_of
-from lsa_duck.settings.study import SETTINGS
+from lsa_duck.settings.declaration import Concern, Setting, listed
+from lsa_duck.settings.study import picked
 
 
 def takes(*wanted: type[Concern] | str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add the flags of these concerns and settings to a command, whose `given` receives those that were used."""
-    named = [
-        setting for item in wanted for setting in ([SETTINGS[item]] if isinstance(item, str) else settings_of(item))
-    ]
-    flags = [setting for setting in named if setting.form != "table"]
+    flags = [setting for setting in picked(*wanted) if setting.form != "table"]
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)

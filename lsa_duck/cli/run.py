@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import structs
 
-from lsa_duck.cli.terminal import show_audit, show_model
+from lsa_duck.cli.terminal import show_audit, show_model, show_performance
 from lsa_duck.cohort import simulate
 from lsa_duck.extract.source import Source
 from lsa_duck.methods.select import Earlier
@@ -34,22 +34,26 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
             from lsa_duck.run.r_export import check_exportable
 
             check_exportable(study)
-        # The charts' library loads while the database works.
-        threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
-    audit = None
+        load_charts_meanwhile()
+    reported = None
     with _opened(extract, study) as source:
         fitted = run_study(source, study, earlier=Earlier(cache=out / "cache"))
         if audited:
             from lsa_duck.run.reporting import write_report
 
-            audit = write_report(source, fitted, out)
+            reported = write_report(source, fitted, out)
         else:
             write_outputs(out, model_files(fitted.results, fitted.model), source.extract.files)
     show_model(fitted.results)
-    if audit:
-        show_audit(audit)
+    if reported:
+        show_performance(reported.appraisal.assessments, study, reported.appraisal.notices)
+        show_audit(reported.audit)
     print(f"Wrote {out / 'report.html' if audited else out / 'model.json'} and the files beside it.")
-    return audit is None or audit.passed
+    return reported is None or reported.audit.passed
+
+
+def load_charts_meanwhile() -> None:
+    threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
 
 
 def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool:

@@ -6,14 +6,27 @@ from rich.table import Table
 from rich.text import Text
 
 from lsa_duck.errors import printable
+from lsa_duck.settings.study import Study
 from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.notes import left_out
 from lsa_duck.stored.outputs import coefficient_table
+from lsa_duck.stored.performance import Assessment
 from lsa_duck.stored.results import Results, combined
+
+SAMPLES = {"out_of_fold": "Out of fold", "test": "Hold-out", "external": "New patients"}
 
 
 def show_model(results: Results) -> None:
     console = _console()
+    if results.competing:
+        console.print("\nThe event", style="bold")
+    _show_cause(console, results)
+    if results.competing:
+        console.print("\nCompeting events", style="bold")
+        _show_cause(console, results.competing, with_rows=False)
+
+
+def _show_cause(console: Console, results: Results, *, with_rows: bool = True) -> None:
     rows = [row for row in coefficient_table(results) if row["selected"]]
     table = Table("Selected variable", box=box.SIMPLE_HEAD)
     table.columns[0].overflow = "fold"
@@ -41,8 +54,37 @@ def show_model(results: Results) -> None:
             if rule.levels
         ]
     samples = range(len(results.stages[0].fits))
-    notes += left_out(results.flow, [combined(results.stages, index)[0] for index in samples])
+    notes += left_out(results.flow if with_rows else None, [combined(results.stages, index)[0] for index in samples])
     console.print(printable("\n".join(notes)), soft_wrap=True)
+
+
+def show_performance(assessments: list[Assessment], study: Study, notices: list[str]) -> None:
+    """Everyone's figures, hidden where the page hides them, and why any is missing."""
+    from lsa_duck.disclosure.assessment import assessment_view
+    from lsa_duck.disclosure.threshold import Threshold
+
+    console, unit = _console(), f" ({study.outcome.unit})" if study.outcome.unit else ""
+    for assessment in assessments:
+        view = assessment_view(assessment, Threshold(study.report.suppress_below))
+        figures = view.groups[0].figures.values() if view.groups else []
+        table = Table(SAMPLES[assessment.sample], printable(f"Horizon{unit}"), "Estimate", "95% interval", box=box.SIMPLE_HEAD)
+        for figure in figures:
+            if figure.estimate is not None:
+                name = figure.measure + (f" at {figure.threshold:g}" if figure.threshold else "")
+                interval = "" if figure.lower is None else f"{figure.lower:.3f} to {figure.upper:.3f}"
+                table.add_row(name, f"{figure.horizon:g}", f"{figure.estimate:.3f}", interval)
+        console.print(table if table.rows else f"\n{SAMPLES[assessment.sample]}")
+        missing: dict[tuple[str, str], dict[str, None]] = {}
+        for group in view.groups:
+            for figure in group.figures.values():
+                if figure.reason:
+                    where = "" if figure.horizon is None else f" at {figure.horizon:g}"
+                    where += "" if group is view.groups[0] else " in some subgroups"
+                    missing.setdefault((where, figure.reason), {})[figure.measure] = None
+        for (where, reason), measures in missing.items():
+            console.print(printable(f"No {', '.join(measures)}{where}: {reason}"), soft_wrap=True)
+    for notice in notices:
+        console.print(printable(notice), soft_wrap=True)
 
 
 def show_audit(audit: Audit) -> None:

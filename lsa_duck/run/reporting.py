@@ -3,15 +3,17 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import structs
 
 from lsa_duck.audit.run import Auditor
 from lsa_duck.cohort.load import load_cohort
-from lsa_duck.evaluate.performance import measure_performance
+from lsa_duck.evaluate.characteristics import characteristics
 from lsa_duck.extract.source import Source
 from lsa_duck.methods import progress
-from lsa_duck.run.page import draw_page, stamp
+from lsa_duck.run.appraisal import Appraisal, appraise
+from lsa_duck.run.page import page_files, stamp
 from lsa_duck.run.pipeline import Run
 from lsa_duck.run.r_export import export_r
 from lsa_duck.run.refit import refit_figures
@@ -21,34 +23,39 @@ from lsa_duck.stored.folder import write_outputs
 from lsa_duck.stored.outputs import model_files
 
 
-def write_report(source: Source, run: Run, folder: Path) -> Audit:
+class Reported(NamedTuple):
+    audit: Audit
+    appraisal: Appraisal
+
+
+def write_report(source: Source, run: Run, folder: Path) -> Reported:
     results, study = run.results, run.results.settings
     with source.extract.engine.scope():
-        progress.step("Measuring out-of-fold performance")
         cohort = run.cohort or load_cohort(source, study)
-        performance = measure_performance(cohort, results)
+        model = structs.replace(run.model, characteristics=characteristics(cohort))
+        appraisal = appraise(source, cohort, results, model)
+        performance, drift, test = appraisal.performance, appraisal.drift, appraisal.test
         refit = refit_figures(cohort, results)
         progress.step("Auditing each fold against the extract")
-        auditor = Auditor(source, results, run.model, performance)
+        auditor = Auditor(source, results, model, performance)
         with ThreadPoolExecutor(1) as writer:  # audit.sql is written out while the database works.
             standalone = writer.submit(auditor.standalone)
             audit = auditor.audit(cohort.checksum, refit)
         progress.step("Drawing the report")
         provenance = structs.replace(results.provenance, seconds=results.provenance.seconds | progress.seconds())
         results, stamped = structs.replace(results, provenance=provenance), stamp(source.extract, study, folder)
-        files = model_files(results, run.model) | {
-            "audit.sql": standalone.result().encode(),
-            "report.html": draw_page(cohort, results, audit, performance, stamped).encode(),
-        }
+        files = model_files(results, model) | {"audit.sql": standalone.result().encode()}
+        files |= page_files(cohort, results, audit, performance, stamped, model, test, drift)
 
         def finish(stage: Path) -> None:
             if study.report.export_r:
                 export_r(cohort, results, stage)
             digests = {path.name: sha256(path) for path in sorted(stage.iterdir()) if path.is_file()}
-            (stage / "audit.json").write_bytes(storage.to_json(Record(audit, performance, stamped, digests)))
+            record = Record(audit, performance, stamped, digests, drift, appraisal.test_assessment)
+            (stage / "audit.json").write_bytes(storage.to_json(record))
 
         write_outputs(folder, files, source.extract.files, finish)
-    return audit
+    return Reported(audit, appraisal)
 
 
 def sha256(path: Path) -> str:

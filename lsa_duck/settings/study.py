@@ -70,6 +70,16 @@ METHODS = {
     "priority": Method("the priority lasso", PrioritySettings),
 }
 SETTINGS: dict[str, Setting] = {setting.name: setting for setting in settings_of(*CONCERNS.values())}
+# What can be said of the patients on whom a stored model is judged. All else is the model's.
+OF_VALIDATION: tuple[type[Concern] | str, ...] = (
+    *(SourceSettings, OutcomeSettings, "formula", "cluster"),
+    *("horizons", "subgroups", "thresholds", "suppress_below", EngineSettings),
+)
+
+
+def picked(*wanted: type[Concern] | str) -> list[Setting]:
+    """The settings of these concerns, and those of these names."""
+    return [one for item in wanted for one in ([SETTINGS[item]] if isinstance(item, str) else settings_of(item))]
 
 
 def concerns_of(method: str) -> list[type[Concern]]:

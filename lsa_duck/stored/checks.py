@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lsa_duck.stored.performance import Performance
+from lsa_duck.stored.drift import Drift
+from lsa_duck.stored.performance import Assessment, Performance
 from lsa_duck.stored.stamp import Stamp
 
 # INCONCLUSIVE: a control too weak to tell. SHOWN: a figure that is not judged. Neither is a failure.
@@ -43,3 +44,5 @@ class Record(Struct):
     performance: Performance
     stamp: Stamp | None = None
     digests: dict[str, str] = {}  # the SHA-256 of each of the run's other files
+    drift: Drift | None = None
+    test: Assessment | None = None  # of the hold-out

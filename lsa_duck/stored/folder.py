@@ -31,13 +31,22 @@ _MARKS = {
     "repeat_in_r.R": rb"# Repeats an lsa_duck run",
 }
 MODEL_FILES = tuple(_MARKS)[:4]
-REPORT_FILES = tuple(_MARKS)[4:7]
+REPORT_FILES = tuple(_MARKS)[4:11]
+VALIDATION_FILES = ("validation.html", "performance.csv", "characteristics.csv", "follow_up.csv")
 
 
 def check_folder(folder: Path, names: Iterable[str]) -> None:
     """Refuse, before any work, a folder into which these files could not be written."""
     with storage.staged(folder):
         _refuse_others(folder, names, _earlier_run(folder))
+
+
+def check_validation_folder(folder: Path) -> None:
+    if held := [name for name in _earlier_run(folder) if name not in VALIDATION_FILES]:
+        raise OptionError(
+            f"{str(folder)!r} holds a run's {quoted(held)}, which a validation would move aside. Choose another --out."
+        )
+    check_folder(folder, VALIDATION_FILES)
 
 
 def write_outputs(

@@ -5,13 +5,9 @@ from lsa_duck.stored.counts import Flow
 from lsa_duck.stored.recipe import Recipe
 
 
-def left_out(flow: Flow, recipes: list[Recipe]) -> list[str]:
+def left_out(flow: Flow | None, recipes: list[Recipe]) -> list[str]:
     """Sentences on the rows and columns that took no part. The last recipe is that of all patients."""
-    notes = []
-    if flow.dropped_rows:
-        notes.append(f"{flow.dropped_rows:,} of {flow.extract_rows:,} rows were dropped for missing values.")
-    if flow.unmatched_rows:
-        notes.append(f"{flow.unmatched_rows:,} rows of the long table match no patient, and were not used.")
+    notes = _of_rows(flow) if flow else []
     *training, final = recipes
     if final.set_aside:
         listed = (f"{name!r} ({final.reasons.get(name, 'too rare')})" for name in final.set_aside)
@@ -19,3 +15,13 @@ def left_out(flow: Flow, recipes: list[Recipe]) -> list[str]:
     if some := [*{name: None for recipe in training for name in recipe.set_aside if name not in final.set_aside}]:
         notes.append(f"Set aside in some training folds only: {quoted(some)}.")
     return notes
+
+
+def _of_rows(flow: Flow) -> list[str]:
+    counts = {
+        f"of {flow.extract_rows:,} rows were dropped for missing values": flow.dropped_rows,
+        "rows of the long table match no patient, and were not used": flow.unmatched_rows,
+        "rows were held out, and no fit or choice saw them": flow.held_out_rows,
+        "rows start at or after the censoring time, and were not used": flow.late_rows,
+    }
+    return [f"{count:,} {what}." for what, count in counts.items() if count]

@@ -1,0 +1,16 @@
+"""The command `validate`."""
+
+from pathlib import Path
+from typing import Any
+
+from lsa_duck.cli.run import load_charts_meanwhile
+from lsa_duck.cli.terminal import show_performance
+from lsa_duck.run.validation import validate
+from lsa_duck.stored.model import Model
+
+
+def validate_file(model: Path, extract: str | None, out: Path, given: dict[str, Any]) -> None:
+    load_charts_meanwhile()
+    assessment, study, notices = validate(Model.load(model), extract, given, out, str(model))
+    show_performance([assessment], study, notices)
+    print(f"Wrote {out / 'validation.html'} and the files beside it.")
