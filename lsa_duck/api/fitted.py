@@ -246,5 +246,3 @@ def _wrapped(model: Model) -> FittedModel:
     fitted = FittedModel()
     fitted._model = model
     return fitted
-
-

@@ -50,7 +50,9 @@ class Validation:
         return as_frame(self._rows(), format)
 
     def _rows(self) -> list[dict[str, Any]]:
-        return [dict(zip(COLUMNS, row)) for row in performance_table([self.assessment], self._study.report.suppress_below)]
+        return [
+            dict(zip(COLUMNS, row)) for row in performance_table([self.assessment], self._study.report.suppress_below)
+        ]
 
     def __repr__(self) -> str:
         return printable(self.to_frame().to_string(index=False))

@@ -43,7 +43,9 @@ AnyExtract = Annotated[str | None, typer.Argument(help=f"{_EXTRACT} [default: a 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
 Config = Annotated[Path | None, typer.Option(metavar="study.toml", help="Settings; flags override them.")]
 Stored = Annotated[Path, typer.Argument(metavar="DIR/model.json")]
-Horizons = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Times at which to give survival and incidence.")]
+Horizons = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="Times at which to give survival and incidence.")
+]
 DEFAULT_OUT = Path("lsa_duck_out")
 
 

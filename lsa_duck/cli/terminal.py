@@ -67,7 +67,9 @@ def show_performance(assessments: list[Assessment], study: Study, notices: list[
     for assessment in assessments:
         view = assessment_view(assessment, Threshold(study.report.suppress_below))
         figures = view.groups[0].figures.values() if view.groups else []
-        table = Table(SAMPLES[assessment.sample], printable(f"Horizon{unit}"), "Estimate", "95% interval", box=box.SIMPLE_HEAD)
+        table = Table(
+            SAMPLES[assessment.sample], printable(f"Horizon{unit}"), "Estimate", "95% interval", box=box.SIMPLE_HEAD
+        )
         for figure in figures:
             if figure.estimate is not None:
                 name = figure.measure + (f" at {figure.threshold:g}" if figure.threshold else "")

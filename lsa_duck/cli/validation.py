@@ -11,6 +11,6 @@ from lsa_duck.stored.model import Model
 
 def validate_file(model: Path, extract: str | None, out: Path, given: dict[str, Any]) -> None:
     load_charts_meanwhile()
-    assessment, study, notices = validate(Model.load(model), extract, given, out, str(model))
+    assessment, study, notices = validate(Model.load(model), extract, given, out)
     show_performance([assessment], study, notices)
     print(f"Wrote {out / 'validation.html'} and the files beside it.")

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.disclosure.samples import described
+from lsa_duck.evaluate.characteristics import characteristics
 from lsa_duck.evaluate.evaluation import evaluate
 from lsa_duck.evaluate.performance import measure_performance
 from lsa_duck.extract.source import Source
@@ -43,3 +47,8 @@ def appraise(source: Source, cohort: Cohort, results: Results, model: Model) -> 
         asked = {"horizons": study.report.horizons, "thresholds": study.report.thresholds, "unit": study.outcome.unit}
         test = patients, evaluate(model, patients, sample="test", **asked)
     return Appraisal(performance, drift, test, notices)
+
+
+def with_characteristics(model: Model, cohort: Cohort) -> Model:
+    """The model with a description of its training patients, beside which a validation sets its own."""
+    return structs.replace(model, characteristics=characteristics(cohort, list(described(model))))

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,14 @@ from msgspec import structs
 from lsa_duck import __version__
 from lsa_duck.audit.run import Auditor
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.cohort.competing import of_competing
 from lsa_duck.errors import LsaDuckError
 from lsa_duck.evaluate.performance import measure_performance
-from lsa_duck.run.page import draw_page, drawing_versions
+from lsa_duck.extract.source import Source
+from lsa_duck.predict.validation import held_out_patients
+from lsa_duck.risk.baseline import Hazard
+from lsa_duck.run.appraisal import appraise, with_characteristics
+from lsa_duck.run.page import drawing_versions, page_files
 from lsa_duck.run.pipeline import model_of
 from lsa_duck.run.r_check import same_r_files
 from lsa_duck.run.reporting import sha256
@@ -32,7 +37,8 @@ from lsa_duck.stored.results import Results
 
 REMEDY = "Restore the file as the run wrote it, or run the study again in a new folder."
 # Their text belongs to the version of lsa_duck that wrote them.
-WORDED = ("report.html", "audit.sql", *R_FILES)
+DRAWN = tuple(name for name in REPORT_FILES if not name.startswith("audit."))
+WORDED = (*DRAWN, "audit.sql", *R_FILES)
 
 
 class Folder:
@@ -70,22 +76,21 @@ class Folder:
 
 def check_files(folder: Folder, auditor: Auditor, fresh: Audit, cohort: Cohort) -> list[Check]:
     results, as_reported = auditor.results, replace(auditor, everywhere=False)
-    r_files: dict[str, bool] = {}
     final = all(check.status == "PASS" for check in fresh.checks if check.key == "final")  # model.json's baseline
 
-    def r_file(name: str) -> bool:
-        r_files.update(r_files or same_r_files(folder.path, cohort, results))
-        return r_files[name]
+    r_files = cache(lambda: same_r_files(folder.path, cohort, results))
+    drawn = cache(lambda: _drawn(folder, auditor.source, results, cohort))
 
     derivations: dict[str, Callable[[], bool]] = {
         "model.json": lambda: _same_model(folder, results, cohort) and final,
         "results.json": lambda: folder.is_version_1 or folder.json("results.json") == json.loads(results.to_json()),
         "coefficients.csv": lambda: _same_table(folder, results, "coefficients.csv"),
         "cv_curve.csv": lambda: _same_table(folder, results, "cv_curve.csv"),
-        "report.html": lambda: _same_page(folder, results, cohort),
         "audit.json": lambda: _same_record(folder, as_reported, fresh, cohort),
         "audit.sql": lambda: folder.text("audit.sql") == as_reported.standalone(),
-    } | {name: partial(r_file, name) for name in R_FILES}
+    }
+    derivations |= {name: partial(lambda name: r_files()[name], name) for name in R_FILES}
+    derivations |= {name: partial(lambda name: _same_drawing(folder, name, drawn()), name) for name in DRAWN}
     if any(check.status == "FAIL" for check in fresh.checks if check.key in ("extract", "one_fold")):
         derivations = {name: derivations[name] for name in MODEL_FILES[1:]}
     return [_check(name, *_outcome(folder, name, derivations.get(name))) for name in folder.expected(results)]
@@ -127,33 +132,54 @@ def _check(name: str, status: Status, note: str) -> Check:
 def _same_model(folder: Folder, results: Results, cohort: Cohort) -> bool:
     if (stored := folder.model) is None:
         return False
-    derived = model_of(cohort, results, (stored.baseline.times, stored.baseline.cumulative_hazard))
+    derived = _model_again(cohort, results, stored)
+    if results.competing and stored.competing:
+        derived.competing = _model_again(of_competing(cohort), results.competing, stored.competing)
+    if folder.stamp:
+        derived = with_characteristics(derived, cohort)
+    described = [storage.to_builtins(model.characteristics) for model in (stored, derived)]
+    derived.characteristics = stored.characteristics
     if folder.is_version_1:  # It lacked these, and called any column of 0 and 1 a flag.
         inputs = {n: structs.replace(i, kind=cohort.variables[n].kind) for n, i in derived.inputs.items()}
         derived = structs.replace(derived, long_columns=None, reading=stored.reading, seen_levels={}, inputs=inputs)
-    return _alike(storage.to_builtins(stored), storage.to_builtins(derived), 1e-12)
+        derived = structs.replace(derived, outcome=None, patients=None, events=None)
+    return _alike(*described, 1e-6) and _alike(storage.to_builtins(stored), storage.to_builtins(derived), 1e-12)
+
+
+def _model_again(cohort: Cohort, results: Results, stored: Model) -> Model:
+    """With the stored baseline, which the audit holds against the extract."""
+    baseline = stored.baseline
+    strata = None if baseline.strata is None else baseline.strata.astype(int)
+    return model_of(cohort, results, Hazard(baseline.times, baseline.cumulative_hazard, strata))
 
 
 def _same_table(folder: Folder, results: Results, name: str) -> bool:
-    def cells(text: str) -> list[list[Any]]:
-        number = re.compile(r"-?\d[\d.]*(e[-+]?\d+)?$")
-        rows = csv.reader(text.splitlines(keepends=True))
-        return [[float(cell) if number.match(cell) and cell.count(".") < 2 else cell for cell in row] for row in rows]
-
     derived = model_files(results, folder.model)[name]  # type: ignore[arg-type]  # No table reads the model.
-    return _alike(cells(folder.text(name)), cells(derived.decode()), 1e-12)
+    return _alike(_cells(folder.text(name)), _cells(derived.decode()), 1e-12)
 
 
-def _same_page(folder: Folder, results: Results, cohort: Cohort) -> bool:
-    if not (folder.record and folder.stamp):
-        return False
-    pages = [
-        folder.text("report.html"),
-        draw_page(cohort, results, folder.record.audit, folder.record.performance, folder.stamp),
-    ]
-    if folder.stamp.versions != drawing_versions():  # Another matplotlib draws other charts; their digest must do.
-        pages = [re.sub(r"(?s)<svg\b.*?</svg>", "", page) for page in pages]
-    return pages[0] == pages[1]
+def _cells(text: str) -> list[list[Any]]:
+    number = re.compile(r"-?\d[\d.]*(e[-+]?\d+)?$")
+    rows = csv.reader(text.splitlines(keepends=True))
+    return [[float(cell) if number.match(cell) and cell.count(".") < 2 else cell for cell in row] for row in rows]
+
+
+def _drawn(folder: Folder, source: Source, results: Results, cohort: Cohort) -> dict[str, bytes]:
+    if not ((record := folder.record) and record.stamp and (model := folder.model)):
+        return {}
+    test = None
+    if source.test and record.test:
+        test = held_out_patients(model, source.test, results.settings)[0], record.test
+    return page_files(cohort, results, record.audit, record.performance, record.stamp, model, test, record.drift)
+
+
+def _same_drawing(folder: Folder, name: str, drawn: dict[str, bytes]) -> bool:
+    texts = [folder.text(name), drawn[name].decode()]
+    if name.endswith(".csv"):
+        return _alike(*map(_cells, texts), 1e-9)
+    if folder.stamp and folder.stamp.versions != drawing_versions():
+        texts = [re.sub(r"(?s)<svg\b.*?</svg>", "", text) for text in texts]  # Other charts; their digest must do.
+    return texts[0] == texts[1]
 
 
 def _same_record(folder: Folder, as_reported: Auditor, fresh: Audit, cohort: Cohort) -> bool:
@@ -172,8 +198,15 @@ def _same_record(folder: Folder, as_reported: Auditor, fresh: Audit, cohort: Coh
         )
     else:
         return False
-    measured = storage.to_builtins(measure_performance(cohort, results))
-    if not _alike(storage.to_builtins(record.performance), measured, 1e-6):
+    if ours and folder.model:
+        now = appraise(as_reported.source, cohort, results, folder.model)
+        pair = [record.performance, record.drift, record.test], [now.performance, now.drift, now.test_assessment]
+    else:
+        by_fold = [
+            structs.replace(p, assessment=None) for p in (record.performance, measure_performance(cohort, results))
+        ]
+        pair = by_fold[:1], by_fold[1:]
+    if not _alike(*map(storage.to_builtins, pair), 1e-6):
         return False
     stored, again = ({check.key: check for check in audit.checks} for audit in (record.audit, fresh))
     if not ours:

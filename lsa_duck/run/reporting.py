@@ -9,10 +9,9 @@ from msgspec import structs
 
 from lsa_duck.audit.run import Auditor
 from lsa_duck.cohort.load import load_cohort
-from lsa_duck.evaluate.characteristics import characteristics
 from lsa_duck.extract.source import Source
 from lsa_duck.methods import progress
-from lsa_duck.run.appraisal import Appraisal, appraise
+from lsa_duck.run.appraisal import Appraisal, appraise, with_characteristics
 from lsa_duck.run.page import page_files, stamp
 from lsa_duck.run.pipeline import Run
 from lsa_duck.run.r_export import export_r
@@ -32,12 +31,12 @@ def write_report(source: Source, run: Run, folder: Path) -> Reported:
     results, study = run.results, run.results.settings
     with source.extract.engine.scope():
         cohort = run.cohort or load_cohort(source, study)
-        model = structs.replace(run.model, characteristics=characteristics(cohort))
+        model = with_characteristics(run.model, cohort)
         appraisal = appraise(source, cohort, results, model)
         performance, drift, test = appraisal.performance, appraisal.drift, appraisal.test
         refit = refit_figures(cohort, results)
         progress.step("Auditing each fold against the extract")
-        auditor = Auditor(source, results, model, performance)
+        auditor = Auditor(source, results, model, performance, drift=drift)
         with ThreadPoolExecutor(1) as writer:  # audit.sql is written out while the database works.
             standalone = writer.submit(auditor.standalone)
             audit = auditor.audit(cohort.checksum, refit)

@@ -19,8 +19,8 @@ class Validated(NamedTuple):
     notices: list[str]  # of what the patients have that the model never saw
 
 
-def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None, named: str = "model.json") -> Validated:
-    """With `out`, the page and its tables are written there. `named` is the model's file, for the page's command.
+def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None) -> Validated:
+    """With `out`, the page and its tables are written there.
 
     `given` may be a whole study.toml, of which only what describes these patients is read.
     """
@@ -37,6 +37,6 @@ def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None, n
             from lsa_duck.run.page import stamp, validation_files
 
             progress.step("Drawing the page")
-            stamped = stamp(extract, study, out, ["validate", named])
-            write_outputs(out, validation_files(cohort, model, assessment, study, stamped), extract.files)
+            files = validation_files(cohort, model, assessment, study, stamp(extract, study, out))
+            write_outputs(out, files, extract.files)
     return Validated(assessment, study, notices)

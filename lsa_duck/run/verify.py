@@ -24,8 +24,8 @@ def verify_folder(source: Source, results: Results, path: Path) -> Audit:
     """The same, and a check of each file. `results` is as the folder's results.json holds it."""
     with source.extract.engine.scope():
         folder, cohort = Folder(path), load_cohort(source, results.settings)
-        performance = folder.record.performance if folder.record else None
-        auditor = Auditor(source, results, folder.model, performance, everywhere=True)
+        performance, drift = (folder.record.performance, folder.record.drift) if folder.record else (None, None)
+        auditor = Auditor(source, results, folder.model, performance, everywhere=True, drift=drift)
         audit = _audit(auditor, cohort)
         if auditor.can_begin:
             progress.step("Deriving each file again")
