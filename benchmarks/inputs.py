@@ -66,8 +66,21 @@ class Cohort:
         code = f"'c' || cast({levels} * pow(hash(patient_id) % 100003 / 100003, 1 + 0.2 * event) - 0.5 as integer)"
         return self.derived("_coded.parquet", f"patient_id, time, event, {code} as code")
 
+    def with_sites(self, sites=50):
+        return self.derived("_sites.parquet", f"*, 's' || hash(patient_id) % {sites} as site")
+
+    def competing(self):
+        """A tenth of those without the event die first, the older ones more often. Their status is 2."""
+        dies = "event = 0 and hash(patient_id) % 580 < age"
+        return self.derived("_competing.parquet", f"* replace (case when {dies} then 2 else event end as event)")
+
     def weighted(self):
         return self.derived("_weighted.parquet", "*, 0.5 + hash(patient_id) % 1000 / 500 as weight")
+
+    def survey(self, sites=50):
+        """With weights and sites."""
+        added = f"0.5 + hash(patient_id) % 1000 / 500 as weight, 's' || hash(patient_id, 1) % {sites} as site"
+        return self.derived("_survey.parquet", f"*, {added}")
 
     def late_entry(self):
         """A third of the patients come under observation part of the way through their follow-up."""

@@ -7,7 +7,7 @@ suppressMessages({ library(survival); library(glmnet) })
 args <- commandArgs(trailingOnly = TRUE)
 cohort <- as.data.frame(nanoparquet::read_parquet(args[2]))
 y <- Surv(cohort$time, cohort$event)
-candidates <- setdiff(names(cohort), c("patient_id", "time", "event", "code", "weight"))
+candidates <- setdiff(names(cohort), c("patient_id", "time", "event", "code", "weight", "site"))
 design <- function(columns = candidates) as.matrix(cohort[columns])
 set.seed(1)
 folds <- sample(rep_len(1:5, nrow(cohort)))
@@ -15,6 +15,19 @@ cross_validate <- function(x, ...) cv.glmnet(x, y, family = "cox", foldid = fold
 
 invisible(switch(args[1],
   coxph = coxph(y ~ design()),
+  robust = {
+    model <- reformulate(c(candidates, "strata(site)"), "Surv(time, event)")
+    cox.zph(coxph(model, cohort, weights = weight, robust = TRUE, x = TRUE))
+  },
+  validate = {
+    model <- readRDS(args[3])
+    cohort$lp <- predict(model, cohort)
+    risks <- riskRegression::predictRisk(model, cohort, c(365, 730))
+    for (weighting in c("n", "n/G2")) concordance(y ~ cohort$lp, reverse = TRUE, timewt = weighting, ymax = 730)
+    coxph(y ~ cohort$lp)
+    riskRegression::Score(list(risks), Surv(time, event) ~ 1, cohort[c("time", "event")], times = c(365, 730), summary = "ipa", conservative = TRUE)
+  },
+  model = saveRDS(coxph(reformulate(candidates[1:20], "Surv(time, event)"), head(cohort, 20000), x = TRUE, model = TRUE), args[3]),
   coxnet = cross_validate(design(), nlambda = 50, lambda.min.ratio = 1e-3, grouped = FALSE),
   concordance = cross_validate(design(), nlambda = 50, lambda.min.ratio = 1e-3, type.measure = "C"),
   priority = {

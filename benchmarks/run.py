@@ -3,8 +3,8 @@
 
     python benchmarks/run.py [SUITE ...] [--work DIR] [--only PATTERN] [--no-peers]
 
-Suites: headline, methods, sources, scale, spark, sweep; the default is all of them.
-The peers need Rscript on PATH, with survival, glmnet 5, jsonlite and nanoparquet, and lifelines.
+Suites: headline, methods, study, sources, scale, spark, sweep; the default is all of them.
+The peers need Rscript on PATH, with survival, glmnet 5, riskRegression, jsonlite and nanoparquet, and lifelines.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 
 from inputs import Cohort
 from jobs import HERE, Job, api, cli, lifelines, r_peer, recipe
+from study import study
 from sweep import sweep
 
 ENCODER_PENALTY = 0.0003
@@ -66,7 +67,7 @@ def spark(work):
     yield Job("fit on Spark executors", cohort, python=on_spark, peer=recipe(cohort))
 
 
-SUITES = {suite.__name__: suite for suite in (headline, methods, sources, scale, spark, sweep)}
+SUITES = {suite.__name__: suite for suite in (headline, methods, study, sources, scale, spark, sweep)}
 
 
 def measure(command, work):

@@ -118,12 +118,15 @@ class FittedModel:
         return predict_with(self.stored_model, data, type, times, offset, settings)
 
     @with_settings(*OF_VALIDATION)
-    def validate(self, data: Any, *, out: str | Path | None = None, **settings: Any) -> "Validation":
+    def validate(
+        self, data: Any, *, out: str | Path | None = None, bands: Sequence[str] = (), **settings: Any
+    ) -> "Validation":
         """Judge the model on other patients, by discrimination, calibration and net benefit.
 
         Args:
             data: A path, a frame or an Ibis table, with the model's predictors and an outcome.
             out: A folder for validation.html and its tables. Without it nothing is written.
+            bands: Columns that are numbers in `data`, and that the model has as ranges such as "20-50".
             **settings: `horizons`, `thresholds`, `subgroups`, how to read `data`, or `config`, a study.toml. The
                 outcome is read as it was in training, unless `time`, `event` and the like name or hold it.
 
@@ -137,7 +140,7 @@ class FittedModel:
         """
         from lsa_duck.api.validation import validate_with
 
-        return validate_with(self.stored_model, data, out, settings)
+        return validate_with(self.stored_model, data, out, bands, settings)
 
     def export_sql(self, dialect: str = "duckdb", table: str = "cohort", horizons: Sequence[float] = ()) -> str:
         """One stand-alone query that scores a table, preprocessing included.

@@ -1,6 +1,7 @@
 """A model's performance on other patients."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,9 @@ class Validation:
         return table_html(self._rows(), "Validation, with 95% intervals.")
 
 
-def validate_with(model: Model, data: Any, out: str | Path | None, keywords: dict[str, Any]) -> Validation:
+def validate_with(
+    model: Model, data: Any, out: str | Path | None, bands: Sequence[str], keywords: dict[str, Any]
+) -> Validation:
     taken = {"config", *(setting.name for setting in picked(*OF_VALIDATION))}
     if others := sorted(given(**keywords).keys() - taken):
         raise OptionError(f"validate does not take {quoted(others)}. Its help lists the keywords that it does.")
@@ -69,7 +72,8 @@ def validate_with(model: Model, data: Any, out: str | Path | None, keywords: dic
     data = with_names(data, [variable.expression for variable in model.inputs.values()])
     if arrays := {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}:
         data = with_columns(data, {f"_{role}": values for role, values in arrays.items()})
-    validated = validate(model, data, settings | {role: f"_{role}" for role in arrays}, Path(out) if out else None)
+    settings |= {role: f"_{role}" for role in arrays}
+    validated = validate(model, data, settings, Path(out) if out else None, list(bands))
     for notice in validated.notices:
         warnings.warn(notice, stacklevel=3)
     return Validation(validated)

@@ -46,6 +46,9 @@ Stored = Annotated[Path, typer.Argument(metavar="DIR/model.json")]
 Horizons = Annotated[
     list[str] | None, typer.Option(metavar="A,B", help="Times at which to give survival and incidence.")
 ]
+Bands = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="Numbers here, which the model has as ranges such as 20-50.")
+]
 DEFAULT_OUT = Path("lsa_duck_out")
 
 
@@ -87,6 +90,7 @@ def validate(
     extract: Extract = None,
     out: Out = Path("lsa_duck_validation"),
     config: Config = None,
+    bands: Bands = None,
     *,
     given: dict[str, Any],
 ) -> None:
@@ -94,7 +98,7 @@ def validate(
     from lsa_duck.cli.validation import validate_file
 
     settings = read_settings(config, given) if config else given
-    validate_file(model, _named(extract, settings), out, settings)
+    validate_file(model, _named(extract, settings), out, listed(bands or []), settings)
 
 
 @app.command()

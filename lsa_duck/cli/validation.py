@@ -9,8 +9,8 @@ from lsa_duck.run.validation import validate
 from lsa_duck.stored.model import Model
 
 
-def validate_file(model: Path, extract: str | None, out: Path, given: dict[str, Any]) -> None:
+def validate_file(model: Path, extract: str | None, out: Path, bands: list[str], given: dict[str, Any]) -> None:
     load_charts_meanwhile()
-    assessment, study, notices = validate(Model.load(model), extract, given, out)
+    assessment, study, notices = validate(Model.load(model), extract, given, out, bands)
     show_performance([assessment], study, notices)
     print(f"Wrote {out / 'validation.html'} and the files beside it.")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from lsa_duck.engine.connect import connect
 from lsa_duck.evaluate.evaluation import evaluate
 from lsa_duck.methods import progress
+from lsa_duck.predict.bands import with_bands
 from lsa_duck.predict.validation import new_patients
 from lsa_duck.settings.study import OF_VALIDATION, Study, make_study, picked
 from lsa_duck.stored.folder import check_validation_folder, write_outputs
@@ -19,7 +20,7 @@ class Validated(NamedTuple):
     notices: list[str]  # of what the patients have that the model never saw
 
 
-def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None) -> Validated:
+def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None, bands: list[str]) -> Validated:
     """With `out`, the page and its tables are written there.
 
     `given` may be a whole study.toml, of which only what describes these patients is read.
@@ -27,9 +28,10 @@ def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None) -
     given = {setting.name: given[setting.name] for setting in picked(*OF_VALIDATION) if setting.name in given}
     if out:
         check_validation_folder(out)
+    reading, banded = with_bands(model, bands)
     progress.start("Reading the extract")
     with connect(make_study(given).engine, data) as engine:
-        cohort, notices, study, extract = new_patients(engine, model, data, given)
+        cohort, notices, study, extract = new_patients(engine, reading, data, given)
         progress.step("Measuring performance")
         asked, unit = study.report, study.outcome.unit
         assessment = evaluate(model, cohort, horizons=asked.horizons, thresholds=asked.thresholds, unit=unit)
@@ -39,4 +41,4 @@ def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None) -
             progress.step("Drawing the page")
             files = validation_files(cohort, model, assessment, study, stamp(extract, study, out))
             write_outputs(out, files, extract.files)
-    return Validated(assessment, study, notices)
+    return Validated(assessment, study, banded + notices)
