@@ -44,8 +44,8 @@ def appraise(source: Source, cohort: Cohort, results: Results, model: Model) -> 
     if source.test:
         progress.step("Measuring performance on the hold-out")
         patients, notices = held_out_patients(model, source.test, study)
-        asked = {"horizons": study.report.horizons, "thresholds": study.report.thresholds, "unit": study.outcome.unit}
-        test = patients, evaluate(model, patients, sample="test", **asked)
+        horizons, thresholds = performance.horizons or None, study.report.thresholds
+        test = patients, evaluate(model, patients, sample="test", horizons=horizons, thresholds=thresholds)
     return Appraisal(performance, drift, test, notices)
 
 

@@ -201,9 +201,9 @@ def _same_record(folder: Folder, as_reported: Auditor, fresh: Audit, cohort: Coh
     if ours and folder.model:
         now = appraise(as_reported.source, cohort, results, folder.model)
         pair = [record.performance, record.drift, record.test], [now.performance, now.drift, now.test_assessment]
-    else:
+    else:  # Version 1 had other rules for the Brier score, and the audit holds it to those.
         by_fold = [
-            structs.replace(p, assessment=None) for p in (record.performance, measure_performance(cohort, results))
+            (p.concordance, p.slope, p.horizons) for p in (record.performance, measure_performance(cohort, results))
         ]
         pair = by_fold[:1], by_fold[1:]
     if not _alike(*map(storage.to_builtins, pair), 1e-6):
