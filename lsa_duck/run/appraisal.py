@@ -1,5 +1,6 @@
 """All that a report measures of a finished run, and that `verify` measures again."""
 
+import math
 from dataclasses import dataclass
 
 from msgspec import structs
@@ -44,7 +45,9 @@ def appraise(source: Source, cohort: Cohort, results: Results, model: Model) -> 
     if source.test:
         progress.step("Measuring performance on the hold-out")
         patients, notices = held_out_patients(model, source.test, study)
-        horizons, thresholds = performance.horizons or None, study.report.thresholds
+        # Later patients are often followed for less long, and then get horizons of their own.
+        shared = performance.horizons if max(performance.horizons, default=math.inf) <= patients.last_time else None
+        horizons, thresholds = study.report.horizons or shared, study.report.thresholds
         test = patients, evaluate(model, patients, sample="test", horizons=horizons, thresholds=thresholds)
     return Appraisal(performance, drift, test, notices)
 

@@ -137,13 +137,13 @@ def _same_model(folder: Folder, results: Results, cohort: Cohort) -> bool:
         derived.competing = _model_again(of_competing(cohort), results.competing, stored.competing)
     if folder.stamp:
         derived = with_characteristics(derived, cohort)
-    described = [storage.to_builtins(model.characteristics) for model in (stored, derived)]
+    described_alike = _same(stored.characteristics, derived.characteristics, 1e-6)
     derived.characteristics = stored.characteristics
     if folder.is_version_1:  # It lacked these, and called any column of 0 and 1 a flag.
         inputs = {n: structs.replace(i, kind=cohort.variables[n].kind) for n, i in derived.inputs.items()}
         derived = structs.replace(derived, long_columns=None, reading=stored.reading, seen_levels={}, inputs=inputs)
         derived = structs.replace(derived, outcome=None, patients=None, events=None)
-    return _alike(*described, 1e-6) and _alike(storage.to_builtins(stored), storage.to_builtins(derived), 1e-12)
+    return described_alike and _same(stored, derived, 1e-12)
 
 
 def _model_again(cohort: Cohort, results: Results, stored: Model) -> Model:
@@ -176,7 +176,7 @@ def _drawn(folder: Folder, source: Source, results: Results, cohort: Cohort) -> 
 def _same_drawing(folder: Folder, name: str, drawn: dict[str, bytes]) -> bool:
     texts = [folder.text(name), drawn[name].decode()]
     if name.endswith(".csv"):
-        return _alike(*map(_cells, texts), 1e-9)
+        return _alike(_cells(texts[0]), _cells(texts[1]), 1e-9)
     if folder.stamp and folder.stamp.versions != drawing_versions():
         texts = [re.sub(r"(?s)<svg\b.*?</svg>", "", text) for text in texts]  # Other charts; their digest must do.
     return texts[0] == texts[1]
@@ -198,15 +198,7 @@ def _same_record(folder: Folder, as_reported: Auditor, fresh: Audit, cohort: Coh
         )
     else:
         return False
-    if ours and folder.model:
-        now = appraise(as_reported.source, cohort, results, folder.model)
-        pair = [record.performance, record.drift, record.test], [now.performance, now.drift, now.test_assessment]
-    else:  # Version 1 had other rules for the Brier score, and the audit holds it to those.
-        by_fold = [
-            (p.concordance, p.slope, p.horizons) for p in (record.performance, measure_performance(cohort, results))
-        ]
-        pair = by_fold[:1], by_fold[1:]
-    if not _alike(*map(storage.to_builtins, pair), 1e-6):
+    if not _same_measures(record, as_reported.source, cohort, results, folder.model if ours else None):
         return False
     stored, again = ({check.key: check for check in audit.checks} for audit in (record.audit, fresh))
     if not ours:
@@ -216,6 +208,16 @@ def _same_record(folder: Folder, as_reported: Auditor, fresh: Audit, cohort: Coh
         and [check.key for check in record.audit.checks] == list(again)
         and all(_same_check(stored[key], again[key], as_reported) for key in again)
     )
+
+
+def _same_measures(record: Record, source: Source, cohort: Cohort, results: Results, model: Model | None) -> bool:
+    """Without the model, only those that every version defines alike. The audit holds the Brier scores either way."""
+    if model is None:
+        then, now = record.performance, measure_performance(cohort, results)
+        return _same([then.concordance, then.slope, then.horizons], [now.concordance, now.slope, now.horizons], 1e-6)
+    again = appraise(source, cohort, results, model)
+    measured = [again.performance, again.drift, again.test_assessment]
+    return _same([record.performance, record.drift, record.test], measured, 1e-6)
 
 
 def _same_check(stored: Check, fresh: Check, as_reported: Auditor) -> bool:
@@ -228,6 +230,10 @@ def _same_check(stored: Check, fresh: Check, as_reported: Auditor) -> bool:
         math.isclose(figures[name], math.inf if value is None else value, rel_tol=1e-2, abs_tol=rounding)
         for name, value in fresh.by_fit.items()
     )
+
+
+def _same(first: Any, second: Any, tolerance: float) -> bool:
+    return _alike(storage.to_builtins(first), storage.to_builtins(second), tolerance)
 
 
 def _alike(first: Any, second: Any, tolerance: float) -> bool:
