@@ -19,7 +19,7 @@ _FOLDS = [
     "census",
 ]
 _LIKELIHOOD = ["slots", "design", "predictors", "sums", "hazard", "likelihood"]
-_SCORE = [*_LIKELIHOOD, "score", "score_test"]
+_SCORE = [*_LIKELIHOOD, "etas", "score", "score_test"]
 _HELD_OUT = ["design", "predictors", "predictions", "prediction_sums", "hazard", "likelihood", "concordance"]
 _BRIER = ["horizons", "steps", "hazard_at", "risks", "kaplan_meier", "observed", "forecasts", "brier"]
 
@@ -132,7 +132,7 @@ CATALOGUE = {
         "The penalised coefficients are the training patients' own fit",
         "Without the held-out fold, the coefficients at every penalty meet the conditions for the optimum of the "
         "penalised likelihood (largest violation, per patient and standard deviation).",
-        [*_LIKELIHOOD, "score", "optimality", "term_optimality"],
+        [*_LIKELIHOOD, "etas", "score", "optimality", "term_optimality"],
         1e-6,
         "The stored coefficients are not the fit of the training patients. If a fit did not converge, raise max_iter. "
         + AGAIN,

@@ -13,6 +13,7 @@ from lsa_duck.audit.script import Keeping, Script, Statement
 
 MODELS_A_PASS = 128
 SUMS_A_PASS = 1_500  # of a column times a residual
+ETAS_A_PASS = 10_000_000  # rows × models, which a pass that takes scores holds at once
 FEW_TERMS = 500  # beyond these, a small cohort's products take longer to plan than to compute
 SMALL_COHORT = 200_000
 
@@ -75,7 +76,7 @@ class Likelihoods:
         """All that was asked for, as rows of (item, j, quantity, value)."""
         tables = []
         for rows, models in self._wanted.items():
-            for batch in _batches(models, len(rows.design.columns)):
+            for batch in _batches(models, len(rows.design.columns), self.patients.count):
                 parts = (
                     [self.of_predictions(self.predictions(rows, batch))] if rows.held_out else self._pass(rows, batch)
                 )
@@ -85,10 +86,12 @@ class Likelihoods:
 
     def _pass(self, rows: Rows, models: list[Model]) -> list[Statement]:
         script, (predictors, listed) = self.script, self.predictors(rows, models)
+        if scored := any(model.scored for model in models):
+            predictors = script.shared("etas", predictors=predictors, models=listed)
         hazard = self._hazard(script.view("sums", predictors=predictors, models=listed), shared=True)
         parts = [script.view("likelihood", hazard=hazard)]
-        if any(model.scored for model in models):
-            parts.append(self._scores(predictors, hazard, models, numbered("x", rows.design.columns)))
+        if scored:
+            parts.append(self._scores(rows, predictors, hazard, models))
         keys = {"hazard": hazard, "slots": self.patients.slots, "strata": self.patients.strata}
         parts += [script.view("baseline", stored=m.baseline, item=m.item, **keys) for m in models if m.baseline]
         return parts
@@ -115,12 +118,15 @@ class Likelihoods:
         add = self.script.shared if shared else self.script.view
         return add("hazard", sums=sums, late_entry=self.patients.late_entry, ties=self.ties)
 
-    def _scores(self, predictors: Statement, hazard: Statement, models: list[Model], columns: list[str]) -> Statement:
+    def _scores(self, rows: Rows, predictors: Statement, hazard: Statement, models: list[Model]) -> Statement:
+        columns = numbered("x", rows.design.columns)
         wanted = [("score", m, model.item) for m, model in enumerate(models) if model.scored]
         wanted += [("information", m, model.item) for m, model in enumerate(models) if model.informed]
         cells = [(item, j, f"'{name}'", f"{name}{m}_{j}") for name, m, item in wanted for j in range(len(columns))]
         return self.script.view(
             "score",
+            design=self.designs.view(rows.rows, rows.design),
+            key="patient, stop" if self.patients.late_entry else "patient",
             predictors=predictors,
             hazard=hazard,
             scored=[(m, model.item) for m, model in enumerate(models) if model.scored],
@@ -132,11 +138,13 @@ class Likelihoods:
         )
 
 
-def _batches(models: list[Model], width: int) -> list[list[Model]]:
+def _batches(models: list[Model], width: int, rows: int) -> list[list[Model]]:
     batches: list[list[Model]] = [[]]
-    for model in models:
-        sums = width * sum(other.scored + other.informed for other in [*batches[-1], model])
-        if batches[-1] and (len(batches[-1]) == MODELS_A_PASS or (model.scored and sums > SUMS_A_PASS)):
+    for model in sorted(models, key=lambda model: not model.scored):
+        batch = [*batches[-1], model]
+        sums = width * sum(other.scored + other.informed for other in batch)
+        most = min(MODELS_A_PASS, ETAS_A_PASS // rows) if batch[0].scored else MODELS_A_PASS
+        if batches[-1] and (len(batch) > most or (model.scored and sums > SUMS_A_PASS)):
             batches.append([])
         batches[-1].append(model)
     return batches

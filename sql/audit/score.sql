@@ -2,7 +2,7 @@
 -- For a model with a direction d, also the j-th element of information × d, which is the fall of the score along d.
 with residuals as (
     select
-        sample.*
+        {{ key }}
         {% for m, item in scored %}
         {% set exposure = "(h{0}.cumulative{1} - event * h{0}.spared{1}" ~ (" - e{0}.cumulative{1})" if late_entry else ")") %}
         , sample.weight * (event - exp(eta{{ m }}) * {{ exposure.format(m, "") }}) as score{{ m }}
@@ -23,7 +23,8 @@ summed as (
         {% for x in columns %}, sum({{ x }} * {{ residual }}) as {{ residual }}_{{ loop.index0 }}{% endfor %}
 
         {% endfor %}
-    from residuals
+    from {{ design }}
+    join residuals using ({{ key }})
 )
 select {{ sql.unpivot(cells) }}
 from summed
