@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from lsa_duck.audit.drift import BOUND
 from lsa_duck.stored.checks import Status
 
 _FOLDS = [
@@ -20,6 +21,7 @@ _FOLDS = [
 ]
 _LIKELIHOOD = ["slots", "design", "predictors", "sums", "hazard", "likelihood"]
 _SCORE = [*_LIKELIHOOD, "etas", "score", "score_test"]
+_DIRECTED = ["design", "predictors", "directed", "prediction_sums", "hazard"]
 _HELD_OUT = ["design", "predictors", "predictions", "prediction_sums", "hazard", "likelihood", "concordance"]
 _BRIER = ["horizons", "steps", "hazard_at", "risks", "kaplan_meier", "observed", "forecasts", "brier"]
 
@@ -153,6 +155,22 @@ CATALOGUE = {
         _SCORE,
         1e-4,
         f"A covariance, which decides the order in which candidates enter, is not the training patients' own. {AGAIN}",
+    ),
+    "robust": Entry(
+        "The robust covariance is that of the patients' residuals",
+        "Along a direction that is drawn from its own digest, it is the sum of the squared score residuals of the "
+        "clusters, or else the patients (relative difference).",
+        [*_DIRECTED, "robust"],
+        1e-6,
+        f"The intervals that are shown are not this cohort's. {AGAIN}",
+    ),
+    "proportional_hazards": Entry(
+        "The test of proportional hazards is this model's",
+        "Along a direction that is drawn from their digest, the test's time-weighted sums are the patients' and each "
+        "period's fit is its maximum; and every statistic and hazard ratio follows from those (relative difference).",
+        [*_DIRECTED, "drift_times", "drift"],
+        BOUND,
+        f"The test of proportional hazards, or a hazard ratio by period, is not this cohort's. {AGAIN}",
     ),
     "supplied_score": Entry(
         "The supplied full-data coefficients fit this cohort",

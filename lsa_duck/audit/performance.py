@@ -39,7 +39,7 @@ def check_performance(causes: list[Likelihoods], performance: Performance, *, in
             hazard_at=hazard_at,
         )
     # Format version 1, which has no assessment, asked for follow-up beyond a horizon and gave start/stop rows a risk.
-    current, full = getattr(performance, "assessment", None) is not None, event.designs.stages[0].full
+    current, full = performance.assessment is not None, event.designs.stages[0].full
     for measure in ("brier", "calibration"):
         Forecasts(script, patients, hazard_at, len(causes) > 1, current).derive(measure, deciles, risks)
     for k, (fold, item) in enumerate(zip(patients.folds, items)):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsa_duck.audit.columns import terms_of
+from lsa_duck.audit.drift import check_drift
 from lsa_duck.audit.effort import Effort
 from lsa_duck.audit.encodings import check_encodings
 from lsa_duck.audit.fits import Fits
@@ -13,18 +14,26 @@ from lsa_duck.audit.likelihood import Likelihoods, Rows
 from lsa_duck.audit.patients import Patients, check_patients, of_competing
 from lsa_duck.audit.performance import check_performance
 from lsa_duck.audit.preprocessing import check_moments, check_rules
+from lsa_duck.audit.robust import check_robust
 from lsa_duck.audit.samples import Designs, samples_of
 from lsa_duck.audit.script import ALL_PATIENTS, COMPETING, Script, Subject, Test
 from lsa_duck.audit.set_aside import check_set_aside
 from lsa_duck.audit.whole_terms import check_terms
 from lsa_duck.extract.plan import Plan
+from lsa_duck.stored.drift import Drift
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.performance import Performance
 from lsa_duck.stored.results import Fit, Results, combined
 
 
 def write_script(
-    plan: Plan, texts: set[str], results: Results, model: Model | None, performance: Performance | None, effort: Effort
+    plan: Plan,
+    texts: set[str],
+    results: Results,
+    model: Model | None,
+    performance: Performance | None,
+    effort: Effort,
+    drift: Drift | None,
 ) -> Script:
     """It reads no patient: the same run always gives the same script."""
     script = Script()
@@ -34,6 +43,9 @@ def write_script(
         second = replace(script, cause=COMPETING)
         swapped = of_competing(second, patients, competing)
         causes.append(_check_cause(second, swapped, plan, competing, model.competing if model else None, effort))
+    for likelihoods, of_cause in zip(causes, [drift, drift.competing] if drift else []):
+        if of_cause:
+            check_drift(likelihoods, of_cause)
     if performance:
         check_performance(causes, performance, incidences=effort.affords_incidences(model))
     return script
@@ -66,6 +78,7 @@ def _check_cause(
             if isinstance(sample.fit, Fit) and sample.subject.fold:
                 held_out.check_loss(sample, stage, sample.fit)
         if samples[-1].fit is stage.full:
+            check_robust(likelihoods, samples[-1], stage)
             held_out.check_choice(stage, block.max_coef if block and stage.solver != "unpenalised" else None)
     if study.priority.shared_offsets:
         for stage in stages[1:]:

@@ -73,7 +73,7 @@ class Auditor:
         rows = [
             (number, ", ".join([key, *s.names]), s.fold, limits[key], order.index(key), judged)
             for (key, s), number in script.tests.items()
-            for judged in [is_judged(key, study) and key != "control"]
+            for judged in [is_judged(key, study, self.source.plan) and key != "control"]
         ]
         columns = {"test": int, "check_name": str, "fold": int, "bound": float, "place": int, "judged": int}
         tests = Statement("tests", "stored", "table", {"columns": as_columns(rows, columns)})
@@ -99,7 +99,9 @@ class Auditor:
     @cached_property
     def _script(self) -> tuple[Script, Statement]:
         texts = {name for name, kind in named_rows(self._whole, False)[1].items() if kind == "text"}
-        script = write_script(self.source.plan, texts, self.results, self.model, self.performance, self._effort)
+        script = write_script(
+            self.source.plan, texts, self.results, self.model, self.performance, self._effort, self.drift
+        )
         return script, script.figures()
 
     def check(self, key: str, figures: dict[str, float], *, comparable: bool) -> Check:
@@ -107,7 +109,7 @@ class Auditor:
         study, stages = self.results.settings, self.results.stages
         status: Status | None = None
         note = ""
-        if not is_judged(key, study):
+        if not is_judged(key, study, self.source.plan):
             status, note = "SHOWN", "These folds were not dealt to balance events, so this is not judged."
         elif key == "extract" and not comparable and not any(figures.values()):
             status, note = "NOT RUN", "The rows are as many, but another engine's checksum cannot be compared."

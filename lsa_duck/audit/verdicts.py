@@ -3,6 +3,7 @@
 import math
 
 from lsa_duck.audit.catalogue import CATALOGUE
+from lsa_duck.extract.plan import Plan
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.checks import Check, Status
 from lsa_duck.stored.results import Results
@@ -23,9 +24,8 @@ def bounds(results: Results) -> dict[str, float]:
     return limits
 
 
-def is_judged(key: str, study: Study) -> bool:
-    folds = study.folds
-    return key != "balance" or (folds.stratified and not folds.fold_column and not folds.cluster)
+def is_judged(key: str, study: Study, plan: Plan) -> bool:
+    return key != "balance" or (study.folds.stratified and not plan.roles.keys() & {"label", "cluster"})
 
 
 def judge(

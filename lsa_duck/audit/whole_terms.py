@@ -1,10 +1,10 @@
 """Whether a recipe forces in, and selects whole, just what the study says; and whether each covariance is its own."""
 
-import hashlib
 import math
 
 import numpy as np
 
+from lsa_duck.audit.directed import drawn_from
 from lsa_duck.audit.likelihood import Likelihoods, Model, Rows
 from lsa_duck.audit.patients import Variable
 from lsa_duck.audit.samples import Sample
@@ -37,9 +37,7 @@ def places_of(term: WholeTerm, recipe: Recipe) -> list[int]:
 
 def signed_draws(covariance: np.ndarray) -> np.ndarray:
     """A vector of about unit length on the scale of a covariance, drawn from that covariance's own digest."""
-    drawn = np.frombuffer(hashlib.shake_256(covariance.astype("<f8").tobytes()).digest(len(covariance)), np.uint8)
-    signed = np.where(drawn & 1, 1.0, -1.0) / np.sqrt(np.maximum(np.diag(covariance), 1e-300))
-    return signed * (0.5 + (drawn >> 1) / 128) / math.sqrt(len(covariance))
+    return drawn_from(covariance) / np.sqrt(np.maximum(np.diag(covariance), 1e-300))
 
 
 def _whole_terms(recipe: Recipe, variables: dict[str, Variable], factors: bool) -> list[tuple[str, list[str]]]:
