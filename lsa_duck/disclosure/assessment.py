@@ -16,6 +16,7 @@ WITHHELD = "hidden: it rests on few patients, or would give away a figure that d
 
 
 class GroupView(NamedTuple):
+    column: str | None
     name: str
     patients: int | None
     events: int | None
@@ -38,7 +39,6 @@ class HorizonView:
     time: float
     observed: float | None
     expected: float | None
-    without_risk: int | None
     risk_groups: list[RiskGroup]
     smooth: np.ndarray  # predicted and observed risk
     decisions: np.ndarray  # threshold, and the net benefit of the model and of treating everyone
@@ -57,7 +57,7 @@ class AssessmentView:
     @property
     def headline(self) -> HorizonView | None:
         horizons = [horizon for horizon in self.horizons if horizon.risk_groups] or self.horizons
-        return horizons[len(horizons) // 2] if horizons else None
+        return horizons[-1] if horizons else None
 
     @property
     def reasons(self) -> list[str]:
@@ -76,11 +76,16 @@ def performance_table(assessments: Iterable[Assessment], suppress_below: int) ->
     return [row for assessment in assessments for row in assessment_view(assessment, Threshold(suppress_below)).rows]
 
 
-def assessment_view(assessment: Assessment, threshold: Threshold, *, hide_counts: bool = False) -> AssessmentView:
+def assessment_view(
+    assessment: Assessment, threshold: Threshold, dropped: int = 0, *, hide_counts: bool = False
+) -> AssessmentView:
+    """`dropped` is the rows that were excluded from the sample, which the page also gives."""
     groups, numbers = assessment.groups, itertools.count(1)
     shown, everyone = shown_figures(groups, threshold), groups[0]
     # The sample's size is printed elsewhere, so those who have a risk would give away those who have none.
-    hide_counts |= threshold.small(list(assessment.unscored.values()))
+    unscored = np.array([0, dropped, *assessment.unscored.values()])
+    hide_unscored = threshold.small(np.subtract.outer(unscored, unscored))
+    hide_counts |= threshold.small([rows - dropped for rows in assessment.unscored.values()])
     cleared, views = [], []
     for group, keys, counted in zip(groups, shown, shown_counts(groups, threshold)):
         figures = [_cleared(figure, keys) for figure in group.figures]
@@ -90,7 +95,7 @@ def assessment_view(assessment: Assessment, threshold: Threshold, *, hide_counts
         if not rare:
             counts = (group.patients, group.events) if counted and not hide_counts else (None, None)
             by_key = {(str(figure.measure), figure.horizon, figure.threshold): figure for figure in figures}
-            views.append(GroupView(group.name, *counts, by_key, not keys))
+            views.append(GroupView(group.column, group.name, *counts, by_key, not keys))
     horizons = sorted((at for at in everyone.horizons if (at.horizon, None) in shown[0]), key=lambda at: at.horizon)
     return AssessmentView(
         sample=assessment.sample,
@@ -98,7 +103,7 @@ def assessment_view(assessment: Assessment, threshold: Threshold, *, hide_counts
         horizons=[_horizon(everyone, at, horizons[:j], shown[0], threshold) for j, at in enumerate(horizons)],
         groups=views,
         rare_groups=len(groups) - len(views),
-        unscored={reason: threshold.mask(rows) for reason, rows in assessment.unscored.items()},
+        unscored={reason: None if hide_unscored else rows for reason, rows in assessment.unscored.items()},
         rows=performance_rows([structs.replace(assessment, groups=cleared)]),
     )
 
@@ -123,7 +128,7 @@ def _horizon(
         points = curve_points(everyone, at, tabulated, threshold)
         decisions = np.column_stack([curve.thresholds, curve.net_benefit, curve.treat_all])[points]
     known = decisions[np.isfinite(decisions).all(axis=1)]
-    return HorizonView(at.horizon, at.observed, at.expected, threshold.mask(at.without_risk), groups, smooth, known)
+    return HorizonView(at.horizon, at.observed, at.expected, groups, smooth, known)
 
 
 def risk_groups(tenths: RiskGroups, earlier: list[RiskGroups | None], threshold: Threshold) -> list[RiskGroup]:

@@ -69,10 +69,10 @@ def clear(found: Findings) -> ReportData:
         )
         if of_cause
     ]
-    assessments = [assessment_view(test[1], threshold)] if test else []
+    assessments = [assessment_view(test[1], threshold, test[0].flow.dropped_rows)] if test else []
     if performance.assessment:
-        hide_counts = counts.total.events is None
-        assessments.append(assessment_view(performance.assessment, threshold, hide_counts=hide_counts))
+        dropped, hide_counts = cohort.flow.dropped_rows, counts.total.events is None
+        assessments.append(assessment_view(performance.assessment, threshold, dropped, hide_counts=hide_counts))
     horizons = list({*performance.horizons, *(test[1].horizons if test else [])})
     return ReportData(
         method=results.title,
@@ -82,6 +82,7 @@ def clear(found: Findings) -> ReportData:
         counts=counts,
         roles=set(cohort.roles),
         strata=len(cohort.strata),
+        strata_by=_columns(cohort, "stratum"),
         causes=causes,
         assessments=assessments,
         measures=summarise(performance, threshold, hide_folds=counts.folds_hidden),
@@ -100,9 +101,13 @@ def clear(found: Findings) -> ReportData:
 def public_study(study: Study, cohort: Cohort) -> Study:
     settings = study.public() | ({"query": QUERY} if study.source.query else {})
     if condition := study.folds.test_where:
-        ids = [cohort.roles[role] for role in ("patient", "cluster") if role in cohort.roles]
-        settings["test_where"] = public_condition(condition, (r.name for its in ids for r in requests(its, "id")))
+        settings["test_where"] = public_condition(condition, _columns(cohort, "patient", "cluster"))
     return make_study(settings)
+
+
+def _columns(cohort: Cohort, *roles: str) -> list[str]:
+    expressions = (cohort.roles[role] for role in roles if role in cohort.roles)
+    return list(dict.fromkeys(request.name for its in expressions for request in requests(its, "auto")))
 
 
 def _cause(

@@ -69,6 +69,7 @@ class ReportData:
     counts: Counts
     roles: set[str]  # the cohort's, such as patient and entry
     strata: int
+    strata_by: list[str]  # the columns
     causes: list[Cause]
     assessments: list[AssessmentView]  # the hold-out's first
     measures: Measures
@@ -90,7 +91,6 @@ class ValidationData:
     threshold: Threshold
     roles: set[str]
     strata: int  # of the model
-    dropped_rows: int | None
     assessments: list[AssessmentView]
     samples: Samples
     model_digest: str  # the SHA-256 of model.json

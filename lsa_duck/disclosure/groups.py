@@ -31,9 +31,10 @@ def shown_figures(groups: list[Group], threshold: Threshold) -> list[set[Key]]:
         for g in np.flatnonzero(allowed):
             shown[g].add((horizon, None))
         lower = [np.array([_with_risk(group, own) for group, own in zip(groups, at)])]
+        telling = _telling(groups[0], at[0], threshold)
         for risk in sorted({f.threshold for f in groups[0].figures if f.horizon == horizon and f.threshold}):
             above = np.array([_above(own, risk) for own in at])
-            bands = np.hstack([above, *(other - above for other in lower)])
+            bands = np.hstack([above, *((other - above) * telling for other in lower)])
             if (also := _releasable(groups, bands, threshold, allowed))[0]:
                 lower.append(above)
             for g in np.flatnonzero(also):
@@ -58,7 +59,18 @@ def curve_points(group: Group, at: AtHorizon, tabulated: list[float], threshold:
         return []
     above = np.column_stack(_split(at.decisions.above.patients, at.decisions.above.events))
     order = np.argsort(~np.isin(at.decisions.thresholds, tabulated), kind="stable").tolist()
-    return threshold.apart(above, order, np.array([[0, 0, 0], _with_risk(group, at)]))
+    order = [j for j in order if above[j, 0] and not threshold.small(above[j])]  # A first 0 would be the highest risk.
+    telling = _telling(group, at, threshold)
+    return threshold.apart(above * telling, order, np.array([_with_risk(group, at)]) * telling)
+
+
+def _telling(group: Group, at: AtHorizon, threshold: Threshold) -> np.ndarray:
+    """Which of the counts between two thresholds could be read off their net benefits.
+
+    That is one equation in the events and the others. It can be solved only if both are whole, as without censoring.
+    """
+    whole = group.patients - at.events - at.competing - at.reached < threshold.below
+    return np.array([1, whole, whole])
 
 
 def _releasable(

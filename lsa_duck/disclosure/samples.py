@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from lsa_duck.disclosure.labels import Labels
 from lsa_duck.disclosure.preprocessing import ABSENT, Moments, rounded_moments, rounded_quantile
+from lsa_duck.disclosure.splines import number_of
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.characteristics import Characteristics, Distribution
 from lsa_duck.stored.model import Model
@@ -85,7 +86,10 @@ def samples_view(
     keys = sorted(dict.fromkeys(key for cells in by_sample for key in cells), key=lambda key: order[key[0]])
     traits = [
         Trait(
-            label(name), label.level(name, level), kind, [cells.get((name, level, kind), ABSENT) for cells in by_sample]
+            number_of(label(name)),
+            label.level(name, level),
+            kind,
+            [cells.get((name, level, kind), ABSENT) for cells in by_sample],
         )
         for name, level, kind in keys
     ]

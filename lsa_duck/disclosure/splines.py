@@ -1,5 +1,6 @@
 """A spline's columns as one curve. No one of their coefficients means anything alone."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ class Curve:
     """Log hazard ratios against `reference`, between the outer knots that may be shown."""
 
     name: str
+    number: str  # the name of x
     x: np.ndarray
     knots: list[float]
     reference: float
@@ -48,13 +50,15 @@ class Spline:
         knots = [knot for knot in shown.get(variable, self.knots[variable]) if knot is not None]
         if others or len(set(knots)) < 2:
             return None
-        reference, at = knots[(len(knots) - 1) // 2], self.positions
+        number, reference, at = number_of(variable), knots[(len(knots) - 1) // 2], self.positions
         x = np.union1d(np.linspace(knots[0], knots[-1], POINTS), [reference])
         rows = self._basis({variable: x}) - self._basis({variable: np.array([reference])})
         if b is None or covariance is None:
-            return Curve(name, x, knots, reference, rows @ fitted[at], None, None)
+            return Curve(name, number, x, knots, reference, rows @ fitted[at], None, None)
         variances = np.einsum("ij,jk,ik->i", rows, covariance[np.ix_(at, at)], rows)
-        return Curve(name, x, knots, reference, rows @ fitted[at], rows @ b[at], np.sqrt(np.maximum(variances, 0)))
+        return Curve(
+            name, number, x, knots, reference, rows @ fitted[at], rows @ b[at], np.sqrt(np.maximum(variances, 0))
+        )
 
     def _basis(self, values: dict[str, np.ndarray]) -> np.ndarray:
         """A row for each value. The other parts of a product are 1."""
@@ -76,6 +80,11 @@ def splines_of(recipe: Recipe, names: list[str]) -> list[Spline]:
             spline.columns.append(column)
             spline.positions.append(position[column.name])
     return list(splines.values())
+
+
+def number_of(name: str) -> str:
+    """The x of rcs(x, 4) or rcs(x, c(0, 1, 9)). Any other name stays."""
+    return re.sub(r"(?s)^rcs\((.+?)(?:, *(?:\d+|c\([^()]*\)))?\)$", r"\1", name)
 
 
 def _bend(x: np.ndarray, knots: list[float], basis: int) -> np.ndarray:

@@ -33,10 +33,10 @@ def draw_spline(canvas: Canvas, curve: Curve) -> None:
     axes.vlines(curve.knots, 0, 0.045, transform=axes.get_xaxis_transform(), color=BLUE, lw=1.5)
     margin = 0.03 * np.ptp(curve.x)
     axes.set_xlim(curve.x[0] - margin, curve.x[-1] + margin)
-    round_ticks(axes.xaxis, *axes.get_xlim(), most=4)
+    round_ticks(axes.xaxis, *axes.get_xlim(), most=5)
     _ratio_axis(axes, np.concatenate(drawn))
     title = short(curve.name, inches(canvas)[0] - 1.1)
-    label(axes, f"Its value, against {number(curve.reference, 5)}", "Hazard ratio", title)
+    label(axes, f"{short(curve.number, 1.4)}, against {number(curve.reference, 5)}", "Hazard ratio", title)
     legend(canvas, keys, 2)
 
 

@@ -106,11 +106,11 @@ def test_the_samples_stand_side_by_side(page, data):
     for j, sample in enumerate(samples):
         assert float(shown.row("Person-time (days)")[j].replace(",", "")) == pytest.approx(sample.time.sum(), rel=0.005)
         assert float(shown.row("stage III")[j].strip("%")) == pytest.approx(100 * sample.f0.mean(), abs=2.5)
-        assert shown.row(f"{CURVE} median (quartiles)")[j].startswith(f"{sample.age.median():.0f} (")
+        assert shown.row("age median (quartiles)")[j].startswith(f"{sample.age.median():.0f} (")
 
 
 def test_strata_are_told_from_stratified_folds_and_hazards_are_tested(page):
-    assert "The model has 2 strata" in page.text and "“stratified” folds only balance the events" in page.text
+    assert "The model has 2 strata, by site." in page.text and "“stratified” folds only balance the events" in page.text
     hazards = page.section("hazards")
     assert hazards.rows[0][1] == "Drift" and hazards.row("All terms")[-2] == "6" and "not tested" not in page.text
     links = {value[1:] for _, attributes in page.elements for key, value in attributes.items() if key.endswith("href")}
