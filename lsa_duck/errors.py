@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
+from os.path import commonprefix
 
 
 class LsaDuckError(ValueError):
@@ -48,8 +49,13 @@ class EngineError(LsaDuckError):
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that suggests the nearest choice, with a leading space; empty if none is near."""
     spelled = {choice.casefold(): choice for choice in choices}
-    near = get_close_matches(word.casefold(), spelled, n=1)
-    return f" Did you mean {spelled[near[0]]!r}?" if near else ""
+    word = word.casefold()
+
+    def likeness(choice: str) -> tuple[float, int]:
+        return SequenceMatcher(None, choice, word).ratio(), len(commonprefix([choice, word]))
+
+    near = get_close_matches(word, spelled)
+    return f" Did you mean {spelled[max(near, key=likeness)]!r}?" if near else ""
 
 
 def quoted(names: Sequence[str], most: int = 12) -> str:

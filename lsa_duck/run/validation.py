@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from lsa_duck.engine.connect import connect
 from lsa_duck.evaluate.evaluation import evaluate
 from lsa_duck.methods import progress
+from lsa_duck.predict.bands import with_bands
 from lsa_duck.predict.validation import new_patients
 from lsa_duck.settings.study import OF_VALIDATION, Study, make_study, picked
 from lsa_duck.stored.folder import check_validation_folder, write_outputs
@@ -27,11 +28,7 @@ def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None, b
     given = {setting.name: given[setting.name] for setting in picked(*OF_VALIDATION) if setting.name in given}
     if out:
         check_validation_folder(out)
-    reading, banded = model, list[str]()
-    if bands:
-        from lsa_duck.predict.bands import with_bands
-
-        reading, banded = with_bands(model, bands)
+    reading, banded = with_bands(model, bands)
     progress.start("Reading the extract")
     with connect(make_study(given).engine, data) as engine:
         cohort, notices, study, extract = new_patients(engine, reading, data, given)
