@@ -12,6 +12,7 @@ from lsa_duck.api.frames import FrameFormat, as_frame
 from lsa_duck.api.keywords import with_settings
 from lsa_duck.api.prediction import ScoreType, predict_with
 from lsa_duck.errors import printable
+from lsa_duck.predict.bands import with_bands
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 from lsa_duck.settings.study import OF_VALIDATION, Study
 from lsa_duck.stored import storage
@@ -95,6 +96,7 @@ class FittedModel:
         type: ScoreType | None = None,
         times: Sequence[float] | None = None,
         offset: Any = None,
+        bands: Sequence[str] = (),
         **settings: Any,
     ) -> np.ndarray:
         """Score patients. What the model has no rule for is refused, and what it merely never saw is counted.
@@ -106,6 +108,7 @@ class FittedModel:
                 if `times` are given, and otherwise "lp".
             times: The horizons of survival or incidence. Without them it comes as whole curves, at `event_times_`.
             offset: An array or a column's name, in place of the offset that the model reads from `data`.
+            bands: Columns that are numbers in `data`, and that the model has as ranges such as "20-50".
             **settings: How to read `data`, and the engine, as in study.toml.
 
         Returns:
@@ -115,7 +118,7 @@ class FittedModel:
             >>> model.predict({"age": [60], "sex": [2]}, times=[180, 365]).round(2)
             array([[0.8 , 0.54]])
         """
-        return predict_with(self.stored_model, data, type, times, offset, settings)
+        return predict_with(with_bands(self.stored_model, list(bands))[0], data, type, times, offset, settings)
 
     @with_settings(*OF_VALIDATION)
     def validate(

@@ -109,13 +109,16 @@ def predict(
     horizons: Horizons = None,
     curves: Annotated[bool, typer.Option("--curves", help="A row for each patient and event time.")] = False,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file.")] = Path("scores.csv"),
+    bands: Bands = None,
     *,
     given: dict[str, Any],
 ) -> None:
     """Score patients with a stored model."""
-    from lsa_duck.cli.scoring import predict_file
+    from lsa_duck.cli.scoring import load_banded, predict_file
 
-    predict_file(model, _named(extract, given), listed(horizons or []), curves, out, given)
+    predict_file(
+        load_banded(model, listed(bands or [])), _named(extract, given), listed(horizons or []), curves, out, given
+    )
 
 
 @app.command()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lsa_duck.errors import OptionError, printable
+from lsa_duck.predict.bands import with_bands
 from lsa_duck.predict.files import check_query_target
 from lsa_duck.predict.scores import write_scores
 from lsa_duck.settings.study import make_study
@@ -12,12 +13,19 @@ from lsa_duck.stored import storage
 from lsa_duck.stored.model import Model
 
 
+def load_banded(path: Path, bands: list[str]) -> Model:
+    model, notices = with_bands(Model.load(path), bands)
+    for notice in notices:
+        print(printable(notice), file=sys.stderr)
+    return model
+
+
 def predict_file(
-    model: Path, extract: str, horizons: list[str], curves: bool, out: Path, given: dict[str, Any]
+    model: Model, extract: str, horizons: list[str], curves: bool, out: Path, given: dict[str, Any]
 ) -> None:
     study = make_study(given)
     rows, notices = write_scores(
-        Model.load(model), extract, out, horizons, as_curves=curves, source=study.source, engine=study.engine
+        model, extract, out, horizons, as_curves=curves, source=study.source, engine=study.engine
     )
     for notice in notices:
         print(printable(notice), file=sys.stderr)
