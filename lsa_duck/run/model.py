@@ -5,7 +5,7 @@ import numpy as np
 from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.risk.baseline import Hazard
 from lsa_duck.settings.study import Study
-from lsa_duck.stored.model import Baseline, Input, Model, Reading, Strata, level_digest
+from lsa_duck.stored.model import Baseline, Input, Model, Outcome, Reading, Strata, level_digest
 from lsa_duck.stored.recipe import MISSING_LEVEL, Recipe
 
 
@@ -20,7 +20,7 @@ def make_model(
     method: str,
     centred: bool,
 ) -> Model:
-    times, cumulative = baseline
+    census = cohort.census()
     return Model(
         method=method,
         ties=study.outcome.ties,
@@ -34,8 +34,11 @@ def make_model(
         reading=Reading(study.source.decimal, study.source.long_columns, study.source.absent),
         seen_levels={name: _seen(v) for name, v in cohort.variables.items() if v.levels},
         preprocessing=recipe,
-        baseline=Baseline(times, cumulative, cohort.last_time, getattr(baseline, "strata", None)),
+        baseline=Baseline(baseline.times, baseline.cumulative, cohort.last_time, baseline.strata),
         strata=_strata(cohort),
+        outcome=Outcome(study.outcome, {role: own for role, own in cohort.roles.items() if role != "label"}),
+        patients=census.patients,
+        events=census.events,
         centred=centred,
         versions=versions,
     )
