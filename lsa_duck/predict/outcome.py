@@ -8,7 +8,7 @@ from msgspec import structs
 from lsa_duck.errors import OptionError, did_you_mean
 from lsa_duck.extract.expressions import requests
 from lsa_duck.extract.formula import Formula
-from lsa_duck.extract.roles import roles_of, uncensored
+from lsa_duck.extract.roles import censored, roles_of, uncensored
 from lsa_duck.extract.table import Extract
 from lsa_duck.settings.study import Study, make_study
 from lsa_duck.stored.model import Expression, Model
@@ -71,19 +71,11 @@ def roles_for(
         code = str(value).removesuffix(".0")
         notices.append(f"As in training, the value {code} marks an event. Give --event-value if it is another.")
     problems = [_no_column(name, role, extract) for name, role in lacking.items()]
-    return _censored(roles, study.outcome.censor_at), problems, notices
+    return censored(roles, study.outcome.censor_at), problems, notices
 
 
 def without_formula(study: Study) -> Study:
     return structs.replace(study, terms=structs.replace(study.terms, formula=None))
-
-
-def _censored(roles: dict[str, Expression], censor_at: float | None) -> dict[str, Expression]:
-    if censor_at is None:
-        return roles
-    end = ["number", censor_at]
-    events = {role: ["until", roles[role], roles["stop"], end] for role in ("event", "competing") if role in roles}
-    return roles | events | {"stop": ["ended", roles["stop"], end]}
 
 
 def _surv(study: Study) -> Formula | None:

@@ -9,9 +9,7 @@ exp(case when {{ value }} > {{ limit }}e0 then {{ limit }}e0 when {{ value }} < 
 {%- endmacro %}
 
 {# Survival from the baseline cumulative hazard at a time, and a patient's hazard ratio against that baseline. #}
-{% macro survival(hazard, ratio="hazard_ratio") %}
-case when {{ hazard }} * {{ ratio }} > 700e0 then 0e0 else exp(-{{ hazard }} * {{ ratio }}) end
-{%- endmacro %}
+{% macro survival(hazard, ratio="hazard_ratio") %}{{ free_of_events(hazard ~ " * " ~ ratio) }}{% endmacro %}
 
 {# Whether a spreadsheet would run an id as a formula. A negative whole number is left alone. #}
 {% macro like_formula(column, starts) %}
