@@ -100,7 +100,7 @@ def assessment_view(
     return AssessmentView(
         sample=assessment.sample,
         times=sorted(assessment.horizons),
-        horizons=[_horizon(everyone, at, horizons[:j], shown[0], threshold) for j, at in enumerate(horizons)],
+        horizons=[_horizon(everyone, at, horizons[j + 1 :], shown[0], threshold) for j, at in enumerate(horizons)],
         groups=views,
         rare_groups=len(groups) - len(views),
         unscored={reason: None if hide_unscored else rows for reason, rows in assessment.unscored.items()},
@@ -115,9 +115,9 @@ def _cleared(figure: Figure, shown: set[Key]) -> Figure:
 
 
 def _horizon(
-    everyone: Group, at: AtHorizon, earlier: list[AtHorizon], shown: set[Key], threshold: Threshold
+    everyone: Group, at: AtHorizon, later: list[AtHorizon], shown: set[Key], threshold: Threshold
 ) -> HorizonView:
-    groups = risk_groups(at.risk_groups, [e.risk_groups for e in earlier], threshold) if at.risk_groups else []
+    groups = risk_groups(at.risk_groups, [o.risk_groups for o in later], threshold) if at.risk_groups else []
     smooth, decisions = np.empty((0, 2)), np.empty((0, 3))
     if at.calibration and groups:
         smooth = np.column_stack([at.calibration.predicted, at.calibration.observed])
@@ -131,11 +131,11 @@ def _horizon(
     return HorizonView(at.horizon, at.observed, at.expected, groups, smooth, known)
 
 
-def risk_groups(tenths: RiskGroups, earlier: list[RiskGroups | None], threshold: Threshold) -> list[RiskGroup]:
-    """The tenths, with neighbours merged until each group has enough survivors, and enough events since `earlier`."""
+def risk_groups(tenths: RiskGroups, later: list[RiskGroups | None], threshold: Threshold) -> list[RiskGroup]:
+    """The tenths, merged until each group has enough survivors and events, and enough more by each `later` horizon."""
     tally, size = tenths.tally, len(tenths.predicted)
-    before = [other.tally.events for other in earlier if other and len(other.predicted) == size]
-    counts = np.column_stack([tally.reached, tally.events, *(tally.events - events for events in before)])
+    after = [other.tally.events for other in later if other and len(other.predicted) == size]
+    counts = np.column_stack([tally.reached, tally.events, *(events - tally.events for events in after)])
     groups: list[list[int]] = []
     waiting: list[int] = []
 

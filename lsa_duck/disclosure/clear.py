@@ -57,8 +57,11 @@ def clear(found: Findings) -> ReportData:
     cohorts = [cohort, of_competing(cohort)] if results.competing else [cohort]
     exposures = [find_exposure(its, cause.preprocessing, threshold) for its, cause in zip(cohorts, model.causes)]
     # What either cause's few events hide of a variable is hidden everywhere.
-    exposure = replace(exposures[0], statistics=set().union(*(its.statistics for its in exposures)))
-    label = Labels(list(dict.fromkeys(pair for its in exposures for pair in its.rare_levels)), exposure.rare_codes)
+    first, last = exposures[0], exposures[-1]
+    exposure = replace(
+        first, statistics=first.statistics | last.statistics, sparse_parts=first.sparse_parts | last.sparse_parts
+    )
+    label = Labels(list(dict.fromkeys(first.rare_levels + last.rare_levels)), exposure.rare_codes)
     counts = disclose_counts(cohorts, study.folds, threshold, exposure, label)
     patients = counts.total.patients
     checks = [cleared_check(check, threshold, counts, label) for check in audit.checks]
@@ -150,6 +153,9 @@ def _samples(found: Findings, exposure: Exposure, counts: Counts, threshold: Thr
     if found.test:
         samples["test"] = characteristics(found.test[0], [name for name in levels if name in found.test[0].variables])
     hidden = exposure.statistics | {(name, "missing") for name in levels if counts.missing.get(label(name), 0) is None}
+    # This table's mean is of the known values alone, so it tells nothing of those who lack one.
+    sound = {part for column in found.model.preprocessing.columns for part in column.parts} - exposure.sparse_parts
+    hidden -= {(part.variable, "moments") for part in sound if part.kind == "value"}
     if counts.total.patients is None:
         hidden |= {(name, statistic) for name in levels for statistic in ("moments", "missing")}
     view = samples_view(samples, levels, hidden, threshold, label)

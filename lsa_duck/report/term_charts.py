@@ -22,11 +22,8 @@ def draw_spline(canvas: Canvas, curve: Curve) -> None:
     keys: dict[str, Artist] = {}
     if curve.unpenalised is not None and curve.se is not None:
         drawn += [curve.unpenalised - Z_95 * curve.se, curve.unpenalised + Z_95 * curve.se]
-        alone = np.array_equal(curve.unpenalised, curve.fitted)
         keys["model"] = Line2D([], [], color=BLUE, lw=2.2)
-        keys["95% band" if alone else "unpenalised, 95%"] = axes.fill_between(
-            curve.x, *drawn[1:], color=FAINT, alpha=0.45, linewidth=0
-        )
+        keys["unpenalised, 95%"] = axes.fill_between(curve.x, *drawn[1:], color=FAINT, alpha=0.45, linewidth=0)
         axes.plot(curve.x, curve.unpenalised, color=MUTED, lw=0.7)
     axes.plot(curve.x[[0, -1]], [0, 0], color=MUTED, lw=0.7, ls=DASHES)
     axes.plot(curve.x, curve.fitted, color=BLUE, lw=2.2)

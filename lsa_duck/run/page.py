@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-import numpy as np
 
 from lsa_duck import __version__
 from lsa_duck.cohort import simulate
@@ -18,8 +17,6 @@ from lsa_duck.disclosure.validation import clear_validation
 from lsa_duck.extract.table import Extract
 from lsa_duck.report.render import render_report, render_validation
 from lsa_duck.report.tables import HEADERS, table_files
-from lsa_duck.risk.baseline import Hazard
-from lsa_duck.run.pipeline import model_of
 from lsa_duck.settings.study import Study, bare_address
 from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.drift import Drift
@@ -50,7 +47,7 @@ def page_files(
     audit: Audit,
     performance: Performance,
     stamp: Stamp,
-    model: Model | None = None,
+    model: Model,
     test: tuple[Cohort, Assessment] | None = None,
     drift: Drift | None = None,
 ) -> dict[str, bytes]:
@@ -58,7 +55,6 @@ def page_files(
 
     `results` is as results.json holds it, and `test` is the hold-out.
     """
-    model = model or model_of(cohort, results, Hazard(np.ones(1), np.full(1, np.nan), None))
     data = clear(Findings(cohort, results, audit, performance, stamp, model, test, drift))
     return {"report.html": render_report(data).encode()} | table_files(data)
 

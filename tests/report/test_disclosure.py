@@ -150,9 +150,9 @@ def test_tenths_with_few_events_or_survivors_are_merged():
     assert groups[-1][1:] == pytest.approx((0.9, 0.9, 0.9 - 0.04 / 2**0.5, 0.9 + 0.04 / 2**0.5))
     assert risk_groups(tenths, [], Threshold(500)) == []
     assert len(risk_groups(tenths, [], Threshold(0))) == 10
-    # Since an earlier horizon, each tenth has had three events at most.
-    earlier = RiskGroups(risk, risk, risk, risk, Tally(tally.patients, np.maximum(events - 3, 0), *[np.zeros(10)] * 2))
-    assert [group.tenths for group in risk_groups(tenths, [earlier], Threshold(11))] == ["1–5", "6–10"]
+    # By a later horizon, each tenth has had three more events.
+    later = RiskGroups(risk, risk, risk, risk, Tally(tally.patients, events + 3, *[np.zeros(10)] * 2))
+    assert [group.tenths for group in risk_groups(tenths, [later], Threshold(11))] == ["1–4", "5–10"]
 
 
 @pytest.mark.parametrize(

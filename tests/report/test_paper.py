@@ -66,7 +66,7 @@ def test_a_risk_by_hand_is_that_of_predict(page, data):
     assert 1 - np.exp(-hazard * ratios(rows, data)) == pytest.approx(predicted(page, 50), abs=1e-5)
     shown = page.section("equation")
     for term in rows[rows.part == "term"].itertuples():
-        printed = [float(cell.replace("−", "-")) for cell in shown.row(f"{term.name} ×")]
+        printed = [float(cell.replace("−", "-")) for cell in shown.row(term.name)]
         assert printed == pytest.approx([float(term.value), float(term.centre)], rel=1e-5)
     assert float(shown.rows[-1][-1]) == pytest.approx(baseline.iloc[-1], rel=1e-4)
 
