@@ -63,6 +63,10 @@ def requests(expression: Expression, reading: Reading) -> Iterator[Request]:
             yield from requests(argument, _reading(expression))
 
 
+def read_by(*expressions: Expression) -> set[str]:
+    return {request.name for expression in expressions for request in requests(expression, "number")}
+
+
 def renamed(expression: Expression, rename: Callable[[str], str]) -> Expression:
     operation, *arguments = expression
     if operation == "column":

@@ -2,7 +2,7 @@
 
 from lsa_duck.errors import did_you_mean
 from lsa_duck.extract.blocks import Term, term_key
-from lsa_duck.extract.expressions import requests
+from lsa_duck.extract.expressions import read_by
 from lsa_duck.stored.model import Expression
 
 
@@ -15,7 +15,7 @@ def forced_terms(
     by_key: dict[str, set[Term]] = {}
     for term in terms:
         by_key.setdefault(term_key(":".join(term)), set()).add(term)
-        if len(term) == 1 and len(read := {request.name for request in requests(variables[term[0]], "auto")}) == 1:
+        if len(term) == 1 and len(read := read_by(variables[term[0]])) == 1:
             by_key.setdefault(term_key(read.pop()), set()).add(term)
     problems = []
     for name in dict.fromkeys(name for name in keep if term_key(name) not in by_key):

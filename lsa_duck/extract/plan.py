@@ -7,13 +7,13 @@ from msgspec import structs
 
 from lsa_duck.errors import OptionError, did_you_mean, quoted
 from lsa_duck.extract.blocks import Term, block_terms
-from lsa_duck.extract.expressions import column, renamed, requests
+from lsa_duck.extract.clashes import grouping_problems, role_problems
+from lsa_duck.extract.expressions import column, read_by, renamed, requests
 from lsa_duck.extract.fields import Reading
 from lsa_duck.extract.forced import forced_terms
 from lsa_duck.extract.formula import Formula, Knots, Terms
 from lsa_duck.extract.roles import ROLES, roles_of, uncensored
 from lsa_duck.extract.selected import possible_columns, with_selected
-from lsa_duck.extract.strata import strata_variables
 from lsa_duck.extract.table import Extract, Wanted
 from lsa_duck.settings.concerns import MAX_COEFFICIENTS, ColumnSettings, TermSettings
 from lsa_duck.settings.study import Study
@@ -57,7 +57,7 @@ class Plan:
 
 def wanted_by(study: Study) -> Wanted:
     outcome, condition = study.outcome, _condition(study, None)
-    beside = [*outcome.strata, *study.report.subgroups, *(_read_by(condition) if condition else ())]
+    beside = [*outcome.strata, *study.report.subgroups, *(read_by(condition) if condition else ())]
     if not study.terms.formula:
         times = [outcome.index_date, outcome.end_date] if outcome.index_date and outcome.end_date else [outcome.time]
         in_blocks = [name for block in study.priority.blocks for name in block.columns]
@@ -65,8 +65,8 @@ def wanted_by(study: Study) -> Wanted:
         return Wanted([*times, outcome.event], [*named, *beside] if named else None)
     formula = Formula(study.terms.formula)
     variables = formula.terms([_EVERY_OTHER]).variables.values() if study.source.long_table else []
-    names = [read for name in sorted(_read_by(*variables)) for read in possible_columns(name)]
-    beside += _read_by(*formula.strata.values())
+    names = [read for name in sorted(read_by(*variables)) for read in possible_columns(name)]
+    beside += read_by(*formula.strata.values())
     return Wanted(formula.outcome_names(), None if _EVERY_OTHER in names else [*names, *beside])
 
 
@@ -91,8 +91,8 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     excluded = {extract.find(name) or name for name in settings.exclude}
     condition, subgroups = _condition(study, extract), _subgroups(study, find)
     # What parts the hold-out from the others takes values there that training never saw.
-    parting = _read_by(condition) - set(map(extract.find, settings.keep)) if condition else set()
-    right = _right_side(extract, study, formula, _read_by(*roles.values()) | excluded | parting, find)
+    parting = read_by(condition) - set(map(extract.find, settings.keep)) if condition else set()
+    right = _right_side(extract, study, formula, read_by(*roles.values()) | excluded | parting, find)
     right, columns, factors, indicated = with_selected(right, extract)
     if right.offset:
         offset = renamed(right.offset, find)
@@ -105,9 +105,9 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
         return label if is_derived else find(label)
 
     variables = {name_of(label): renamed(expression, find) for label, expression in right.variables.items()}
-    left_out = set(map(name_of, settings.exclude)) | right.implied & _read_by(*roles.values())
+    left_out = set(map(name_of, settings.exclude)) | right.implied & read_by(*roles.values())
     if not right.implied:  # Beside a dot, `cost` may be excluded in favour of log(cost).
-        left_out |= {name for name, expression in variables.items() if _read_by(expression) & excluded}
+        left_out |= {name for name, expression in variables.items() if read_by(expression) & excluded}
     terms = [term for labels in right.terms if not left_out.intersection(term := tuple(map(name_of, labels)))]
     if len(terms) > MAX_COEFFICIENTS:
         raise OptionError(too_wide(len(terms)))
@@ -127,18 +127,18 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
             _candidate(name, expression, declared.get(name, ColumnSettings()), types.get(name), settings),
             implied=name in implied,
             knots=right.knots.get(name),
-            vouched=name in vouched or _read_by(expression) <= vouched,
+            vouched=name in vouched or read_by(expression) <= vouched,
         )
         for name, expression in variables.items()
         if name in used
     ]
     blocks, block_problems = block_terms(study.priority.blocks, terms, variables, left_out | set(find.unknown))
-    problems = _unknown_problems(find, study, extract) + _grouping_problems(roles, subgroups, condition)
+    problems = _unknown_problems(find, study, extract) + grouping_problems(roles, subgroups, condition)
     problems += [
         f"--vouch names {name!r}, which is not a candidate.{did_you_mean(name, [*extract.names, *variables])}"
         for name in sorted(vouched - {*extract.names, *variables})
     ]
-    problems += _role_problems(roles, candidates, terms) + block_problems + keep_problems
+    problems += role_problems(roles, {c.name: c.expression for c in candidates}, terms) + block_problems + keep_problems
     return Plan(roles, candidates, terms, blocks, problems, forced, subgroups, condition, columns)
 
 
@@ -158,7 +158,7 @@ def plan_outcomes(extract: Extract, study: Study, inputs: Mapping[str, Input], g
         for name, source in inputs.items()
     ]
     subgroups = _subgroups(study, find)
-    problems = _unknown_problems(find, study, extract) + _grouping_problems(roles, subgroups, None)
+    problems = _unknown_problems(find, study, extract) + grouping_problems(roles, subgroups, None)
     return Plan(roles, candidates, [(name,) for name in inputs], {}, problems, subgroups=subgroups, scored=True)
 
 
@@ -167,10 +167,6 @@ def too_wide(count: int) -> str:
         f"The model would have {count:,} coefficients; the limit is {MAX_COEFFICIENTS:,}. Narrow the candidates "
         "with --covariates or --exclude, pool levels with --pool-below, or give a large factor to --encode."
     )
-
-
-def _read_by(*expressions: Expression) -> set[str]:
-    return {request.name for expression in expressions for request in requests(expression, "number")}
 
 
 def _right_side(extract: Extract, study: Study, formula: Formula | None, taken: set[str], find: _Names) -> Terms:
@@ -204,45 +200,6 @@ def _unknown_problems(find: _Names, study: Study, extract: Extract) -> list[str]
         f"The extract has no column {name!r}." + (did_you_mean(name, extract.names) or _options(name, study, extract))
         for name in find.unknown
     ]
-
-
-def _ends(*roles: Expression) -> set[str]:
-    """The columns that some roles read, but for an index date, which is known from the start."""
-    return _read_by(*(role[-1] if role[0] == "days" else role for role in map(uncensored, roles)))
-
-
-def _grouping_problems(
-    roles: dict[str, Expression], subgroups: dict[str, Expression], condition: Expression | None
-) -> list[str]:
-    outcome = _ends(roles["stop"], roles["event"]) - (_read_by(roles["entry"]) if "entry" in roles else set())
-    groupings = [("--test-where", condition), ("--strata", roles.get("stratum"))]
-    groupings += [("--subgroups", expression) for expression in subgroups.values()]
-    return [
-        f"{option} reads {quoted(clashing)}, of the outcome. Group the patients by what was known at baseline."
-        for option, expression in groupings
-        if expression and (clashing := sorted(outcome & _read_by(expression)))
-    ]
-
-
-def _role_problems(roles: dict[str, Expression], candidates: list[Candidate], terms: list[Term]) -> list[str]:
-    if not candidates:
-        return ["There are no candidates. Name some, or add columns to the extract."]
-    # An entry time and an index date are known from the start, so a user may name them.
-    barred = _ends(*(expression for role, expression in roles.items() if role != "stratum"))
-    barred -= _read_by(roles["entry"]) if "entry" in roles else set()
-    if clashing := sorted(barred & _read_by(*(candidate.expression for candidate in candidates))):
-        return [
-            f"{quoted(clashing)}: the id and the outcome cannot be candidates too, nor can the weights, offset, "
-            "folds or clusters. Remove them from the candidates."
-        ]
-    strata = strata_variables(roles["stratum"]) if "stratum" in roles else []
-    fixed = {c.name for c in candidates if all(column(name) in strata for name in _read_by(c.expression))}
-    if strata and (absorbed := [":".join(term) for term in terms if fixed.issuperset(term)]):
-        return [
-            f"{quoted(absorbed)}: the strata's own baselines leave no effect of these to estimate. "
-            "Remove them from the candidates, or from the strata."
-        ]
-    return []
 
 
 def _candidate(
