@@ -12,14 +12,17 @@ from lsa_duck.design.naming import safe_names
 from lsa_duck.design.terms.term import LEAVE_OUT
 from lsa_duck.errors import FitError, quoted
 from lsa_duck.methods.cache import Cache
+from lsa_duck.methods.conditioning import Basis
 from lsa_duck.methods.problem import Problem
 from lsa_duck.risk.information import exact
-from lsa_duck.solvers.newton import CollinearError, DivergenceError, Evaluation, maximise
+from lsa_duck.solvers.newton import CollinearError, DivergenceError, Evaluation
 
 _RARE = f"{LEAVE_OUT} Or set such flags aside with --min-events 1, or pool such levels with --pool-below."
 _ONE_OF = "Leave one column of each such set out, with --exclude or from the formula."
 _PAIRS = "If factors interact and some pairs of their levels never occur, use one factor with a level for each pair."
-_SIMPLER = "Give a spline fewer knots, within the range of its values; or leave the term out of the formula."
+_SIMPLER = (
+    "Give a spline fewer knots, within the range of its values, or the log of a very skewed number. Or leave it out."
+)
 _UNFORCE = "Or take it out of --keep."
 _FIRST = "It is forced in, so take it out of --keep first."
 
@@ -95,7 +98,7 @@ def _solver(
 ) -> Generator[np.ndarray, Evaluation, Summary | str]:
     table, matrix, columns, where = problem.table, design.matrix, design.recipe.columns, problem.describe(design)
     try:
-        maximum = yield from maximise(guess, partial(exact, table, matrix), matrix.spans, design.recipe.sds)
+        maximum = yield from Basis(design.recipe, guess).maximise(partial(exact, table, matrix), matrix.spans)
     except CollinearError as error:
         names = safe_names(problem.cohort, columns)
         described = [
