@@ -35,10 +35,13 @@ def export_r(cohort: Cohort, results: Results, folder: Path) -> None:
     check_exportable(results.settings)
     _write_rows(cohort, folder)
     settings, position = results.settings.flat(), {name: i for i, name in enumerate(cohort.variables, 1)}
-    plan = {name: settings[name] for name in ("ties", "standardize", "min_events", "select", "fractions")}
+    plan = {
+        name: settings[name] for name in ("ties", "standardize", "min_events", "select", "fractions", "whole_factors")
+    }
     plan["terms"] = [[position[name] for name in term] for term in cohort.terms]
+    plan["forced"] = [term in cohort.forced for term in cohort.terms]
     plan["variables"] = [
-        {name: getattr(variable, name) for name in ("name", "column", "kind", "levels", "logical", "implied")}
+        {name: getattr(variable, name) for name in ("name", "column", "kind", "levels", "logical", "implied", "knots")}
         | {
             name: getattr(variable.settings, name)
             for name in ("missing", "missing_indicator", "winsorize", "pool_below")
@@ -52,7 +55,9 @@ def export_r(cohort: Cohort, results: Results, folder: Path) -> None:
 def _write_rows(cohort: Cohort, folder: Path) -> None:
     engine, lookups = cohort.engine, []
     key, heading = ("patient", "id") if "patient" in cohort.roles else ("row_id", "row")
-    roles = [role for role in ("entry", "stop", "event", "weight", "shift") if role in cohort.roles]
+    roles = [
+        role for role in ("entry", "stop", "event", "competing", "stratum", "weight", "shift") if role in cohort.roles
+    ]
     columns: dict[str, str] = dict.fromkeys(roles, "double")
     for variable in cohort.variables.values():
         if variable.levels:
@@ -61,5 +66,8 @@ def _write_rows(cohort: Cohort, folder: Path) -> None:
         columns |= {name: "integer"} if variable.levels else {variable.column: variable.storage}
     labelled = engine.select("r_export/labelled", rows=cohort.rows, key=key, starts=[*storage.FORMULA_STARTS, "'"])
     engine.write(engine.select("r_export/fold_assignment", rows=labelled, key=key), folder / FOLDS, [heading, "fold"])
-    rows = engine.select("r_export/analysis", rows=look_up(engine, labelled, lookups), columns=columns)
-    engine.write(rows, folder / ROWS, ["id", "fold", *roles, *(v.column for v in cohort.variables.values())])
+    cluster = ["cluster"] * ("cluster" in cohort.roles)
+    rows = engine.select(
+        "r_export/analysis", rows=look_up(engine, labelled, lookups), columns=columns, clustered=bool(cluster)
+    )
+    engine.write(rows, folder / ROWS, ["id", "fold", *cluster, *roles, *(v.column for v in cohort.variables.values())])

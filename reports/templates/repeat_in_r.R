@@ -5,7 +5,8 @@
 #
 # Needs survival, glmnet 5.0 or later, and jsonlite. Prints "agrees" and exits with 0, or "differs" and 1.
 #
-#   analysis_rows.csv    the analysed rows with their folds, before any learned preprocessing.
+#   analysis_rows.csv    the analysed rows with their folds, before any learned preprocessing. Follow-up
+#                        already ends at any censoring time, and the rows of a hold-out are absent.
 #                        It holds PATIENT ROWS, as folds.csv does: both must stay in the data enclave.
 #   analysis_plan.json   the settings, the terms, and the name and levels of each column v0, v1, ...
 #   results.json         lsa_duck's answer, which is read only after R has found its own
@@ -19,6 +20,7 @@ TOLERANCE <- c(
   preprocessing = 1e-8, # each column's mean and SD, in SDs
   b = 1e-6,             # in standard errors
   V = 1e-5,             # relative to the product of the two standard errors
+  robust_V = 1e-5,      # likewise; with weights or clusters
   lambda_max = 1e-4,    # relative
   loss = 1e-7,
   choice = 1e-9,        # between R's mean losses at the two chosen fractions
@@ -37,15 +39,36 @@ products <- lapply(plan$terms, unlist)
 files <- file.path(folder, "analysis_rows.csv")
 if (dir.exists(files)) files <- list.files(files, "^part-.*csv$", full.names = TRUE) # as Spark writes it
 # Ids are read as text, or 007 and 7 would be one patient, as would two long numbers.
-rows <- do.call(rbind, lapply(files, read.csv, colClasses = c(id = "character"), na.strings = ""))
+ids <- intersect(c("id", "cluster"), names(read.csv(files[1], nrows = 1)))
+rows <- do.call(rbind, lapply(files, read.csv, colClasses = setNames(rep("character", length(ids)), ids),
+                              na.strings = ""))
 weight <- if ("weight" %in% names(rows)) rows$weight else rep(1, nrow(rows))
 shift <- if ("shift" %in% names(rows)) rows$shift else rep(0, nrow(rows))
-is_event <- rows$event == 1
-outcome <- if ("entry" %in% names(rows)) Surv(rows$entry, rows$stop, is_event) else Surv(rows$stop, is_event)
+stratum <- if ("stratum" %in% names(rows)) rows$stratum else rep(0, nrow(rows))
+cluster_id <- if ("cluster" %in% names(rows)) rows$cluster else if ("weight" %in% names(rows)) rows$id
+# `is_event` and `outcome` are set at the end, for each cause in turn.
 # The times are already rounded to ten digits, so survival's own merging of near ties is off.
 control <- coxph.control(timefix = FALSE, eps = 1e-13, toler.chol = 1e-14, iter.max = 100)
 
 # Preprocessing: learned from the rows in `train`, applied to every row ---------------------------------
+
+# A spline's columns after its linear one, in Harrell's basis. Knots that are not fixed are his quantiles of the known
+# values, held within the winsorising limits. Those that coincide count once, and fewer than three give no bend.
+spline_columns <- function(variable, values, known, limits) {
+  knots <- unlist(variable$knots)
+  if (length(knots) == 1) {
+    edge <- if (knots == 3) 0.1 else if (knots < 7) 0.05 else 0.025
+    knots <- pmin(pmax(quantile(known, seq(edge, 1 - edge, length.out = knots), names = FALSE), limits[1]), limits[2])
+    knots <- knots[diff(c(-Inf, knots)) > 1e-12 * abs(knots)]
+  }
+  k <- length(knots)
+  cube <- function(j) pmax(values - knots[j], 0)^3
+  bends <- seq_len(max(k - 2, 0))
+  setNames(lapply(bends, function(j) {
+    tails <- cube(k) * (knots[k - 1] - knots[j]) - cube(k - 1) * (knots[k] - knots[j])
+    (cube(j) + tails / (knots[k] - knots[k - 1])) / (knots[k] - knots[1])^2
+  }), sprintf("%s%s", variable$name, strrep("'", bends)))
+}
 
 # Each variable gives `columns` and, if R takes it for a factor, the column of its `reference` level.
 number_parts <- function(variable, train) {
@@ -55,11 +78,12 @@ number_parts <- function(variable, train) {
   if (anyNA(values)) {
     values[is.na(values)] <- switch(variable$missing, median = median(known), mean = mean(known), zero = 0)
   }
+  limits <- c(-Inf, Inf)
   if (variable$kind == "number" && variable$winsorize > 0) {
     limits <- quantile(known, c(variable$winsorize, 1 - variable$winsorize), names = FALSE)
     values <- pmin(pmax(values, limits[1]), limits[2])
   }
-  list(columns = setNames(list(values), variable$name),
+  list(columns = c(setNames(list(values), variable$name), spline_columns(variable, values, known, limits)),
        reference = if (variable$logical) setNames(list(1 - values), paste0(variable$name, "[FALSE]")))
 }
 
@@ -111,37 +135,46 @@ aliased <- function(parts, count) {
   names(columns)[decomposed$pivot[-seq_len(decomposed$rank)] - 1]
 }
 
-# Every column of the formula, with the variable that it is a main effect of, or 0.
+# Every column of the formula, with the variable that it is a main effect of, or 0, and the whole term that it is
+# part of, or 0. A forced column counts as named. The flag for a number's missing values is implied, and stands alone.
 candidates <- function(parts) {
   by_product <- lapply(seq_along(products), product_columns, parts)
   left_out <- if (any(coding == 2)) aliased(parts, sum(lengths(by_product)))
-  do.call(c, Map(function(product, columns) {
+  do.call(c, Map(function(term, product, forced, columns) {
     variables <- plan$variables[product]
+    whole <- vapply(variables, function(v) !is.null(v$knots) || (plan$whole_factors && v$kind == "factor"), TRUE)
     about <- list(main = if (length(product) == 1) product else 0,
+                  forced = forced, whole = if (any(whole) && !forced) term else 0,
                   flag = all(vapply(variables, function(variable) variable$kind != "number", TRUE)),
-                  implied = any(vapply(variables, function(variable) variable$implied, TRUE)))
+                  implied = !forced && any(vapply(variables, function(variable) variable$implied, TRUE)))
     listed <- lapply(columns[!names(columns) %in% left_out], function(values) c(list(values = values), about))
     absent <- is.na(rows[[variables[[1]]$column]])
     if (about$main && isTRUE(variables[[1]]$missing_indicator) && any(absent)) {
-      indicator <- list(values = as.numeric(absent), main = product, flag = TRUE, implied = TRUE)
+      indicator <- list(values = as.numeric(absent), main = product, forced = forced, whole = 0,
+                        flag = TRUE, implied = TRUE)
       listed[[paste0(variables[[1]]$name, "[(missing)]")]] <- indicator
     }
     listed
-  }, products, by_product))
+  }, seq_along(products), products, plan$forced, by_product))
 }
 
-# A flag needs min_events on each side. An implied column must vary, without all the events at one of its ends.
+# A flag needs min_events on each side. An implied column must vary within some stratum, without all the events at
+# one of its ends.
 estimable <- function(column, train) {
+  if (column$forced && !column$implied) return(TRUE)
   at_events <- column$values[train & is_event]
-  ends <- range(column$values[train])
+  x <- column$values[train]
+  ends <- range(x)
+  absorbed <- all(x == x[match(stratum[train], stratum[train])])
   too_few <- column$flag && min(sum(at_events == 1), sum(at_events != 1)) < plan$min_events
-  !too_few && !(column$implied && (all(at_events == ends[1]) || all(at_events == ends[2])))
+  !too_few && !(column$implied && (absorbed || all(at_events == ends[1]) || all(at_events == ends[2])))
 }
 
 # An implied column goes if it is x or 1 - x of a named or earlier column, or of a factor's first level.
 without_copies <- function(columns, parts, train) {
   ranked <- columns[order(vapply(columns, `[[`, TRUE, "implied"))]
-  factors <- Filter(function(i) i && length(parts[[i]]$columns) > 1, unique(sapply(ranked, `[[`, "main")))
+  is_wide_factor <- function(i) i && length(parts[[i]]$first_level) && length(parts[[i]]$columns) > 1
+  factors <- Filter(is_wide_factor, unique(sapply(ranked, `[[`, "main")))
   kept <- list()
   for (name in names(ranked)) {
     x <- ranked[[name]]$values[train]
@@ -162,43 +195,81 @@ design <- function(train) {
     if (variable$kind == "factor") level_parts(variable, train) else number_parts(variable, train)
   })
   columns <- without_copies(Filter(function(column) estimable(column, train), candidates(parts)), parts, train)
-  vapply(columns, `[[`, numeric(nrow(rows)), "values")
+  list(x = vapply(columns, `[[`, numeric(nrow(rows)), "values"),
+       forced = unname(vapply(columns, `[[`, TRUE, "forced")), whole = unname(vapply(columns, `[[`, 0, "whole")))
 }
 
 # One sample's Cox fit, and its adaptive lasso path -----------------------------------------------------
 
+# The path works in `theta`, which is `root` times the coefficients. A unit is a whole term or any other column, and
+# the length of its theta is the SD of its part of the linear predictor. `penalty` multiplies each unit's length.
 fit_sample <- function(train) {
-  x <- design(train)[train, , drop = FALSE]
+  columns <- design(train)
+  x <- columns$x[train, , drop = FALSE]
   w <- weight[train]
-  cox <- coxph(outcome[train] ~ x + offset(shift[train]), weights = w, ties = plan$ties,
-               robust = FALSE, singular.ok = FALSE, control = control)
+  clusters <- if (all(train)) cluster_id
+  cox <- coxph(outcome[train] ~ x + offset(shift[train]) + strata(stratum[train]), weights = w, ties = plan$ties,
+               cluster = clusters, robust = !is.null(clusters), singular.ok = FALSE, control = control)
   b <- unname(coef(cox))
-  V <- unname(vcov(cox))
-  means <- colSums(w * x) / sum(w)
-  sds <- sqrt(colSums(w * sweep(x, 2, means)^2) / sum(w) * nrow(x) / (nrow(x) - 1))
-  scale <- if (plan$standardize) unname(sds) else rep(1, ncol(x))
+  V <- unname(if (is.null(clusters)) cox$var else cox$naive.var)
+  moments <- cov.wt(x, w, method = "ML")
+  covariance <- unname(moments$cov) * nrow(x) / (nrow(x) - 1)
+  sds <- sqrt(diag(covariance))
   patients <- length(unique(rows$id[train]))
-  H <- chol2inv(chol(V * tcrossprod(scale))) / patients
-  q <- 1 / pmax(abs(b * scale), 1 / patients)
-  q <- q / mean(q)
-  list(train = train, names = colnames(x), patients = patients, means = means, sds = sds, b = b, V = V,
-       scale = scale, H = H, q = q, lambda_max = max(abs(H %*% (b * scale)) / q))
+
+  unit <- ifelse(columns$whole > 0, -columns$whole, seq_along(b))
+  together <- outer(unit, unit, `==`)
+  width <- rowSums(together)
+  root <- chol(covariance * together)
+  theta <- drop(root %*% b)
+  H <- chol2inv(chol(root %*% V %*% t(root))) / patients
+  to_size <- ifelse(plan$standardize | width > 1, 1, 1 / sds)
+  forced <- columns$forced
+  q <- width / pmax(to_size * unit_lengths(theta, together), 1 / patients)
+  penalty <- ifelse(forced, 0, to_size * q / mean(q[!forced]))
+  start <- 0 * b # the fit of the forced columns alone
+  if (any(forced)) start[forced] <- solve(H[forced, forced], (H %*% theta)[forced])
+  lambda_max <- max(0, (unit_lengths(H %*% (theta - start), together) / penalty)[!forced])
+  list(train = train, names = colnames(x), patients = patients, means = moments$center, sds = sds, b = b, V = V,
+       robust_V = if (!is.null(clusters)) cox$var, forced = forced, together = together, root = root, theta = theta,
+       H = H, penalty = penalty, start = start, lambda_max = lambda_max)
 }
 
-# A column of coefficients, in original units, for each fraction. The quadratic is handed to glmnet as a
-# least-squares problem of p rows. glmnet refuses a single column, whose solution is a soft threshold.
-lasso_path <- function(fit, fractions) {
-  path <- outer(fit$b, 1 - fractions)
-  inside <- fractions > 0 & fractions < 1
-  if (length(fit$b) > 1 && any(inside)) {
-    root <- sqrt(length(fit$b)) * chol(fit$H)
-    solved <- glmnet(root, drop(root %*% (fit$b * fit$scale)), lambda = fractions[inside] * fit$lambda_max,
-                     penalty.factor = fit$q, intercept = FALSE, standardize = FALSE,
-                     control = list(thresh = 1e-24, maxit = 1e8, fdev = 0, devmax = 1))
-    stopifnot(ncol(solved$beta) == sum(inside))
-    path[, inside] <- as.matrix(solved$beta) / fit$scale
+unit_lengths <- function(theta, together) drop(sqrt(together %*% theta^2))
+
+# The quadratic is handed to glmnet as a least-squares problem of p rows. glmnet scales penalties to a mean of 1.
+plain_lasso <- function(fit, lambdas) {
+  root <- sqrt(length(fit$b)) * chol(fit$H)
+  solved <- glmnet(root, drop(root %*% fit$theta), lambda = lambdas * mean(fit$penalty),
+                   penalty.factor = fit$penalty, intercept = FALSE, standardize = FALSE,
+                   control = list(thresh = 1e-24, maxit = 1e8, fdev = 0, devmax = 1))
+  stopifnot(ncol(solved$beta) == length(lambdas))
+  as.matrix(solved$beta)
+}
+
+# Nesterov's proximal gradient method, at every lambda at once. Its known rate of convergence gives the number of steps
+# that leave only rounding.
+group_lasso <- function(fit, lambdas) {
+  curvatures <- range(eigen(fit$H, symmetric = TRUE, only.values = TRUE)$values)
+  slowness <- sqrt(curvatures[2] / curvatures[1])
+  thresholds <- outer(fit$penalty, lambdas) / curvatures[2]
+  path <- ahead <- matrix(fit$theta, length(fit$theta), length(lambdas))
+  for (step in seq_len(ceiling(70 * slowness))) {
+    moved <- ahead - fit$H %*% (ahead - fit$theta) / curvatures[2]
+    shrunk <- moved * pmax(1 - thresholds / pmax(unit_lengths(moved, fit$together), 1e-300), 0)
+    ahead <- shrunk + (slowness - 1) / (slowness + 1) * (shrunk - path)
+    path <- shrunk
   }
   path
+}
+
+# A column of coefficients, in original units, for each fraction. glmnet takes neither whole terms nor a single column.
+lasso_path <- function(fit, fractions) {
+  path <- outer(fit$theta, 1 - fractions) + outer(fit$start, fractions)
+  inside <- fractions > 0 & fractions < 1 & fit$lambda_max > 0
+  solver <- if (length(fit$b) > 1 && sum(fit$together) == length(fit$b)) plain_lasso else group_lasso
+  if (any(inside)) path[, inside] <- solver(fit, fractions[inside] * fit$lambda_max)
+  backsolve(fit$root, path)
 }
 
 # Cross-validation ---------------------------------------------------------------------------------------
@@ -206,12 +277,14 @@ lasso_path <- function(fit, fractions) {
 # The held-out deviance, less that of the model without covariates, per event.
 held_out_loss <- function(fit, fractions) {
   held <- !fit$train
-  x <- design(fit$train)[held, , drop = FALSE]
+  x <- design(fit$train)$x[held, , drop = FALSE]
   y <- outcome[held]
   w <- weight[held]
+  s <- stratum[held]
   loglik <- function(beta) {
     eta <- drop(x %*% beta) + shift[held]
-    coxph(y ~ offset(eta - mean(eta)), weights = w, ties = plan$ties, robust = FALSE, control = control)$loglik[1]
+    coxph(y ~ offset(eta - mean(eta)) + strata(s), weights = w, ties = plan$ties, robust = FALSE,
+          control = control)$loglik[1]
   }
   -2 * (apply(lasso_path(fit, fractions), 2, loglik) - loglik(0 * fit$b)) / sum(w[is_event[held]])
 }
@@ -235,53 +308,73 @@ refine <- function(fractions) {
   descending(c(fractions, above, smallest * 10^(-(1:20) / 10)))
 }
 
-fits <- lapply(sort(unique(rows$fold)), function(fold) fit_sample(rows$fold != fold))
-full <- fit_sample(rep(TRUE, nrow(rows)))
-grid <- descending(c(if (length(plan$fractions)) unlist(plan$fractions) else 10^seq(0, -6, length.out = 100), 0))
-cv <- cross_validate(fits, grid)
-if (cv$best == length(grid) - 1) cv <- cross_validate(fits, refine(grid))
+run_study <- function() {
+  fits <- lapply(sort(unique(rows$fold)), function(fold) fit_sample(rows$fold != fold))
+  grid <- descending(c(if (length(plan$fractions)) unlist(plan$fractions) else 10^seq(0, -6, length.out = 100), 0))
+  cv <- cross_validate(fits, grid)
+  if (cv$best == length(grid) - 1) cv <- cross_validate(fits, refine(grid))
+  list(fits = fits, full = fit_sample(rep(TRUE, nrow(rows))), cv = cv)
+}
 
 # The comparison -----------------------------------------------------------------------------------------
 
-theirs <- read_json("results.json")
 require_that <- function(holds, otherwise) {
   if (!isTRUE(holds)) {
     cat("differs: ", otherwise, "\n", sep = "")
     quit(status = 1)
   }
 }
-require_that(length(theirs$folds) == length(fits), "the number of folds")
-require_that(length(theirs$fractions) == length(cv$fractions) &&
-               all(abs(theirs$fractions - cv$fractions) <= 1e-9 * cv$fractions), "the grid of fractions")
 
-compare_fit <- function(ours, stored) {
+compare_fit <- function(ours, stored, candidates) {
   field <- function(name) unlist(lapply(stored$preprocessing$columns, `[[`, name))
   require_that(ours$patients == stored$patients, "the number of patients in a fit")
   require_that(setequal(ours$names, field("name")), "the columns of a fit")
+  require_that(setequal(ours$names[ours$forced], unlist(stored$preprocessing$forced)), "the forced columns of a fit")
+  require_that(is.null(ours$robust_V) == is.null(stored$robust_V), "whether a fit has a robust covariance")
   position <- match(ours$names, field("name"))
-  at <- match(ours$names, theirs$candidates)
-  se <- sqrt(diag(ours$V))
+  at <- match(ours$names, candidates)
+  gap <- function(V, stored_V) if (is.null(V)) 0 else max(abs(stored_V[at, at] - V) / tcrossprod(sqrt(diag(V))))
   c(preprocessing = max(abs(c(field("mean")[position] - ours$means, field("sd")[position] - ours$sds)) / ours$sds),
-    b = max(abs(stored$b[at] - ours$b) / se),
-    V = max(abs(stored$V[at, at] - ours$V) / tcrossprod(se)),
-    lambda_max = abs(stored$lambda_max / ours$lambda_max - 1))
+    b = max(abs(stored$b[at] - ours$b) / sqrt(diag(ours$V))),
+    V = gap(ours$V, stored$V),
+    robust_V = gap(ours$robust_V, stored$robust_V),
+    lambda_max = abs(stored$lambda_max - ours$lambda_max) / max(ours$lambda_max, 1e-300))
 }
-by_fit <- mapply(compare_fit, c(fits, list(full)), c(theirs$folds, list(theirs$full)))
 
-chosen <- which.min(abs(cv$fractions - theirs$fraction))
-se <- sqrt(diag(full$V))
-coefficients <- lasso_path(full, cv$fractions)[, chosen] / se
-stored <- theirs$coefficients[match(full$names, theirs$candidates)] / se
-worst <- c(
-  apply(by_fit, 1, max),
-  loss = max(abs(do.call(cbind, lapply(theirs$folds, `[[`, "loss")) - cv$losses)),
-  choice = abs(cv$mean_loss[chosen] - cv$mean_loss[cv$chosen]),
-  coefficients = max(abs(stored - coefficients)),
-  selected = sum((stored != 0) != (abs(coefficients) > 1e-9)) + sum(theirs$coefficients != 0) - sum(stored != 0)
-)
+compare <- function(ours, theirs) {
+  cv <- ours$cv
+  full <- ours$full
+  require_that(length(theirs$folds) == length(ours$fits), "the number of folds")
+  require_that(length(theirs$fractions) == length(cv$fractions) &&
+                 all(abs(theirs$fractions - cv$fractions) <= 1e-9 * cv$fractions), "the grid of fractions")
+  by_fit <- mapply(compare_fit, c(ours$fits, list(full)), c(theirs$folds, list(theirs$full)), list(theirs$candidates))
 
-past <- names(worst)[is.na(worst) | worst > TOLERANCE[names(worst)]]
-cat(sprintf("%-14s %9.1e   tolerance %.0e\n", names(worst), worst, TOLERANCE[names(worst)]), sep = "")
+  chosen <- which.min(abs(cv$fractions - theirs$fraction))
+  se <- sqrt(diag(full$V))
+  coefficients <- lasso_path(full, cv$fractions)[, chosen] / se
+  stored <- theirs$coefficients[match(full$names, theirs$candidates)] / se
+  worst <- c(
+    apply(by_fit, 1, max),
+    loss = max(abs(do.call(cbind, lapply(theirs$folds, `[[`, "loss")) - cv$losses)),
+    choice = abs(cv$mean_loss[chosen] - cv$mean_loss[cv$chosen]),
+    coefficients = max(abs(stored - coefficients)),
+    selected = sum((stored != 0) != (abs(coefficients) > 1e-9)) + sum(theirs$coefficients != 0) - sum(stored != 0)
+  )
+  past <- names(worst)[is.na(worst) | worst > TOLERANCE[names(worst)]]
+  cat(sprintf("%-14s %9.1e   tolerance %.0e\n", names(worst), worst, TOLERANCE[names(worst)]), sep = "")
+  require_that(!length(past), paste(past, collapse = ", "))
+  sprintf("fraction %.6g, %d of %d terms selected", cv$fractions[cv$chosen], sum(stored != 0), length(se))
+}
+
+# Competing events have a model of their own, in which the event censors.
 cat(sprintf("R %s, survival %s, glmnet %s\n", getRversion(), packageVersion("survival"), packageVersion("glmnet")))
-require_that(!length(past), paste(past, collapse = ", "))
-cat(sprintf("agrees: fraction %.6g, %d of %d terms selected\n", cv$fractions[cv$chosen], sum(stored != 0), length(se)))
+found <- c()
+for (cause in intersect(c("event", "competing"), names(rows))) {
+  if (cause == "competing") cat("The model of the competing events:\n")
+  is_event <- rows[[cause]] == 1
+  outcome <- if ("entry" %in% names(rows)) Surv(rows$entry, rows$stop, is_event) else Surv(rows$stop, is_event)
+  ours <- run_study()
+  theirs <- read_json("results.json")
+  found <- c(found, compare(ours, if (cause == "competing") theirs$competing else theirs))
+}
+cat("agrees: ", paste(found, collapse = "; for the competing events, "), "\n", sep = "")

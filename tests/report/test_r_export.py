@@ -58,6 +58,26 @@ def spells():
     return pd.concat([first, data.assign(start=first.time)])
 
 
+def everything(patients=700):
+    """A curve, a count of many zeros, sites and what they absorb, families, deaths, and rows that start late."""
+    data, random = synthetic(patients, seed=2, flags=2), np.random.RandomState(5)
+    site = random.choice(list("abc"), patients)
+    return data.assign(
+        event=np.where((data.event == 0) & (random.rand(patients) < 0.4 + 0.4 * data.f1), 2, data.event),
+        n0=np.exp(data.n0 / 2).mask(data.index % 13 == 0),
+        visits=random.poisson(0.9, patients),
+        stage=np.array(["I", "II", "III"])[data.f0 + random.randint(2, size=patients)],
+        site=site,
+        teaching=(site == "a") * 1,
+        family=[f"={i // 3}" for i in data.index],
+        year=2015 + data.index // 3 % 6,
+        w=random.uniform(0.5, 3, patients),
+        start=np.floor(data.time * random.rand(patients) / 3),
+    )
+
+
+TOGETHER = {"strata": ["site"], "event_value": 1, "competing": 2, "censor_at": 90, "missing": "median", "folds": 3}
+TOGETHER |= {"missing_indicators": True, "fractions": [1, 0.5, 0.2, 0.05, 0.01, 0.001]}
 AWKWARD_IDS = ["007", "7", "07", "NA1", "=1+1", "'=1+1", "@x", "-5", "-a", *(f"9{i:020d}" for i in range(191))]
 HONEST = {
     "plain": (lambda: synthetic(250, seed=4), {}),
@@ -71,11 +91,23 @@ HONEST = {
         {"formula": "Surv(time, event) ~ diabetes/age + stage:site + dose:severe", "missing": "mean", "folds": 3},
     ),
     "spells": (spells, {"entry": "start", "weights": "w", "offset": "n1", "ties": "breslow", "folds": 3}),
+    "whole terms": (
+        everything,
+        TOGETHER
+        | {"formula": "Surv(start, time, event) ~ rcs(n0, 4) * f1 + rcs(visits, 5) + stage + rcs(n1, c(-1, 0, 1))"}
+        | {"keep": ["f1"], "whole_factors": True, "winsorize": 0.06, "weights": "w", "cluster": "family"}
+        | {"test_where": "year >= 2020", "standardize": False},
+    ),
+    "forced": (
+        everything,
+        TOGETHER | {"keep": ["n0", "stage"], "exclude": ["family", "start"], "offset": "w", "ties": "breslow"},
+    ),
 }
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R, with survival, glmnet and jsonlite")
 
 
 @needs_r
+@pytest.mark.filterwarnings("ignore:So many values")
 @pytest.mark.parametrize("name", HONEST)
 def test_r_agrees_with_an_honest_run(name, tmp_path):
     data, settings = HONEST[name]
@@ -89,6 +121,15 @@ def test_r_differs_from_an_altered_run(tmp_path):
     results.stages[0].folds[0].loss += 1e-6
     done = repeat_in_r(tmp_path, results)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "differs: loss")
+
+
+@needs_r
+def test_r_differs_from_an_altered_model_of_the_competing_events(tmp_path):
+    settings = {"formula": "Surv(time, event) ~ n1 + f0", "weights": "w", "folds": 2, "fractions": [0.1]}
+    results = export(everything(300), tmp_path, **TOGETHER | settings)
+    results.competing.stages[0].full.robust_V *= 1.0001
+    done = repeat_in_r(tmp_path, results)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "differs: robust_V")
 
 
 def test_ids_stay_text_and_distinct(tmp_path, engine_name):
