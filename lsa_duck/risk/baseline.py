@@ -1,6 +1,5 @@
 """The baseline cumulative hazard, which follows the tie method as R's survfit does."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +17,6 @@ class Hazard:
     times: np.ndarray
     cumulative: np.ndarray
     strata: np.ndarray | None = None  # positions in `Cohort.strata`. A stratum without events has no entry.
-
-    def __iter__(self) -> Iterator[np.ndarray]:
-        return iter((self.times, self.cumulative))
 
 
 def _steps(table: RiskTable, models: list[Predictor]) -> Relation:
