@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher, get_close_matches
-from os.path import commonprefix
 
 
 class LsaDuckError(ValueError):
@@ -51,8 +50,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     spelled = {choice.casefold(): choice for choice in choices}
     word = word.casefold()
 
-    def likeness(choice: str) -> tuple[float, int]:
-        return SequenceMatcher(None, choice, word).ratio(), len(commonprefix([choice, word]))
+    def likeness(choice: str) -> tuple[float, list[bool]]:
+        return SequenceMatcher(None, choice, word).ratio(), [a == b for a, b in zip(choice, word)]
 
     near = get_close_matches(word, spelled)
     return f" Did you mean {spelled[max(near, key=likeness)]!r}?" if near else ""

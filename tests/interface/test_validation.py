@@ -52,7 +52,7 @@ def test_a_missing_figure_says_why_on_the_console(model, tmp_path):
 
 def test_a_runs_folder_and_a_fits_setting_are_refused(model, tmp_path):
     model.save(tmp_path)
-    with pytest.raises(OptionError, match="holds a run's 'model.json'"):
+    with pytest.raises(OptionError, match=r"holds a run's 'model\.json'"):
         model.validate(NEW, out=tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
     with pytest.raises(OptionError, match="validate does not take 'missing'"):
