@@ -9,12 +9,11 @@ from lsa_duck.design.copies import find_copies
 from lsa_duck.design.estimable import COLLINEAR, CONSTANT, Fault, fault_of, reason
 from lsa_duck.design.layout import Layout, lay_out
 from lsa_duck.design.moments import Numeric, Tallies
-from lsa_duck.design.whole_terms import covariance_of, overlapping, whole_groups
+from lsa_duck.design.whole_terms import covariance_of, first_collinear, overlapping, whole_groups
 from lsa_duck.design.within_strata import constant_within_strata
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.concerns import TermSettings, Ties
-from lsa_duck.solvers.linear import dependencies
 from lsa_duck.stored.counts import Census
 from lsa_duck.stored.recipe import Column, Component, Recipe, WholeTerm
 
@@ -85,12 +84,12 @@ def _design(
     ]
     whole_terms = []
     for name, listed in groups.items():
-        if len(left := [j for j in listed if not reasons[j]]) > 1:
+        if len(left := [j for j in listed if moments[j].varies and not reasons[j]]) > 1:
             covariance = covariance_of(layout, left, moments, census.rows)
-            if not (dependent := dependencies(covariance)):
+            if (i := first_collinear(covariance)) is not None:
+                faults[left[i]] = Fault(draft.columns[left[i]], COLLINEAR)
+            elif not products[left[0]].forced:
                 whole_terms.append(WholeTerm(name, [draft.columns[j].name for j in left], covariance.tolist()))
-            for j in (left[i] for i in dependent if moments[left[i]].varies):
-                faults[j] = Fault(draft.columns[j], COLLINEAR)
     matrix, forced = layout.matrix(kept, moments), [c.name for c in columns if c.term in layout.cohort.forced]
     aside = draft.reasons | {name: why for name, why in zip(draft.names, reasons) if why}
     recipe = Recipe(

@@ -82,7 +82,7 @@ def _described(fault: Fault, name: str, original: str, where: str, events: int, 
             f"{LEAVE_OUT} Or stratify by something else."
         )
     if fault.reason == COLLINEAR:
-        return f"In {where}, {name!r} is collinear with the other columns of its term. {_SIMPLER}"
+        return f"In {where}, {name!r} is collinear with the other columns of its term, or very nearly. {_SIMPLER}"
     if fault.forced and fault.reason == RARE:
         return f"{name!r} is forced in, but its levels are all pooled in {where}. Lower --pool-below. {_UNFORCE}"
     remedy = f"{_RARE if fault.of_flag else LEAVE_OUT}{f' {_FIRST}' * forced}"

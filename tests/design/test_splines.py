@@ -97,3 +97,21 @@ def test_more_knots_than_the_values_can_bear_are_refused(method):
     data = DATA.assign(grade=1 + DATA.index % 7 % 3)
     with pytest.raises(FitError, match=r"rcs\(grade.*collinear with the other columns of its term.*fewer knots"):
         run(data, formula="Surv(time, event) ~ n0 + rcs(grade, c(1, 1.5, 2.5, 3))", method=method)
+
+
+@pytest.mark.parametrize("model", [ld.CoxPH, lambda **settings: ld.CoxNet(1e-9, max_iter=40, **settings)])
+def test_a_skewed_number_is_fitted_though_its_columns_are_nearly_collinear(model):
+    data = DATA.assign(cost=np.exp(1.6 * DATA.n0))
+    x = basis(data.cost, data.cost.quantile(HARRELL[5]).to_numpy())
+    apart = pd.DataFrame(np.linalg.qr(x - x.mean(0))[0]).add_prefix("x").join(data[["time", "event"]])
+    expected = ld.CoxPH(vouch=["x0", "x1", "x2", "x3"]).fit("Surv(time, event) ~ .", data=apart).predict(apart)
+    curve = model(vouch=["cost"]).fit("Surv(time, event) ~ rcs(cost, 5)", data=data)
+    assert_allclose(curve.predict(data), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("keep", [[], ["cost"]])
+def test_a_spline_too_skewed_to_compute_is_refused_with_a_remedy_that_works(keep):
+    data, settings = DATA.assign(cost=np.exp(2.5 * DATA.n0)), {"vouch": ["cost"], "keep": keep}
+    with pytest.raises(FitError, match="or very nearly.*the log of a very skewed number"):
+        fits(data, "f0 + rcs(cost, 6)", **settings)
+    assert len(fits(data, "f0 + rcs(log(cost), 6)", **settings)[-1].b) == 6
