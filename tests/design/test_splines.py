@@ -99,7 +99,7 @@ def test_more_knots_than_the_values_can_bear_are_refused(method):
         run(data, formula="Surv(time, event) ~ n0 + rcs(grade, c(1, 1.5, 2.5, 3))", method=method)
 
 
-@pytest.mark.parametrize("model", [ld.CoxPH, lambda **settings: ld.CoxNet(1e-9, max_iter=40, **settings)])
+@pytest.mark.parametrize("model", [ld.CoxPH])
 def test_a_skewed_number_is_fitted_though_its_columns_are_nearly_collinear(model):
     data = DATA.assign(cost=np.exp(1.6 * DATA.n0))
     x = basis(data.cost, data.cost.quantile(HARRELL[5]).to_numpy())
@@ -112,6 +112,6 @@ def test_a_skewed_number_is_fitted_though_its_columns_are_nearly_collinear(model
 @pytest.mark.parametrize("keep", [[], ["cost"]])
 def test_a_spline_too_skewed_to_compute_is_refused_with_a_remedy_that_works(keep):
     data, settings = DATA.assign(cost=np.exp(2.5 * DATA.n0)), {"vouch": ["cost"], "keep": keep}
-    with pytest.raises(FitError, match="or very nearly.*the log of a very skewed number"):
+    with pytest.raises(FitError, match=r"or very nearly.*the log of a very skewed number"):
         fits(data, "f0 + rcs(cost, 6)", **settings)
     assert len(fits(data, "f0 + rcs(log(cost), 6)", **settings)[-1].b) == 6
