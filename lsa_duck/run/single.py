@@ -117,11 +117,10 @@ def _fit(
 def _maximum(problem: Problem) -> Solution:
     table, design = problem.table, problem.whole
     (summary,) = fit_cox(problem, [design])
-    covariance = problem.widened(design, problem.widened(design, summary.V).T)
+    covariance = problem.widened_square(design, summary.V)
     robust = None
     if needs_robust(problem.cohort):
-        robust = robust_covariance(table, design, summary.b, summary.V)
-        robust = problem.widened(design, problem.widened(design, robust).T)
+        robust = problem.widened_square(design, robust_covariance(table, design, summary.b, summary.V))
     errors = np.sqrt(np.diag(covariance if robust is None else robust))
     figures = {"loglik": summary.loglik, "vcov": covariance, "robust_vcov": robust}
     if table.size <= FEW_ROWS:
