@@ -27,6 +27,7 @@ from lsa_duck.stored.results import Results, combined
 # Of the last step, in any patient's eta. A period's fit then takes that step, so its coefficients are right to about
 # the square of this, and its standard errors to 1%.
 TOLERANCE, PERIOD_TOLERANCE = 1e-5, 0.02
+FEWEST_EVENTS = 2  # in a period, for each column; a fit to fewer is noise, or has no maximum
 
 
 class Unpenalised(NamedTuple):
@@ -87,6 +88,8 @@ def _drift(cohort: Cohort, model: Unpenalised, transform: Transform, *, robust: 
         sums = timed_sums(Residuals.of(table, design.matrix, b), whole, times, design.events)
 
     def fit_period(rows: RiskTable, period: Period, weight: float) -> Estimate | None:
+        if period.events < FEWEST_EVENTS * len(columns):
+            return None
         expected, units = weight / weights.sum() * whole.information, units_of(cohort, columns)
         if not (fit := refit(rows, design.matrix, b, expected, units, tolerance=PERIOD_TOLERANCE)):
             return None

@@ -10,8 +10,8 @@ from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.solvers.linear import inverse, secant_update
 
-PASSES = 40
-SCORES_FIRST = 5  # at most so many passes go without the exact information, which costs several times as much
+PASSES = 50
+SCORES_FIRST = 15  # at most so many passes go without the exact information, which costs several times as much
 RIDGE = 1e-9  # of the expected information, so that a column without any still has a step
 INESTIMABLE = 1e3  # times the expected variance. A coefficient on its way to infinity soon has more.
 LONGEST_STEP = 3.0
