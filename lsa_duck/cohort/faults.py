@@ -46,7 +46,10 @@ def candidate_problems(plan: Plan, profile: Profile) -> dict[str, str]:
         if profile.infinite(column):
             problems[column] = _infinite(name, column, profile, "Correct those values or leave them empty.")
         elif candidate.is_flag and profile.missing(column) < profile.rows and not profile.is_flag(column):
-            problems[column] = f"{name} has values other than 0 and 1, and the model takes it for a flag. Recode it."
+            problems[column] = (
+                f"{name} has values other than 0 and 1, but was a flag in training. Recode it or, if it is a count, "
+                "fit the model with it in --numbers."
+            )
         elif profile.is_empty(column) and not candidate.implied:
             problems[column] = f"{name} is missing in all {profile.rows:,} rows. Leave it out with --exclude."
         elif profile.looks_like_id(column):

@@ -17,6 +17,7 @@ from lsa_duck.cohort.strata import numbered_strata
 from lsa_duck.cohort.variables import make_variable, with_levels
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import NoEventsError
+from lsa_duck.extract.plan import Candidate
 from lsa_duck.extract.source import Source, readable_rows
 from lsa_duck.settings.concerns import FoldSettings
 from lsa_duck.settings.study import Study
@@ -75,10 +76,12 @@ def examine(source: Source, study: Study, *, with_folds: bool = True, numbered: 
 def _hold_out_problems(source: Source, test: Source, study: Study, training: Examination) -> list[str]:
     """What would keep the hold-out from being judged is found before anything is fitted."""
     engine, plan = source.extract.engine, source.plan
-    with engine.scope():
-        found = test.problems or _examine(test, study, False, False).problems
-    # A fault of the whole extract is told once.
-    problems = [f"Among the {source.held_out_rows:,} held-out rows: {p}" for p in found if not training.problems]
+    problems = []
+    if training.draft and not training.problems:  # A fault of the whole extract is told once.
+        with engine.scope():
+            scored = replace(test, plan=replace(test.plan, candidates=_as_trained(training.draft.profile)))
+            found = test.problems or _examine(scored, study, False, False).problems
+        problems = [f"Among the {source.held_out_rows:,} held-out rows: {problem}" for problem in found]
     for unit in (role for role in ("patient", "cluster") if role in plan.roles and not test.problems):
         sides = {"training": readable_rows(source, False)[0], "test": readable_rows(test, False)[0]}
         if units := engine.fetch_row("cohort/both_sides", unit=unit, **sides)["units"]:
@@ -87,6 +90,19 @@ def _hold_out_problems(source: Source, test: Source, study: Study, training: Exa
                 f"the same in all of a {unit}'s rows."
             )
     return problems
+
+
+def _as_trained(profile: Profile) -> list[Candidate]:
+    """The candidates that a model may use, as it will read them."""
+    return [
+        replace(
+            candidate,
+            settings=structs.replace(candidate.settings, reference=None),
+            is_flag=profile.kinds[column] != "text" and not candidate.settings.type and profile.is_flag(column),
+        )
+        for column, candidate in profile.candidates.items()
+        if not profile.is_empty(column)
+    ]
 
 
 def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> Examination:
@@ -107,8 +123,6 @@ def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> 
     lacking, dropping = lacking_roles(plan, profile), dropping_candidates(profile)
     variables = [make_variable(c, profile, keeps_missing=c not in dropping) for c in profile.candidates]
     variables = [variable for variable in variables if variable.column not in unusable]
-    if plan.scored:
-        variables = [replace(v, settings=structs.replace(v.settings, reference=None)) for v in variables]
     last_time = profile.range("stop")[1] if "stop" in kinds else math.inf
     # Folds need the whole outcome and, without an id, finite values to stand in for it.
     if not plan.roles.keys() <= kinds.keys() or ("patient" not in kinds and any(map(profile.infinite, kinds))):

@@ -47,7 +47,7 @@ def test_the_training_cohort_is_that_of_an_extract_without_the_hold_out(engine, 
     later = DATA.began >= "2020-01-01"
     data = DATA.drop(columns="patient_id").assign(
         event=DATA.event * np.resize([1, 1, 2], 300),
-        f0=DATA.f0.mask(later, 7),  # a flag only in training
+        empty=np.nan,
         code=np.where(later, "x", np.resize(["u", "v"], 300)),
         site=DATA.site.fillna("c, d"),
     )
@@ -117,6 +117,7 @@ HALVES = pd.concat([DATA.assign(start=0, event=0, time=DATA.time / 2), DATA.assi
         (DATA, "year > 2019; drop table x", {}, "is not a condition"),
         (DATA, "year in (select 1)", {}, "cannot hold"),
         (DATA, "(" * 3000 + "f0" + ")" * 3000, {}, "too deeply nested"),
+        (DATA.assign(f0=DATA.f0.mask(DATA.year == 2015, 7)), "year = 2015", {}, "was a flag in training"),
         (DATA, "f0 = 1", {"cluster": "year"}, "7 clusters of 'year' on both sides"),
         (HALVES, "start > 0 and year = 2015", {"entry": "start"}, "43 patients of 'patient_id' on both sides"),
         (DATA.assign(event=DATA.event * (DATA.year > 2015)), "year = 2015", {}, "43 held-out rows: .* no events"),
