@@ -14,8 +14,7 @@ from lsa_duck.audit.script import Keeping, Script, Statement
 MODELS_A_PASS = 128
 SUMS_A_PASS = 1_500  # of a column times a residual
 ETAS_A_PASS = 10_000_000  # rows × models, which a pass that takes scores holds at once
-FEW_TERMS = 500  # beyond these, a small cohort's products take longer to plan than to compute
-SMALL_COHORT = 200_000
+FEW_TERMS = 200  # beyond these, products with a list of the columns are quicker to plan and to compute
 
 Vector = tuple[float, ...]
 
@@ -102,7 +101,7 @@ class Likelihoods:
         listed = [
             Numbered(m.item, places[m.beta], None if m.direction is None else places[m.direction]) for m in models
         ]
-        many = len(places) * len(rows.design.columns) > FEW_TERMS and self.patients.count < SMALL_COHORT
+        many = np.count_nonzero(list(places)) > max(FEW_TERMS, 2 * len(rows.design.columns))
         predictors = self.script.view(
             "predictors",
             design=self.designs.view(rows.rows, rows.design),
@@ -126,6 +125,7 @@ class Likelihoods:
         return self.script.view(
             "score",
             design=self.designs.view(rows.rows, rows.design),
+            fold=rows.fold,
             key="patient, stop" if self.patients.late_entry else "patient",
             predictors=predictors,
             hazard=hazard,

@@ -3,11 +3,12 @@
 import numpy as np
 
 from lsa_duck.audit.forecasts import Forecasts, horizons_of
-from lsa_duck.audit.likelihood import SMALL_COHORT, Likelihoods, Model, Rows
+from lsa_duck.audit.likelihood import Likelihoods, Model, Rows
 from lsa_duck.audit.script import Statement, Subject, Test
 from lsa_duck.stored.performance import Performance
 from lsa_duck.stored.results import combined
 
+SMALL_COHORT = 200_000
 SLOPE_SCALE = 100  # a slope comes from an iteration, and is held to two digits fewer
 
 Trained = list[tuple[Rows, list[Model]]]

@@ -1,5 +1,6 @@
 -- One row per analysed row, with its patient's fold and its place among the event times.
 -- tag: 31 bits of the patient's digest. Summed over any rows, it identifies the patients that they belong to.
+-- The rows are stored fold by fold, so that a statement can pass over a fold without reading it.
 select
     analysed.{{ key }} as patient,
     folds.fold,
@@ -19,3 +20,4 @@ join {{ folds }} as folds using ({{ key }})
 join {{ slots }} as stops on stops.time = analysed.stop
 {{ "join " ~ slots ~ " as entries on entries.time = analysed.entry" if "entry" in roles }}
 {{ "join " ~ strata ~ " as strata on strata.label = analysed.stratum" if strata }}
+{{ sql.clustered_by("folds.fold") }}

@@ -23,7 +23,7 @@ summed as (
         {% for x in columns %}, sum({{ x }} * {{ residual }}) as {{ residual }}_{{ loop.index0 }}{% endfor %}
 
         {% endfor %}
-    from {{ design }}
+    from (select * from {{ design }} where fold <> {{ fold }}) as sample
     join residuals using ({{ key }})
 )
 select {{ sql.unpivot(cells) }}

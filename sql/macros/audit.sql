@@ -32,9 +32,9 @@
 {{ written | total }}
 {%- endmacro %}
 
-{# x0 * b0 + x1 * b1 + ... Where there are many models, the same from a list, which is quicker to plan. #}
+{# x0 * b0 + x1 * b1 + ... Where there are many models, the same from a list, which is quicker in DuckDB. #}
 {% macro linear(beta, listed) %}
-{% if listed and not masked %}{{ sql.inner_product(listed, "xs", beta) }}
+{% if listed and not masked and dialect != "spark" %}{{ sql.inner_product(listed, "xs", beta) }}
 {%- else %}
 {% set written = [] %}
 {% for b in beta %}{% if b %}{% do written.append("x" ~ loop.index0 ~ " * " ~ figure(b)) %}{% endif %}{% endfor %}

@@ -2,7 +2,12 @@
 
 import numpy as np
 import pytest
-from support import failures, synthetic
+from support import audit_of, failures, run, synthetic
+
+from lsa_duck.audit.run import Auditor
+from lsa_duck.evaluate.performance import measure_performance
+from lsa_duck.run.pipeline import open_source, run_study
+from lsa_duck.settings.study import make_study
 
 RANDOM = np.random.default_rng(5)
 DATA = synthetic(500, flags=2).assign(
@@ -26,15 +31,13 @@ NET = {"method": "coxnet", "n_penalizers": 4}
 PLAIN = {"event": "status", "covariates": ["n0", "n1", "f0", "grade"], "strata": ["site"]}
 BLOCKS = [{"name": "a", "columns": ["n0", "f0"], "solver": "lsa"}, {"name": "b", "columns": ["n1", "grade"]}]
 STUDIES = {
-    "everything": FORMULA
-    | LATE
-    | {"competing": [2], "censor_at": 60, "winsorize": 0.07, "audit": "full", "test_where": "year >= 2020"},
+    "everything": FORMULA | LATE | {"competing": [2], "censor_at": 60, "winsorize": 0.07, "test_where": "year >= 2020"},
     "elastic net": FORMULA
     | NET
     | {"formula": FORMULA["formula"] + " + cluster(family)"}
     | {"l1_ratio": 0.6, "standardize": False, "ties": "breslow"},
     "concordance": PLAIN | NET | {"metric": "concordance", "entry": "start", "encode": ["grade"]},
-    "brier": PLAIN | NET | {"metric": "brier", "times": [10, 30], "competing": [2], "id": None},
+    "brier": PLAIN | NET | {"metric": "brier", "times": [10, 30], "competing": [2]},
     "blocks": PLAIN
     | {"method": "priority", "blocks": BLOCKS, "n_penalizers": 3, "keep": ["n0"], "whole_factors": True},
 }
@@ -42,7 +45,25 @@ STUDIES = {
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_an_honest_run_passes_here_and_in_bare_duckdb(report, verdicts, tmp_path, name):
-    DATA.to_parquet(path := tmp_path / "extract.parquet")
+    DATA.drop(columns=["patient_id"] * (name == "brier")).to_parquet(path := tmp_path / "extract.parquet")
     audit = report(path, tmp_path / "run", **COMMON | STUDIES[name])
     assert not failures(audit), [(c.key, c.by_fit) for c in audit.checks if c.status == "FAIL"]
     assert set(verdicts(tmp_path / "run", f"from '{path}'")["verdict"]) == {"PASS"}
+
+
+def test_the_refit_test_covers_both_causes_with_strata_and_splines():
+    settings = {"formula": "Surv(time, status) ~ rcs(n0, 3) + f0 + strata(site)", "competing": [2], "audit": "full"}
+    audit = audit_of(DATA, run(DATA, **COMMON | settings | {"folds": 2, "fractions": [1, 0.1, 0.01]}))
+    (refit,) = (check for check in audit.checks if check.key == "refit")
+    assert audit.passed and list(refit.by_fit)[:2] == ["fold 1", "competing events, fold 1"]
+
+
+@pytest.mark.spark
+def test_a_run_on_duckdb_passes_the_audit_on_spark():
+    formula = "Surv(time, status) ~ rcs(n0, 3) + f0 + strata(site)"
+    study = make_study(COMMON | NET | {"formula": formula, "competing": [2], "test_where": "year >= 2020", "folds": 2})
+    with open_source(DATA, study) as source:
+        found = run_study(source, study)
+        performance = measure_performance(found.cohort, found.results)
+    with open_source(DATA, study.replace(engine="spark")) as source:
+        assert not failures(Auditor(source, found.results, found.model, performance).audit("", None))
