@@ -35,7 +35,8 @@ class Effort:
         """With competing events, each patient's risk is a plain sum over their stratum's event times."""
         if model is None or model.competing is None:
             return True
-        times = len(model.baseline.times) / (len(model.strata.labels) if model.strata else 1)
+        strata = model.baseline.strata
+        times = len(model.baseline.times) if strata is None else int(np.bincount(strata.astype(int)).max())
         return self.rows * times <= PAIRS * (100 if self.everywhere else 1)
 
     def _points(self, stage: Stage, needed: set[int], afforded: int) -> list[int]:

@@ -8,6 +8,7 @@ import pytest
 from msgspec import structs
 from support import audit_of, failures, run, synthetic
 
+from lsa_duck.audit import effort
 from lsa_duck.audit.run import Auditor
 from lsa_duck.design import build
 from lsa_duck.design.terms.number import Number
@@ -113,7 +114,7 @@ def test_a_cluster_on_both_sides_of_the_hold_out(report, verdicts, tmp_path):
     assert list(table["check_name"][table["verdict"] == "FAIL"]) == ["hold_out"]
 
 
-def test_measures_or_baselines_that_ignore_a_cause_or_a_stratum():
+def test_measures_or_baselines_that_ignore_a_cause_or_a_stratum(monkeypatch):
     study = make_study(PLAIN | {"competing": [2], "strata": ["site"], "horizons": [30]})
     with pipeline.open_source(DATA, study) as source:
         found = pipeline.run_study(source, study)
@@ -130,3 +131,6 @@ def test_measures_or_baselines_that_ignore_a_cause_or_a_stratum():
         mislabelled = copy.deepcopy(found.model)
         mislabelled.competing.strata.labels.reverse()
         assert failed(mislabelled, None) == {"final"}
+        monkeypatch.setattr(effort, "PAIRS", 0)
+        audit = Auditor(source, results, found.model, honest).audit(cohort.checksum, None)
+        assert audit.passed and any("not computed again" in check.note for check in audit.checks)
