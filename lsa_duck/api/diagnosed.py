@@ -7,7 +7,8 @@ from typing import Any, get_args
 
 from msgspec import structs
 
-from lsa_duck.api.fitted import FittedModel, FrameFormat, as_frame
+from lsa_duck.api.fitted import FittedModel
+from lsa_duck.api.frames import FrameFormat, as_frame
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import FitError, OptionError
 from lsa_duck.inference.drift import drift_of

@@ -122,28 +122,35 @@ class FittedModel:
 
     @with_settings(*OF_VALIDATION)
     def validate(
-        self, data: Any, *, out: str | Path | None = None, bands: Sequence[str] = (), **settings: Any
+        self,
+        data: Any,
+        outcome: Any = None,
+        *,
+        out: str | Path | None = None,
+        bands: Sequence[str] = (),
+        **settings: Any,
     ) -> "Validation":
         """Judge the model on other patients, by discrimination, calibration and net benefit.
 
         Args:
-            data: A path, a frame or an Ibis table, with the model's predictors and an outcome.
+            data: A path, a frame or an Ibis table, with the model's predictors.
+            outcome: A `Surv`, or scikit-survival's `y`. Without it the outcome is read as it was in training.
             out: A folder for validation.html and its tables. Without it nothing is written.
             bands: Columns that are numbers in `data`, and that the model has as ranges such as "20-50".
-            **settings: `horizons`, `thresholds`, `subgroups`, how to read `data`, or `config`, a study.toml. The
-                outcome is read as it was in training, unless `time`, `event` and the like name or hold it.
+            **settings: `horizons`, `thresholds`, `subgroups`, how to read `data`, `time`, `event` and the
+                like, or `config`, a study.toml.
 
         Returns:
             The figures, whose `to_frame()` is the table of performance.csv.
 
         Example:
-            >>> table = model.validate(lung, horizons=[365]).to_frame()
+            >>> table = model.validate(X, y, horizons=[365]).to_frame()
             >>> table.set_index("measure").loc["slope", "estimate"].round(1).item()
             1.2
         """
         from lsa_duck.api.validation import validate_with
 
-        return validate_with(self.stored_model, data, out, bands, settings)
+        return validate_with(self.stored_model, data, outcome, out, bands, settings)
 
     def export_sql(self, dialect: str = "duckdb", table: str = "cohort", horizons: Sequence[float] = ()) -> str:
         """One stand-alone query that scores a table, preprocessing included.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from lsa_duck.api.fitted import FrameFormat, as_frame
+from lsa_duck.api.frames import FrameFormat, as_frame
 from lsa_duck.errors import printable
 from lsa_duck.run.single import SingleFit
 from lsa_duck.stored.outputs import by_cause, with_interval

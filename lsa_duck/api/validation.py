@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lsa_duck.api.frames import FrameFormat, as_frame
-from lsa_duck.api.inputs import _PER_ROW
+from lsa_duck.api.inputs import _PER_ROW, as_outcome
 from lsa_duck.api.keywords import given, merged
 from lsa_duck.api.prediction import with_names
 from lsa_duck.api.rows import with_columns
@@ -26,7 +26,7 @@ class Validation:
         assessment: Every figure and curve, with nothing hidden.
 
     Example:
-        >>> model.validate(lung, horizons=[365]).assessment.groups[0].patients
+        >>> model.validate(X, y, horizons=[365]).assessment.groups[0].patients
         228
     """
 
@@ -44,7 +44,7 @@ class Validation:
             no figure, `reason` says why.
 
         Example:
-            >>> table = model.validate(lung, horizons=[365]).to_frame()
+            >>> table = model.validate(X, y, horizons=[365]).to_frame()
             >>> table.query("measure == 'auc'")["estimate"].round(2).tolist()
             [0.6]
         """
@@ -63,12 +63,17 @@ class Validation:
 
 
 def validate_with(
-    model: Model, data: Any, out: str | Path | None, bands: Sequence[str], keywords: dict[str, Any]
+    model: Model, data: Any, outcome: Any, out: str | Path | None, bands: Sequence[str], keywords: dict[str, Any]
 ) -> Validation:
     taken = {"config", *(setting.name for setting in picked(*OF_VALIDATION))}
     if others := sorted(given(**keywords).keys() - taken):
         raise OptionError(f"validate does not take {quoted(others)}. Its help lists the keywords that it does.")
     settings = merged(keywords)
+    if outcome is not None:
+        settings = {k: v for k, v in settings.items() if k not in ("formula", "index_date", "end_date")}
+        settings |= as_outcome(outcome).columns
+    elif model.outcome and model.outcome.settings.time == "_time" and not settings.keys() & {"time", "formula"}:
+        raise OptionError("This model's outcome was given as arrays. Pass these patients' own, as validate(X, y).")
     data = with_names(data, [variable.expression for variable in model.inputs.values()])
     if arrays := {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}:
         data = with_columns(data, {f"_{role}": values for role, values in arrays.items()})

@@ -12,6 +12,7 @@ import numpy as np
 
 from lsa_duck.design.build import Design
 from lsa_duck.errors import OptionError
+from lsa_duck.methods.conditioning import Basis
 from lsa_duck.methods.cox import refuse_inestimable
 from lsa_duck.methods.problem import Problem
 from lsa_duck.methods.whole_terms import groups_of, is_forced
@@ -21,7 +22,7 @@ from lsa_duck.settings.concerns import NetSettings
 from lsa_duck.solvers.group_lasso import pulls, shares
 from lsa_duck.solvers.linear import inverse
 from lsa_duck.solvers.newton import Evaluation
-from lsa_duck.solvers.proximal import Path, Penalty, penalised_path
+from lsa_duck.solvers.proximal import Path, Penalty
 
 
 def spreads(design: Design) -> np.ndarray:
@@ -115,7 +116,7 @@ def _solver(
     # the coefficients do, by about the events' share of the rows.
     slack = min(10.0, design.census.rows / design.events) if len(grid) > 1 else 1.0
     tol, max_iter = slack * net.tol, net.max_iter
-    path = penalised_path(
-        guess, information, penalty, grid, spreads(design), tol=tol, max_iter=max_iter, finished=finished
+    path = Basis(design.recipe, guess).penalised_path(
+        information, penalty, grid, spreads(design), tol=tol, max_iter=max_iter, finished=finished
     )
     return (yield from path)

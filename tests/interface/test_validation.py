@@ -36,8 +36,8 @@ def test_the_command_writes_pythons_table(model, table, tmp_path):
 
 
 def test_the_outcome_may_be_arrays(model, table):
-    outcome = {"time": NEW["time"].to_numpy(), "event": NEW["event"].to_numpy()}
-    found = model.validate(NEW.drop(columns=list(outcome)), horizons=[40, 90], subgroups=["f0"], **outcome)
+    outcome = ld.Surv(NEW["time"].to_numpy(), NEW["event"].to_numpy())
+    found = model.validate(NEW.drop(columns=["time", "event"]), outcome, horizons=[40, 90], subgroups=["f0"])
     pd.testing.assert_frame_equal(found.to_frame(), table)
     assert "harrell_c" in repr(found) and "<td>harrell_c</td>" in found._repr_html_()
 
@@ -45,8 +45,8 @@ def test_the_outcome_may_be_arrays(model, table):
 def test_a_missing_figure_says_why_on_the_console(model, tmp_path):
     model.save(tmp_path / "model")
     NEW[NEW["time"] < 50].to_csv(tmp_path / "new.csv", index=False)
-    done = cli("validate", "model/model.json", "new.csv", "--horizons", "20,80", cwd=tmp_path)
-    (reason,) = pd.read_csv(tmp_path / "lsa_duck_validation" / "performance.csv").query("horizon == 80").reason.unique()
+    done = cli("validate", "model/model.json", "new.csv", "--horizons", "80", cwd=tmp_path)
+    (reason,) = pd.read_csv(tmp_path / "lsa_duck_validation" / "performance.csv").reason.dropna().unique()
     assert f"at 80: {reason}" in done.stdout
 
 
