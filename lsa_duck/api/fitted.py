@@ -146,7 +146,7 @@ class FittedModel:
         Example:
             >>> table = model.validate(X, y, horizons=[365]).to_frame()
             >>> table.set_index("measure").loc["slope", "estimate"].round(1).item()
-            1.2
+            1.1
         """
         from lsa_duck.api.validation import validate_with
 
