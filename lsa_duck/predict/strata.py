@@ -19,8 +19,10 @@ def check_strata(
     if not (placeless := n_rows - sum(sizes.values())):
         return sizes, [], []
     problems, _ = check_levels(engine, rows, [Factor(stratum.name, stratum.column, stratum.rules[0], [])], n_rows)
-    if not (sizes or problems):
-        problems = [f"{stratum.name!r} is empty in all {n_rows:,} rows. Fill it in."]
+    if not sizes:
+        remedy = "A new stratum has no baseline hazard, so to predict for other sites, fit without those strata."
+        empty = f"{stratum.name!r} is empty in all {n_rows:,} rows. Fill it in."
+        problems = [f"{problem} {remedy}" for problem in problems] or [empty]
     notice = (
         f"In {placeless:,} of {n_rows:,} rows, {stratum.name!r} is missing or is a stratum that the model never saw. "
         "They have an lp, and no survival or incidence."

@@ -90,7 +90,12 @@ def test_whole_curves_agree_with_chosen_horizons(rivals, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("site", "message"), [("new", "None of the 5 values"), (None, "empty in all 5"), ("7", "leading or trailing zeros")]
+    ("site", "message"),
+    [
+        ("new", "None of the 5 .* fit without those strata"),
+        (None, "empty in all 5"),
+        ("7", "leading or trailing zeros"),
+    ],
 )
 def test_strata_that_are_all_unknown_or_misspelt_are_refused(rivals, site, message):
     data, model = rivals
