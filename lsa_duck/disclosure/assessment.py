@@ -93,9 +93,9 @@ def assessment_view(
         level = f"(rare level {next(numbers)})" if rare else group.level
         cleared.append(structs.replace(group, level=level, figures=figures))
         if not rare:
-            counts = (group.patients, group.events) if counted and not hide_counts else (None, None)
+            patients, events = (group.patients, group.events) if counted and not hide_counts else (None, None)
             by_key = {(str(figure.measure), figure.horizon, figure.threshold): figure for figure in figures}
-            views.append(GroupView(group.column, group.name, *counts, by_key, not keys))
+            views.append(GroupView(group.column, group.name, patients, events, by_key, not keys))
     horizons = sorted((at for at in everyone.horizons if (at.horizon, None) in shown[0]), key=lambda at: at.horizon)
     return AssessmentView(
         sample=assessment.sample,

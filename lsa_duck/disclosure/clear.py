@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -79,7 +80,7 @@ def clear(found: Findings) -> ReportData:
     horizons = list({*performance.horizons, *(test[1].horizons if test else [])})
     return ReportData(
         method=results.title,
-        study=public_study(study, cohort),
+        study=public_study(study, _columns(cohort, "patient", "cluster")),
         threshold=threshold,
         audit=structs.replace(audit, checks=checks),
         counts=counts,
@@ -101,10 +102,10 @@ def clear(found: Findings) -> ReportData:
     )
 
 
-def public_study(study: Study, cohort: Cohort) -> Study:
+def public_study(study: Study, ids: Iterable[str] = ()) -> Study:
     settings = study.public() | ({"query": QUERY} if study.source.query else {})
     if condition := study.folds.test_where:
-        settings["test_where"] = public_condition(condition, _columns(cohort, "patient", "cluster"))
+        settings["test_where"] = public_condition(condition, ids)
     return make_study(settings)
 
 
@@ -143,7 +144,7 @@ def _cause(
         supplied=results.stages[0].full.supplied,
         set_aside={label(name): label(recipe.reasons.get(name, "")) for name in recipe.set_aside},
         robust=any(stage.full.robust_V is not None for stage in results.stages),
-        drift=drift and drift_view(drift, threshold, sparse, label, exposure.gaps),
+        drift=drift_view(drift, threshold, sparse, label, exposure.gaps) if drift else None,
     )
 
 

@@ -1,13 +1,13 @@
 """All that the page shows. A hidden figure is None, be it a small count or a companion that would give one away."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from lsa_duck.disclosure.assessment import AssessmentView
 from lsa_duck.disclosure.drift import DriftView
-from lsa_duck.disclosure.equation import Equation
 from lsa_duck.disclosure.measures import Measures
-from lsa_duck.disclosure.preprocessing import Row
+from lsa_duck.disclosure.rounding import Moments
 from lsa_duck.disclosure.samples import Samples
 from lsa_duck.disclosure.stages import ExactFit, StageView
 from lsa_duck.disclosure.terms import Term
@@ -43,6 +43,48 @@ class Counts:
     @property
     def folds_hidden(self) -> bool:
         return any(group.events is None for group in self.held_out.values())
+
+
+class Row(NamedTuple):
+    name: str
+    label: str
+    cells: Sequence[str | int | float | Moments | None]  # by fit, with that of all patients last
+
+
+def learned_name(statistic: str) -> str:
+    names = {"fill": "missing values become", "low": "lower limit", "high": "upper limit"}
+    return names.get(statistic) or f"knot {int(statistic.split()[1]) + 1}"
+
+
+class Summand(NamedTuple):
+    name: str
+    coefficient: float
+    centre: float
+
+
+class Learned(NamedTuple):
+    variable: str
+    statistic: str  # fill, low, high, knot 0, knot 1, ...
+    value: float | None
+
+
+class Predictor(NamedTuple):
+    summands: list[Summand]
+    learned: list[Learned]
+    encoded: list[str]  # the factors whose levels' values are not shown
+
+
+class BaselineRow(NamedTuple):
+    stratum: str | None
+    time: float
+    hazards: list[float] | None  # cumulative, of each cause; None if hidden
+
+
+@dataclass(frozen=True)
+class Equation:
+    predictors: list[Predictor]  # of the event, and of the competing events if there are any
+    baselines: list[BaselineRow]
+    hidden_strata: int
 
 
 @dataclass(frozen=True)

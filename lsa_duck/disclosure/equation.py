@@ -5,51 +5,20 @@ rounding or hiding a mean costs the risk nothing.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.disclosure.data import BaselineRow, Equation, Learned, Predictor, Summand
 from lsa_duck.disclosure.exposure import Exposure
 from lsa_duck.disclosure.labels import Labels
-from lsa_duck.disclosure.preprocessing import learned_values, moments_of, rounded_quantile
+from lsa_duck.disclosure.preprocessing import learned_values, moments_of
+from lsa_duck.disclosure.rounding import rounded_quantile
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.predict.hazards import model_curves
 from lsa_duck.stored.model import Model
 
 STEPS = 20  # towards the last horizon, over which two causes' hazards are combined
-
-
-class Summand(NamedTuple):
-    name: str
-    coefficient: float
-    centre: float
-
-
-class Learned(NamedTuple):
-    variable: str
-    statistic: str  # fill, low, high, knot 0, knot 1, ...
-    value: float | None
-
-
-class Predictor(NamedTuple):
-    summands: list[Summand]
-    learned: list[Learned]
-    encoded: list[str]  # the factors whose levels' values are not shown
-
-
-class BaselineRow(NamedTuple):
-    stratum: str | None
-    time: float
-    hazards: list[float] | None  # cumulative, of each cause; None if hidden
-
-
-@dataclass(frozen=True)
-class Equation:
-    predictors: list[Predictor]  # of the event, and of the competing events if there are any
-    baselines: list[BaselineRow]
-    hidden_strata: int
 
 
 def equation_of(
@@ -84,7 +53,7 @@ def _baselines(
     cohort: Cohort, model: Model, horizons: list[float], factors: np.ndarray, threshold: Threshold
 ) -> Iterator[BaselineRow]:
     """A baseline's rise counts the events between two times. A stratum with none to show is not even named."""
-    steps = np.linspace(0, horizons[-1], STEPS + 1)[1:-1] if model.competing else []
+    steps = [horizons[-1] * j / STEPS for j in range(1, STEPS)] if model.competing else []
     times = np.array(list(dict.fromkeys([*horizons, *map(rounded_quantile, steps)])))
     counts, labels = _counts(cohort, times), model.strata.labels if model.strata else [None]
     for stratum, curve, (events, competing, followed) in zip(labels, model_curves(model), counts):

@@ -5,30 +5,16 @@ and the differences between the folds single out a few patients.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from lsa_duck.cohort.cohort import Cohort, Variable
+from lsa_duck.disclosure.data import Row, learned_name
 from lsa_duck.disclosure.exposure import Exposure
 from lsa_duck.disclosure.labels import Labels
+from lsa_duck.disclosure.rounding import ABSENT, Moments, rounded_moments, rounded_quantile
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.recipe import Column, Recipe, Rule
 from lsa_duck.stored.results import Stage
-
-ABSENT = "–"
-
-
-class Moments(NamedTuple):
-    mean: float
-    sd: float | None  # None for a share of patients, whose SD would only add digits to it
-    places: int
-    step: float = 0.0  # to which a share is rounded
-
-
-class Row(NamedTuple):
-    name: str
-    label: str
-    cells: Sequence[str | int | float | Moments | None]  # by fit, with that of all patients last
 
 
 def rule_rows(
@@ -87,31 +73,6 @@ def moments_of(column: Column, patients: int | None, exposure: Exposure, thresho
     return rounded_moments(column.mean, None if is_share else column.sd, patients, threshold)
 
 
-def rounded_moments(mean: float, sd: float | None, patients: int, threshold: Threshold) -> Moments | None:
-    """To two digits of the SD at most, and so coarsely that a small number of patients is within the last digit.
-
-    Without an `sd`, `mean` is a share of the patients, and goes to the nearest 1, 2 or 5 in its last digit.
-    """
-    mean, small_share = float(f"{mean:.10g}"), (threshold.below - 1) / patients  # The order of a sum must not matter.
-    if sd is None:
-        least = max(small_share, 0.01 if threshold.active and 0.01 < mean < 0.99 else 0.001)
-        places = -math.floor(1e-9 + math.log10(least))
-        step = next(size * 10.0**-places for size in (1, 2, 5, 10) if size * 10.0**-places > least - 1e-12)
-        places = -math.floor(1e-9 + math.log10(step))
-        return Moments(round(step * round(mean / step), places), None, places, step) if step <= 0.2 else None
-    if not sd:
-        return Moments(mean, sd, 3)
-    places = (1 if threshold.active else 3) - math.floor(math.log10(sd))
-    if threshold.active:
-        places = min(places, math.floor(1e-9 - math.log10(small_share * 2 * sd)))
-    return None if 10.0**-places > sd else Moments(round(mean, places), round(sd, places), places)
-
-
-def rounded_quantile(value: float, sd: float = math.inf) -> float:
-    """To two digits, or to the SD's second if that is finer. In full it would be one patient's value."""
-    return round(float(value), 1 - math.floor(math.log10(min(abs(value), sd or math.inf)))) if value else 0.0
-
-
 def learned_values(
     variable: Variable, recipe: Recipe, patients: int | None, exposure: Exposure, threshold: Threshold
 ) -> dict[str, float | None]:
@@ -133,11 +94,6 @@ def learned_values(
     values = {"fill": rule.fill if variable.has_missing else None, "low": rule.low, "high": rule.high}
     values |= {f"knot {j}": knot for j, knot in enumerate(rule.knots or [])}
     return {statistic: shown(statistic, value) for statistic, value in values.items() if value is not None}
-
-
-def learned_name(statistic: str) -> str:
-    names = {"fill": "missing values become", "low": "lower limit", "high": "upper limit"}
-    return names.get(statistic) or f"knot {int(statistic.split()[1]) + 1}"
 
 
 def _number_rules(variable: Variable, by_fit: list[dict[str, float | None]]) -> Iterator[tuple[str, list]]:

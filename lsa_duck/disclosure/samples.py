@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lsa_duck.disclosure.labels import Labels
-from lsa_duck.disclosure.preprocessing import ABSENT, Moments, rounded_moments, rounded_quantile
+from lsa_duck.disclosure.rounding import ABSENT, Moments, rounded_moments, rounded_quantile
 from lsa_duck.disclosure.splines import number_of
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.characteristics import Characteristics, Distribution
@@ -24,7 +24,7 @@ Cell = Moments | list[float] | str | None
 class FollowUp(NamedTuple):
     patients: int | None
     events: int | None
-    competing: int | None
+    competing: int | str | None
     person_time: float | str | None
     median: float | str | None
 
@@ -100,13 +100,13 @@ def _follow_up(sample: Characteristics, threshold: Threshold) -> FollowUp:
     if threshold.small(sample.patients):
         return FollowUp(None, None, None, None, None)
     few = threshold.small(sample.events, sample.competing, sample.patients - sample.events - sample.competing)
-    events = (None, None) if few else (sample.events, sample.competing)
+    events, competing = (None, None) if few else (sample.events, sample.competing)
     median: float | str | None = ABSENT
     if (middle := sample.median_follow_up) is not None:
         median = rounded_quantile(middle) if threshold.active else middle
         median = None if threshold.active and sample.beyond_median < threshold.below else median
     person_time = ABSENT if math.isnan(sample.person_time) else float(f"{sample.person_time:.3g}")
-    return FollowUp(sample.patients, *events, person_time, median)
+    return FollowUp(sample.patients, events, competing, person_time, median)
 
 
 def _cells(

@@ -1,6 +1,6 @@
 """What counts as a small number of patients."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ class Threshold:
     def active(self) -> bool:
         return self.below > 1
 
-    def small(self, *counts: float | np.ndarray | list[int]) -> bool:
+    def small(self, *counts: float | np.ndarray | Sequence[float]) -> bool:
         """Whether any of these counts is from 1 to `below` − 1."""
         return any(bool(np.any((np.abs(count) > 0) & (np.abs(count) < self.below))) for count in counts)
 

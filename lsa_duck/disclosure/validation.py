@@ -8,7 +8,7 @@ from lsa_duck.disclosure.assessment import assessment_view
 from lsa_duck.disclosure.clear import public_study
 from lsa_duck.disclosure.data import ValidationData
 from lsa_duck.disclosure.labels import Labels
-from lsa_duck.disclosure.preprocessing import ABSENT
+from lsa_duck.disclosure.rounding import ABSENT
 from lsa_duck.disclosure.samples import described, samples_view
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.evaluate.characteristics import characteristics
@@ -50,7 +50,7 @@ def clear_validation(
         view.follow_up["training"] = view.follow_up["training"]._replace(competing=ABSENT)
     return ValidationData(
         method=METHODS[model.method].title if model.method in METHODS else "an unpenalised Cox fit",
-        study=public_study(study, cohort),
+        study=public_study(study),
         threshold=threshold,
         roles=set(cohort.roles),
         strata=len(model.strata.labels) if model.strata else 0,

@@ -4,7 +4,7 @@ import math
 
 from markupsafe import Markup
 
-from lsa_duck.disclosure.preprocessing import Moments
+from lsa_duck.disclosure.rounding import Moments
 
 HIDDEN = Markup('<span class="hidden">hidden</span>')
 CALENDAR_UNITS = ("hours", "days", "weeks", "months", "years")

@@ -8,8 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lsa_duck.disclosure.assessment import WITHHELD
 from lsa_duck.disclosure.condition import MASK
-from lsa_duck.disclosure.data import ReportData, ValidationData
-from lsa_duck.disclosure.preprocessing import learned_name
+from lsa_duck.disclosure.data import ReportData, ValidationData, learned_name
 from lsa_duck.disclosure.terms import count_terms
 from lsa_duck.report import formats, provenance
 from lsa_duck.report.figures import CHARTED_SPLINES, CHARTED_TERMS, Figures

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lsa_duck.disclosure.data import ReportData, ValidationData
-from lsa_duck.disclosure.equation import Equation
-from lsa_duck.disclosure.preprocessing import ABSENT, Moments
+from lsa_duck.disclosure.data import Equation, ReportData, ValidationData
+from lsa_duck.disclosure.rounding import ABSENT, Moments
 from lsa_duck.disclosure.samples import Trait
 from lsa_duck.stored.outputs import to_csv
 from lsa_duck.stored.performance import COLUMNS

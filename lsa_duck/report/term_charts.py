@@ -23,7 +23,7 @@ def draw_spline(canvas: Canvas, curve: Curve) -> None:
     if curve.unpenalised is not None and curve.se is not None:
         drawn += [curve.unpenalised - Z_95 * curve.se, curve.unpenalised + Z_95 * curve.se]
         keys["model"] = Line2D([], [], color=BLUE, lw=2.2)
-        keys["unpenalised, 95%"] = axes.fill_between(curve.x, *drawn[1:], color=FAINT, alpha=0.45, linewidth=0)
+        keys["unpenalised, 95%"] = axes.fill_between(curve.x, drawn[1], drawn[2], color=FAINT, alpha=0.45, linewidth=0)
         axes.plot(curve.x, curve.unpenalised, color=MUTED, lw=0.7)
     axes.plot(curve.x[[0, -1]], [0, 0], color=MUTED, lw=0.7, ls=DASHES)
     axes.plot(curve.x, curve.fitted, color=BLUE, lw=2.2)

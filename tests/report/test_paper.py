@@ -135,7 +135,7 @@ def test_competing_events_have_two_models_and_an_incidence_by_hand(written):
     free, incidence = 1.0, 0.0
     for a, b in zip(*rises):
         incidence, free = incidence + free * a / (a + b) * (1 - np.exp(-a - b)), free * np.exp(-a - b)
-    assert incidence == pytest.approx(predicted(page, 120), rel=0.05)
+    assert incidence == pytest.approx(predicted(page, 120), abs=0.005)
 
 
 @pytest.mark.parametrize("made_by", ["report", "fit"])
