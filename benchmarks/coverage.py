@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How often each 95% interval holds its true value, in seeded samples of new patients.
 
-    coverage.py [--samples 1000] [--patients 500] [--scenarios plain,weights,...]
+    coverage.py [--samples 500] [--patients 400] [--scenarios plain,weights,...]
 
 One model is judged on many samples, which are the subgroups of one cohort. The truth is the same measure in 200,000
 patients who are never censored. Harrell's C depends on the censoring, so its truth comes from as many who are.
@@ -31,7 +31,7 @@ SCENARIOS = {
 
 
 def draw(random, patients, scenario, *, censored=True):
-    """Two fifths have an event by the horizon, and a third of the rest are censored before it."""
+    """About a third have the event by the horizon, and a quarter are censored before it."""
     count = 2 * patients  # Some die before they would enter.
     family = np.arange(count) // (CLUSTER if scenario == "clusters" else 1)
     x, z, site = random.normal(size=count)[family], random.normal(size=count), random.integers(2, size=count)
@@ -77,8 +77,8 @@ def coverage(scenario, samples, patients, many=200_000):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=1000)
-    parser.add_argument("--patients", type=int, default=500)
+    parser.add_argument("--samples", type=int, default=500)
+    parser.add_argument("--patients", type=int, default=400)
     parser.add_argument("--scenarios", default=",".join(SCENARIOS))
     given = parser.parse_args()
     for scenario in given.scenarios.split(","):

@@ -30,7 +30,8 @@ class Estimates(NamedTuple):
         threshold = None if self.threshold is None else float(self.threshold[layer])
         if reason := str(self.reason[layer]):
             return Figure(self.measure, horizon, threshold, reason=reason)
-        return Figure(self.measure, horizon, threshold, *(number(values[layer]) for values in self[1:4]))
+        estimate, lower, upper = (number(values[layer]) for values in (self.estimate, self.lower, self.upper))
+        return Figure(self.measure, horizon, threshold, estimate, lower, upper)
 
 
 def around(

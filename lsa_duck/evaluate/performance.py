@@ -1,7 +1,9 @@
 """Out-of-fold performance: each fold's selected model, evaluated on that fold's held-out patients."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -45,8 +47,9 @@ def measure_performance(cohort: Cohort, results: Results) -> Performance:
         own = [by_fold(columns) for columns in etas]
         subjects = Subjects.scored(scored, own, curves, horizons, outcome.ties, by_fold(range(folds)))
         assessment, concordance = assess(subjects, "out_of_fold", report.thresholds, folds)
-        slope, risks = engine.each(lambda figures: figures(subjects, folds), [fold_slopes, fold_risks])
-    return Performance(concordance, slope, horizons, *risks, assessment=assessment)
+        jobs: list[Callable[[Subjects, int], Any]] = [fold_slopes, fold_risks]
+        slope, (brier, null_brier, deciles) = engine.each(lambda job: job(subjects, folds), jobs)
+    return Performance(concordance, slope, horizons, brier, null_brier, deciles, assessment)
 
 
 def _training_curves(cohort: Cohort, etas: list[list[str]], ties: Ties, horizons: list[float]) -> list[Curve]:

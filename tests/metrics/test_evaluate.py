@@ -146,3 +146,12 @@ def test_layers_give_the_same_figures_in_batches_of_one(model, monkeypatch):
     apart = judged(model, data, subgroups=["f3"], **TERMS)
     for group in ("all", "f3=0", "f3=1"):
         assert_allclose(table(apart, group)[NUMBERS], table(together, group)[NUMBERS], rtol=0, atol=1e-9)
+
+
+def test_strata_that_are_clusters_count_each_pair_once():
+    """Sets of an event and one who outlasts it, so that C is the share of the sets that are ranked rightly."""
+    settings = {"covariates": ["n0"], "strata": ["set"], "horizons": [1]}
+    sets = np.arange(200) // 2
+    data = synthetic(200).assign(set=sets, time=np.tile([1, 2], 100), event=np.tile([1, 0], 100))
+    row = table(judged(fitted(data, **settings), data, cluster="set", **settings)).loc["harrell_c"]
+    assert row.upper - row.estimate == pytest.approx(1.984 * np.sqrt(row.estimate * (1 - row.estimate) / 99), rel=0.04)

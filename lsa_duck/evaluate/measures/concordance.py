@@ -93,6 +93,8 @@ def concordances(layers: Layers, pairs: Pairs) -> list[Estimates]:
         )
     ordered, met = covariance.sums["concordant"] / 2, covariance.sums["pairs"] / 2
     margins = covariance.margin(concordant=1 / met, pairs=-ordered / met**2)
+    if subjects.has("cluster") and engine.fetch_row("metrics/nesting", rows=subjects.rows)["nested"]:
+        margins /= 2  # Both members of every pair are in one cluster, which has counted the pair twice.
     concordant, comparable = pairs.by_horizon[..., list(layers.horizons)].reshape(2, len(MEASURES), -1)
     return [
         around(name, concordant[m] / comparable[m], margins[m], unless("", comparable[m] <= 0, NO_PAIRS), (0, 1))

@@ -40,11 +40,12 @@ def subsets(ranking: Ranking, thresholds: list[Thresholds]) -> Subsets:
     half = covariance.margin(
         observed=share * (1 + odds), inside=gain * (1 - share) / everyone, outside=-gain * share / everyone
     )
+    half[np.isnan(sums["n_rows"])] = 0  # Nobody is treated.
     every = np.arange(len(layers))
     net_benefits = []
     for subset in np.nonzero(tabulated)[1].reshape(len(layers), -1)[:, TENTHS:].T:
         reason = unless(ranking.reason, np.isnan(benefit[every, subset]), NONE_ABOVE_REACHED)
-        estimates = around("net_benefit", benefit[every, subset], half[every, subset], reason)
+        estimates = around("net_benefit", benefit[every, subset], half[every, subset], reason, (-np.inf, 1))
         net_benefits.append(estimates._replace(threshold=cuts[every, subset]))
 
     def tally(layer: int, chosen: np.ndarray) -> Tally:
@@ -65,7 +66,8 @@ def subsets(ranking: Ranking, thresholds: list[Thresholds]) -> Subsets:
 
     def risk_groups(layer: int) -> RiskGroups:
         chosen = np.flatnonzero(sums["patients"][layer, :TENTHS] > 0)
-        return RiskGroups(*(values[layer, chosen] for values in by_tenth), tally=tally(layer, chosen))
+        predicted, seen, low, high = (values[layer, chosen] for values in by_tenth)
+        return RiskGroups(predicted, seen, low, high, tally(layer, chosen))
 
     return Subsets(
         net_benefits,
