@@ -99,7 +99,7 @@ def test_more_knots_than_the_values_can_bear_are_refused(method):
         run(data, formula="Surv(time, event) ~ n0 + rcs(grade, c(1, 1.5, 2.5, 3))", method=method)
 
 
-@pytest.mark.parametrize("model", [ld.CoxPH])
+@pytest.mark.parametrize("model", [ld.CoxPH, lambda **settings: ld.CoxNet(1e-9, max_iter=40, **settings)])
 def test_a_skewed_number_is_fitted_though_its_columns_are_nearly_collinear(model):
     data = DATA.assign(cost=np.exp(1.6 * DATA.n0))
     x = basis(data.cost, data.cost.quantile(HARRELL[5]).to_numpy())
