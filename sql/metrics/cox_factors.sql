@@ -17,7 +17,7 @@ with by_status as (
 risk_sets as (
     select
         *,
-        max(reach) over (partition by layer, part) as furthest
+        max(reach) over later as furthest
         {% for name in terms %}
         , sum({{ name }}) over later
             {{ ("+ sum(case when status = 2 then mass * %s else 0e0 end) over earlier / greatest(mass, 1e-300)" % name) if subdistribution }}
