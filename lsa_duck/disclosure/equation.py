@@ -55,7 +55,7 @@ def _baselines(
     """A baseline's rise counts the events between two times. A stratum with none to show is not even named."""
     steps = [horizons[-1] * j / STEPS for j in range(1, STEPS)] if model.competing else []
     times = np.array(list(dict.fromkeys([*horizons, *map(rounded_quantile, steps)])))
-    counts, labels = _counts(cohort, times), model.strata.labels if model.strata else [None]
+    counts, labels = counts_by_stratum(cohort, times), model.strata.labels if model.strata else [None]
     for stratum, curve, (events, competing, followed) in zip(labels, model_curves(model), counts):
         reached = np.flatnonzero((followed >= max(threshold.below, 1)) & (times <= horizons[-1])).tolist()
         shown = threshold.apart(np.column_stack([events, competing]), reached, np.zeros((1, 2)))
@@ -67,8 +67,8 @@ def _baselines(
                 )
 
 
-def _counts(cohort: Cohort, times: np.ndarray) -> np.ndarray:
-    """(strata, 3, times)"""
+def counts_by_stratum(cohort: Cohort, times: np.ndarray) -> np.ndarray:
+    """(strata, 3, times): the events and the competing events by each time, and the patients followed then."""
     columns = cohort.engine.fetch(
         "disclosure/by_stratum",
         rows=cohort.rows,

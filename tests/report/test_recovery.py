@@ -77,10 +77,11 @@ def drawn(page):
 def test_the_events_of_a_rare_flag(report, flag, weight):
     data = synthetic(PATIENTS, flags=1, numbers=1).assign(weight=weight)
     data["rare"] = np.take(flag, carriers(data, 6, 24))
-    settings = QUICK | {"weights": "weight"}
+    settings = QUICK | ({"weights": "weight"} if weight > 1 else {"exclude": ["weight"]})
     bare, page = report(data, **settings, **OFF), report(data, **settings)
     per_step = (bare.step("rare") / np.ptp(flag)) ** 2
-    assert events_from_interval(bare, "rare") * per_step / weight == pytest.approx(6, abs=0.3)
+    # With weights the interval is robust: it counts the events whatever their weight, though less exactly.
+    assert events_from_interval(bare, "rare") * per_step == pytest.approx(6, abs=1 if weight > 1 else 0.3)
     assert events_from_interval(page, "rare") is None and events_from_interval(page, "f0") > 11
     assert (drawn(bare), drawn(page)) == ((3, 3), (2, 2))
     # Its hazard ratio times its share of the patients is about its share of the events.

@@ -8,6 +8,7 @@ import pytest
 from support import synthetic
 
 from lsa_duck.cohort.load import load_cohort
+from lsa_duck.disclosure.equation import counts_by_stratum
 from lsa_duck.disclosure.exposure import find_exposure
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.run.pipeline import open_source
@@ -37,8 +38,11 @@ def test_cells_are_counted_and_rows_exported(engine_name, tmp_path, rows_each):
         columns = [Column(name, [Component(name)], data[name].mean(), data[name].std()) for name in ("n0", "cost")]
         rules = {"n0": Rule(fill=0.0, low=-1.0, high=2.9), "region": Rule(levels=["a'\\", "b"])}
         exposure = find_exposure(cohort, Recipe([1, 2], rules, columns), Threshold(11))
+        counts = counts_by_stratum(cohort, np.array([20.0]))
         export_r(cohort, SimpleNamespace(settings=study), tmp_path)
     assert exposure.missing == {"n0": 200} and exposure.sparse_parts == {Component("cost")}
     assert exposure.statistics == {("rare", "moments"), ("cost", "moments"), ("n0", "high")}
+    followed = ((data.start < 20) & (data.time >= 20)).sum()
+    assert counts.ravel().tolist() == [data.event[data.time <= 20].sum(), 0, followed]
     rows = read(tmp_path / ROWS)
     assert (len(read(tmp_path / FOLDS)), len(rows), rows.v0.count()) == (1000, 1000 * rows_each, 800 * rows_each)
