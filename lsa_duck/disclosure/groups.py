@@ -44,7 +44,7 @@ def shown_figures(groups: list[Group], threshold: Threshold) -> list[set[Key]]:
 
 def shown_counts(groups: list[Group], threshold: Threshold) -> list[bool]:
     """Whether each group's patients and events may be printed."""
-    counts = np.array([_split(group.patients, group.events) for group in groups])
+    counts = np.array([[*_split(group.patients, group.events), group.competing] for group in groups])
     columns, repeated = np.array([group.column for group in groups]), np.zeros(len(groups), dtype=bool)
     # A group that another column's could contain with a few to spare, as one age band does a slightly narrower one.
     for g in range(1, len(groups)):

@@ -158,10 +158,10 @@ def test_tenths_with_few_events_or_survivors_are_merged():
 @pytest.mark.parametrize(
     ("condition", "shown"),
     [
-        ("index_year >= 2020 & score2 < 0.5", "index_year >= 2020 & score2 < 0.5"),
-        ("began >= '2020-03-14' | began > 2020-03-14 | day > 20200314", "began >= ? | began > ? | day > ?"),
-        ("site in ('it''s', \"Zembla\", 17) or `ward 9` == 4", "site in (??, ?, ?) or `ward 9` == ?"),
-        ("MRN > 812 and age > 65", "MRN > ? and age > ?"),
+        ("year between 2018 and 2020 or score2 < 0.5", "year between 2018 and 2020 or score2 < 0.5"),
+        ("began >= '2020-03-14' or day > 20200314 -- Zembla", "began >= ? or day > ? ?"),
+        ("site in ('it''s', 17) or \"ward 9\" = 4 or bed <> 7", 'site in (?, ?) or "ward 9" = ? or bed <> ?'),
+        ('"MRN" > 812 and age > 65', '"MRN" > ? and age > ?'),
     ],
 )
 def test_a_condition_keeps_only_its_short_bounds(condition, shown):

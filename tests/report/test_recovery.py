@@ -318,3 +318,12 @@ def test_a_few_censored_patients_beside_competing_events(report):
         int(bare.patients) - int(bare.events) - int(bare.competing) == 6 and 777 <= float(bare.median_follow_up) < 783
     )
     assert page.events == page.competing == page.median_follow_up == "hidden"
+
+
+def test_the_ids_and_levels_in_a_hold_outs_condition_or_a_stratum(written):
+    data = synthetic(flags=1, numbers=1)
+    data["site"] = np.where(carriers(data, 4, 3), "Zembla", np.where(data.index % 2, "north", "south"))
+    condition = "patient_id > 7105850 and site != 'Zembla'"
+    page = written(data, "--test-where", condition, "--strata", "site", "--fractions", "1,0.1", "--horizons", 50)
+    assert condition in (page.folder / "results.json").read_text() and "patient_id > ? and site != ?" in page.text
+    assert not page.holds("Zembla") and not re.search(r"7,?105,?850|7\.10585", page.text)
