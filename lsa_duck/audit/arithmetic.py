@@ -135,7 +135,14 @@ def _approximation(stage: Stage, fit: Fit, study: Study) -> tuple[float, float]:
         fit.preprocessing, scale, b, covariance, fit.patients, fit.path[:, places] * scale, stage.grid
     )
     gaps = [relative(q, fit.q[places]), relative(lambda_max, fit.lambda_max), relative(1 / fit.patients, fit.floor)]
-    return float(np.max(gaps)), missed
+    return float(np.max(gaps)) / _rounding(covariance), missed
+
+
+def _rounding(covariance: np.ndarray) -> float:
+    """1, unless columns are so nearly collinear that inverting their covariance loses more than seven digits."""
+    errors = np.sqrt(np.abs(np.diag(covariance))) + 1e-150
+    spectrum = np.linalg.eigvalsh(np.nan_to_num(covariance / np.outer(errors, errors)))
+    return float(np.clip(1e-7 * spectrum[-1] / max(spectrum[0], 1e-300), 1.0, 1e4))
 
 
 def _offset_fit(stage: Stage, part: OffsetFit, study: Study) -> float:

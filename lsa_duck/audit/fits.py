@@ -146,9 +146,9 @@ class Fits:
         if id(term) not in self._terms:
             item = self._terms[id(term)] = self.script.item()
             self._term_cells += [
-                (item, i, j, *cell)
+                (item, i, j, covariance, inverse)
                 for i, *rows in zip(places, term.covariance, _inverse(np.array(term.covariance)).tolist())
-                for j, *cell in zip(places, *rows)
+                for j, covariance, inverse in zip(places, *rows)
             ]
         return self._terms[id(term)]
 

@@ -242,7 +242,7 @@ def test_a_measure_that_is_slightly_wrong(monkeypatch, report, tmp_path, measure
         return performance
 
     monkeypatch.setattr(reporting, "measure_performance", nudged)
-    monkeypatch.setattr(reporting, "draw_page", lambda *_: "")
+    monkeypatch.setattr(reporting, "page_files", lambda *_: {})
     assert failures(report(DATA, tmp_path, **SETTINGS)) == {"performance"}
 
 

@@ -44,11 +44,17 @@ STUDIES = {
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_an_honest_run_passes_here_and_in_bare_duckdb(report, verdicts, tmp_path, name):
+def test_an_honest_run_passes_here_and_in_bare_duckdb(report, verdicts, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("lsa_duck.run.reporting.page_files", lambda *_: {})
     DATA.drop(columns=["patient_id"] * (name == "brier")).to_parquet(path := tmp_path / "extract.parquet")
     audit = report(path, tmp_path / "run", **COMMON | STUDIES[name])
     assert not failures(audit), [(c.key, c.by_fit) for c in audit.checks if c.status == "FAIL"]
     assert set(verdicts(tmp_path / "run", f"from '{path}'")["verdict"]) == {"PASS"}
+
+
+def test_the_nearly_collinear_spline_of_a_skewed_number_passes(failed_by):
+    data = synthetic(1500).assign(cost=lambda d: np.exp(1.5 * d["n0"]))
+    assert not failed_by(data, formula="Surv(time, event) ~ f0 + rcs(cost, 6)", vouch=["cost"], folds=2)
 
 
 def test_the_refit_test_covers_both_causes_with_strata_and_splines():
