@@ -16,7 +16,7 @@ def report():
     def write(data, folder, **settings):
         study = make_study(settings)
         with open_source(data, study) as source:
-            return write_report(source, run_study(source, study), folder)
+            return write_report(source, run_study(source, study), folder).audit
 
     return write
 

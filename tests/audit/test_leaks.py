@@ -18,7 +18,7 @@ from lsa_duck.errors import FitError
 from lsa_duck.methods import adaptive_lsa, cross_validation, priority
 from lsa_duck.methods.approximation import Approximation
 from lsa_duck.risk.table import RiskTable
-from lsa_duck.run import refit, reporting
+from lsa_duck.run import appraisal, refit, reporting
 from lsa_duck.run.pipeline import open_source
 
 DATA = synthetic().assign(n1=lambda d: d["n1"].mask(d.index % 9 == 0), fold=lambda d: d.index % 3 + 1)
@@ -231,17 +231,17 @@ def test_a_point_of_the_path_far_from_the_choice_that_comes_from_all_patients(mo
     point = 1 if stage.chosen != 1 else 4
     stage.folds[0].path[point] = stage.full.path[point]
     with open_source(DATA, fitted.results.settings) as source:
-        assert "optimality" in failures(reporting.write_report(source, replace(fitted, cohort=None), tmp_path))
+        assert "optimality" in failures(reporting.write_report(source, replace(fitted, cohort=None), tmp_path).audit)
 
 
 @pytest.mark.parametrize("measure", ["concordance", "slope", "brier", "null_brier", "predicted", "observed", "events"])
 def test_a_measure_that_is_slightly_wrong(monkeypatch, report, tmp_path, measure):
-    def nudged(*arguments, original=reporting.measure_performance):
+    def nudged(*arguments, original=appraisal.measure_performance):
         performance = original(*arguments)
         getattr(performance if hasattr(performance, measure) else performance.calibration[0], measure).flat[1] += 1e-5
         return performance
 
-    monkeypatch.setattr(reporting, "measure_performance", nudged)
+    monkeypatch.setattr(appraisal, "measure_performance", nudged)
     monkeypatch.setattr(reporting, "page_files", lambda *_: {})
     assert failures(report(DATA, tmp_path, **SETTINGS)) == {"performance"}
 
