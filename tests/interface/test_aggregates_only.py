@@ -14,7 +14,7 @@ def test_what_is_fetched_does_not_grow_with_the_patients(tied, monkeypatch, tmp_
     fetch, largest = DuckDB._fetch, []
 
     def recording(self, statement):
-        columns, query = fetch(self, statement), re.sub(r"_\d+$", "", statement.split()[-1])
+        columns, query = fetch(self, statement), re.sub(r"_\d+", "", statement.split()[-1])
         largest[-1][query] = max(largest[-1].get(query, 0), *map(len, columns.values()))
         return columns
 
