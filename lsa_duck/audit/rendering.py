@@ -45,11 +45,13 @@ class Renderer:
         return self.name(value) if isinstance(value, Statement) else value
 
     def _literals(self, columns: dict[str, np.ndarray]) -> dict[str, Any]:
-        writers: dict[str, Any] = {"i": str, "f": double, "O": self._text}
+        by_row = len(next(iter(columns.values()))) <= MOST_LINES
+        # A column's numbers are read from one text, in which an infinity is only a word.
+        writers: dict[str, Any] = {"i": str, "f": double if by_row else repr, "O": self._text}
         written = [list(map(writers[values.dtype.kind], values.tolist())) for values in columns.values()]
         return {
             "columns": [(name, _TYPES[v.dtype.kind], text) for (name, v), text in zip(columns.items(), written)],
-            "rows": list(zip(*written)) if len(written[0]) <= MOST_LINES else [],
+            "rows": list(zip(*written)) if by_row else [],
         }
 
 
