@@ -1,5 +1,7 @@
 """A run's results, on standard output."""
 
+from collections.abc import Iterator
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -10,7 +12,7 @@ from lsa_duck.settings.study import Study
 from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.notes import left_out
 from lsa_duck.stored.outputs import coefficient_table
-from lsa_duck.stored.performance import Assessment
+from lsa_duck.stored.performance import Assessment, Figure
 from lsa_duck.stored.results import Results, combined
 
 SAMPLES = {"out_of_fold": "Out of fold", "test": "Hold-out", "external": "New patients"}
@@ -76,17 +78,24 @@ def show_performance(assessments: list[Assessment], study: Study, notices: list[
                 interval = "" if figure.lower is None else f"{figure.lower:.3f} to {figure.upper:.3f}"
                 table.add_row(name, f"{figure.horizon:g}", f"{figure.estimate:.3f}", interval)
         console.print(table if table.rows else f"\n{SAMPLES[assessment.sample]}")
-        missing: dict[tuple[str, str], dict[str, None]] = {}
-        for group in view.groups:
-            for figure in group.figures.values():
-                if figure.reason:
-                    where = "" if figure.horizon is None else f" at {figure.horizon:g}"
-                    where += "" if group is view.groups[0] else " in some subgroups"
-                    missing.setdefault((where, figure.reason), {})[figure.measure] = None
-        for (where, reason), measures in missing.items():
-            console.print(printable(f"No {', '.join(measures)}{where}: {reason}"), soft_wrap=True)
+        for line in _missing([list(group.figures.values()) for group in view.groups]):
+            console.print(printable(line), soft_wrap=True)
     for notice in notices:
         console.print(printable(notice), soft_wrap=True)
+
+
+def _missing(groups: list[list[Figure]]) -> Iterator[str]:
+    """A line for each reason. The first group is everyone."""
+    for reason in dict.fromkeys(figure.reason for figures in groups for figure in figures if figure.reason):
+        places = []
+        for horizon in dict.fromkeys(figure.horizon for figure in groups[0] if figure.reason == reason):
+            there = [figure for figure in groups[0] if figure.horizon == horizon]
+            measures = dict.fromkeys(figure.measure for figure in there if figure.reason == reason)
+            whole = all(figure.reason == reason for figure in there)
+            places.append(f"{'every figure' if whole else ', '.join(measures)} at {horizon:g}")
+        if any(figure.reason == reason for figures in groups[1:] for figure in figures):
+            places.append("some subgroups' figures")
+        yield f"Not given ({'; '.join(places)}): {reason}."
 
 
 def show_audit(audit: Audit) -> None:

@@ -53,7 +53,9 @@ def _distribution(variable: Variable, sums: dict[str, Any], counts: dict[str, in
     if variable.kind == "flag":
         return Distribution(name, missing, levels={"1": sums[f"ones_{variable.column}"]})
     if variable.kind == "factor":
-        levels = {level: counts[level] for level in sorted(variable.levels) if level in counts and level != MISSING_LEVEL}
+        levels = {
+            level: counts[level] for level in sorted(variable.levels) if level in counts and level != MISSING_LEVEL
+        }
         return Distribution(name, missing, levels=levels, other=sums["n_rows"] - missing - sum(levels.values()))
     if variable.kind != "number" or not known:
         return Distribution(name, missing)

@@ -47,7 +47,7 @@ def test_a_missing_figure_says_why_on_the_console(model, tmp_path):
     NEW[NEW["time"] < 50].to_csv(tmp_path / "new.csv", index=False)
     done = cli("validate", "model/model.json", "new.csv", "--horizons", "80", cwd=tmp_path)
     (reason,) = pd.read_csv(tmp_path / "lsa_duck_validation" / "performance.csv").reason.dropna().unique()
-    assert f"at 80: {reason}" in done.stdout
+    assert f"net_benefit at 80): {reason}" in done.stdout
 
 
 def test_a_runs_folder_and_a_fits_setting_are_refused(model, tmp_path):
