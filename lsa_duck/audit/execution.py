@@ -43,4 +43,4 @@ def _store_each(engine: Engine, relations: list[Relation]) -> list[Relation]:
     if len(relations) < 2 or engine.shape.lanes == 1:
         return [engine.store(relation) for relation in relations]
     # A lane's tables would outlive this thread's scope, so it takes charge of them.
-    return [engine.own(table.name) for table in engine.each(engine.store, relations)]
+    return [engine.drop_with_scope(table.name) for table in engine.each(engine.store, relations)]

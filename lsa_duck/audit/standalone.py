@@ -21,7 +21,7 @@ def standalone_sql(source: Source, script: Script, verdicts: Statement, last_tim
     kept = {"text", "date"} | ({"integer"} if last_time >= EXACT_TIMES else set())
     fields = {
         request: Field(f"f{i}", "text" if request.reading == "id" else field.kind if field.kind in kept else "double")
-        for i, (request, field) in enumerate(sorted(source.fields.found.items()))
+        for i, (request, field) in enumerate(sorted(source.fields.by_request.items()))
     }
     header = {
         "columns": dict.fromkeys((json.dumps(r.name), _NEEDS.get(f.kind, "a number")) for r, f in fields.items()),
@@ -29,7 +29,7 @@ def standalone_sql(source: Source, script: Script, verdicts: Statement, last_tim
     }
     quoted = [('"' + request.name.replace('"', '""') + '"', field) for request, field in fields.items()]
     with connect(EngineSettings(threads=1)) as duckdb:
-        typed = replace(source.fields, rows=Relation("audit_source"), found=fields)
+        typed = replace(source.fields, rows=Relation("audit_source"), by_request=fields)
         named = named_rows(replace(source, extract=replace(source.extract, engine=duckdb), fields=typed), False)[0]
     texts = [renderer.template("header", header)]
     texts.append(_create("view", "audit_source", renderer.template("source", {"fields": quoted})))

@@ -14,8 +14,8 @@ def status_problems(source: Source, outcome: OutcomeSettings) -> list[str]:
     if "competing" not in events and (outcome.competing is not None or not is_one_code(events["event"])):
         return []
     values = {f"value_{i}": value for i, value in enumerate(events.get("competing", [])[1:])}
-    columns = {name: to_field(engine, e, "number", fields.found).column for name, e in (events | values).items()}
-    columns["status"] = fields.found[next(requests(events["event"], "number"))].column
+    columns = {name: to_field(engine, e, "number", fields.by_request).column for name, e in (events | values).items()}
+    columns["status"] = fields.by_request[next(requests(events["event"], "number"))].column
     counted = engine.fetch_row(
         "cohort/statuses",
         rows=engine.select("extract/named", rows=fields.rows, columns=columns, numbered=False),

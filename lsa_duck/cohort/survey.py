@@ -109,7 +109,7 @@ def _roles(extract: Extract, study: Study) -> tuple[dict[str, str], set[str]]:
 
 
 def _profile(extract: Extract, fields: Fields, roles: dict[str, str]) -> tuple[int, dict[str, Column]]:
-    readable = {field.column: (request.name, field.kind) for request, field in fields.found.items()}
+    readable = {field.column: (request.name, field.kind) for request, field in fields.by_request.items()}
     # The profile counts any column's missing values, and takes the range of those that are not "text".
     kinds: dict[str, str] = {column: "text" if kind == "date" else kind for column, (_, kind) in readable.items()}
     candidates = {

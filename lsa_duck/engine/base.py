@@ -118,11 +118,11 @@ class Engine(ABC):
             return relation
         with self._running(relation) as statement:
             name = self._store(self.name(f"{relation.name.removeprefix(self.prefix)}_stored"), statement)
-        return self.own(name)
+        return self.drop_with_scope(name)
 
     def upload(self, stem: str, columns: Mapping[str, np.ndarray]) -> Relation:
         """A small table of coefficients or levels, kept until the enclosing `scope` ends."""
-        return self.own(self._upload(self.name(stem), columns))
+        return self.drop_with_scope(self._upload(self.name(stem), columns))
 
     def upload_by_code(self, by_code: ByCode) -> Mapping[str, Relation | None]:
         """A table for each block, if the dialect's macro join_by_code joins any."""
@@ -138,7 +138,7 @@ class Engine(ABC):
         with self._running(relation) as statement:
             return self._arrow(statement)
 
-    def own(self, name: str) -> Relation:
+    def drop_with_scope(self, name: str) -> Relation:
         """Take charge of a table or view, which the enclosing `scope` will drop."""
         self._stored.append(name)
         self._undropped.add(name)

@@ -43,7 +43,7 @@ def register_arrow(engine: Engine, table: Any) -> Attached:
     name = engine.name("frame")
     with plain_errors():
         _connection(engine).from_arrow(_numbered(table)).create_view(name)  # which every lane sees
-    return describe(engine, engine.own(name), table.column_names)
+    return describe(engine, engine.drop_with_scope(name), table.column_names)
 
 
 def store_arrow(engine: Engine, schema: Any, batches: Iterable[Any]) -> Attached:

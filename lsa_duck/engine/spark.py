@@ -52,7 +52,7 @@ class Spark(Engine):
             for step in self.steps(relation):
                 if step.shared and step is not relation:
                     with super()._running(step) as statement:
-                        self.own(self._store(step.name, statement))
+                        self.drop_with_scope(self._store(step.name, statement))
             with super()._running(relation) as statement:
                 yield statement
 

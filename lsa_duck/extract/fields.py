@@ -51,7 +51,7 @@ class Fields:
     """
 
     rows: Relation
-    found: dict[Request, Field]
+    by_request: dict[Request, Field]
     problems: list[str]
     refused: dict[Request, Refusal] = field(default_factory=dict)
     whole_codes: frozenset[Request] = frozenset()  # see extract/codes.py
@@ -134,12 +134,14 @@ def read_alike(extract: Extract, requests: list[Request], settings: SourceSettin
     def settled(request: Request) -> Request:
         if request.reading != "auto":
             return request
-        return Request(request.name, "code" if model.found[request].kind == "text" else "number")
+        return Request(request.name, "code" if model.by_request[request].kind == "text" else "number")
 
     asked = {request: settled(request) for request in requests if request not in model.refused}
     whole_codes = frozenset(map(settled, model.whole_codes))
     fields = read_fields(extract, list(asked.values()), settings, whole_codes=whole_codes)
-    return replace(fields, found={request: fields.found[r] for request, r in asked.items() if r in fields.found})
+    return replace(
+        fields, by_request={request: fields.by_request[r] for request, r in asked.items() if r in fields.by_request}
+    )
 
 
 def _by_type(type_: ColumnType, reading: Reading) -> Conversion | Refusal:

@@ -34,7 +34,7 @@ def split(extract: Extract, condition: Expression, settings: SourceSettings) -> 
         ]
         if problems:
             raise CohortError(*problems)
-        held_out = to_field(engine, condition, "number", fields.found).column
+        held_out = to_field(engine, condition, "number", fields.by_request).column
         n_rows, training, test = engine.fetch_row("extract/sides", rows=fields.rows, held_out=held_out).values()
     if neither := n_rows - training - test:
         raise CohortError(

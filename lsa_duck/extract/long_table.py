@@ -38,13 +38,13 @@ def join_long_table(cohort: Extract, data: Any, settings: SourceSettings, wanted
         )
 
     id_column, id_type = cohort.column(id_name)
-    tables: dict[str, Any] = {role: fields.found[request].column for role, request in requests.items()}
+    tables: dict[str, Any] = {role: fields.by_request[request].column for role, request in requests.items()}
     tables["rows"] = fields.rows
     with delimited_errors():
         tables["cohort"] = engine.store("extract/long_cohort", rows=cohort.rows, id=id_column, type=id_type)
     tables["people"] = engine.store("extract/long_people", **tables)
     faults = engine.fetch_row("extract/long_faults", **tables)
-    if faults["unmatched"] and {id_type, fields.found[requests["person"]].kind} != {"integer"}:
+    if faults["unmatched"] and {id_type, fields.by_request[requests["person"]].kind} != {"integer"}:
         doubles = {"person_is_double": long.column(person)[1] == "double", "patient_is_double": id_type == "double"}
         faults |= engine.fetch_row("extract/long_misspelt", **tables, **doubles)
     problems = _key_problems(faults, person, covariate, id_name, scoring)

@@ -46,7 +46,7 @@ class Source:
     @property
     def identified(self) -> bool:
         """Whether the study has an id that could be read."""
-        return "patient" in self.plan.roles and Request(self.plan.roles["patient"][1], "id") in self.fields.found
+        return "patient" in self.plan.roles and Request(self.plan.roles["patient"][1], "id") in self.fields.by_request
 
     @property
     def problems(self) -> list[str]:
@@ -104,7 +104,7 @@ def named_rows(source: Source, numbered: bool) -> tuple[Relation, dict[str, str]
 
 def readable_rows(source: Source, numbered: bool, with_subgroups: bool = False) -> tuple[Relation, dict[str, str]]:
     """The same for those whose columns could be read, and for the subgroups g0, g1, ... if they are asked for."""
-    engine, readable = source.extract.engine, source.fields.found
+    engine, readable = source.extract.engine, source.fields.by_request
     fields = {
         name: to_field(engine, expression, reading, readable)
         for name, (expression, reading) in _columns(source.plan, with_subgroups).items()

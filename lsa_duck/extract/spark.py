@@ -98,4 +98,4 @@ def _extract(spark: Any, frame: Any, description: str) -> Extract:
 def _view(spark: Any, frame: Any) -> Relation:
     name = spark.name("source")
     frame.toDF(*(f"c{place}" for place in range(len(frame.columns)))).createTempView(name)
-    return spark.own(name)
+    return spark.drop_with_scope(name)

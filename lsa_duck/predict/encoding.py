@@ -67,7 +67,9 @@ def _factors(
     fields = read_fields(extract, wanted, SourceSettings(), levels)
     if fields.problems:
         raise CohortError(*fields.problems)
-    columns = {f"v{i}": to_field(extract.engine, e, "code", fields.found).column for i, e in enumerate(expressions)}
+    columns = {
+        f"v{i}": to_field(extract.engine, e, "code", fields.by_request).column for i, e in enumerate(expressions)
+    }
     rows = extract.engine.store("extract/named", rows=fields.rows, columns=columns, numbered=True)
     return rows, dict(zip(inputs, columns))
 

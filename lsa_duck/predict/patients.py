@@ -54,11 +54,13 @@ def check_patients(model: Model, opened: Opened, settings: SourceSettings, *, wi
 
     requests = [*([id_request] if id_request else []), *(r for variable in needed for r in variable.requests)]
     fields, settings = _read(extract, requests, readings(model, settings), needed)
-    needed = [variable for variable in needed if all(request in fields.found for request in variable.requests)]
-    patient = fields.found.get(id_request) if id_request else None
+    needed = [variable for variable in needed if all(request in fields.by_request for request in variable.requests)]
+    patient = fields.by_request.get(id_request) if id_request else None
 
     def variables(numbered: bool) -> Relation:
-        return variable_rows(engine, fields.rows, needed, fields.found, patient and patient.column, numbered=numbered)
+        return variable_rows(
+            engine, fields.rows, needed, fields.by_request, patient and patient.column, numbered=numbered
+        )
 
     rows = variables(numbered=False)  # Numbering rows costs a scan its parallelism, so the checks do without.
     counts = engine.fetch_row(

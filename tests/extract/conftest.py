@@ -21,7 +21,7 @@ def read():
             if fields.problems:
                 raise CohortError(*fields.problems)
             rows = engine.arrow(fields.rows).to_pydict()
-        return {request.name: rows[field.column] for request, field in fields.found.items()}
+        return {request.name: rows[field.column] for request, field in fields.by_request.items()}
 
     return read
 

@@ -187,7 +187,7 @@ def test_a_level_has_one_spelling(read, saved):
 def test_truth_values_are_logical_and_digits_are_not(saved):
     frame = DATA.assign(truth=DATA["n0"] > 0, said=np.where(DATA["n1"] > 0, "Y", "N"))
     with open_source(*resolve(None, None, saved(frame), {})) as source:
-        logical = [request.name for request, field in source.fields.found.items() if field.kind == "logical"]
+        logical = [request.name for request, field in source.fields.by_request.items() if field.kind == "logical"]
     assert logical == ["truth", "said"]
 
 

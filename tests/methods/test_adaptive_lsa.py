@@ -12,7 +12,7 @@ from support import REFERENCE, run, synthetic
 
 import lsa_duck as ld
 from lsa_duck.errors import FitError
-from lsa_duck.methods import cox
+from lsa_duck.methods import conditioning
 
 cohorts = cache(cohorts)
 
@@ -89,8 +89,8 @@ def test_changing_a_held_out_fold_leaves_its_training_fit_alone(seed):
 @pytest.fixture
 def fitted(monkeypatch):
     """The Cox fits that were really computed."""
-    calls, maximise = [], cox.maximise
-    monkeypatch.setattr(cox, "maximise", lambda *arguments: calls.append(1) or maximise(*arguments))
+    calls, maximise = [], conditioning.maximise
+    monkeypatch.setattr(conditioning, "maximise", lambda *arguments: calls.append(1) or maximise(*arguments))
     return calls
 
 
