@@ -181,3 +181,18 @@ def test_no_window_gathers_the_patients_in_one_partition(spark, monkeypatch, tmp
     scores = pd.read_parquet(tmp_path / "scores.parquet").sort_values("row")
     assert scores["row"].tolist() == list(range(1, 3001))
     assert_allclose(scores["lp"], ld.load_model(tmp_path).predict(data), rtol=0, atol=1e-10)
+
+
+def test_a_validation_and_its_page_are_duckdbs(spark, tmp_path):
+    status = DATA["event"].mask((DATA["event"] == 0) & (DATA.index % 2 == 0), 2)
+    new = DATA.assign(event=status, n1=DATA["n0"].round(1))
+    training = new.assign(n1=np.where(new["n1"] <= 0, "<=0", ">0"))
+    model = ld.CoxPH(event_value=1, competing=2, strata=["site"]).fit(data=training)
+    new.to_parquet(tmp_path / "new.parquet")
+    asked = {"horizons": [30], "subgroups": ["f0"], "bands": ["n1"]}
+    for engine in ("duckdb", "spark"):
+        model.validate(tmp_path / "new.parquet", engine=engine, out=tmp_path / engine, **asked)
+    for name in ("performance.csv", "characteristics.csv", "follow_up.csv"):
+        here, there = (pd.read_csv(tmp_path / engine / name) for engine in ("duckdb", "spark"))
+        pd.testing.assert_frame_equal(there, here, rtol=1e-6)
+    assert pd.read_csv(tmp_path / "spark" / "performance.csv")["estimate"].notna().sum() > 20
