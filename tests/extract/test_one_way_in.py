@@ -55,7 +55,8 @@ STRUCTURED = np.array(list(zip(DATA["event"], DATA["time"])), dtype=[("died", bo
     ids=range(9),
 )
 def test_the_outcome_is_no_candidate(outcome, data):
-    assert candidates(outcome, data=data) == candidates(outcome, data) == candidates(outcome, ".", data) == list(X)
+    for covariates, frame in ((None, data), (data, None), (".", data)):
+        assert candidates(outcome, covariates, frame, competing="none") == list(X)
 
 
 def test_the_outcome_in_a_frame_or_an_array_of_covariates():
@@ -248,4 +249,5 @@ def test_arrays_beside_columns_of_any_type(convert):
     others = {"word": WORDS["status"], "level": WORDS["status"].astype("category"), "list": [[1]] * 200}
     others |= {"end": pd.Timestamp("2020-01-01") + pd.to_timedelta(DATA["time"], "D"), "none": np.nan}
     data = convert(X.assign(**others))
-    assert candidates(STRUCTURED, data=data, weights=np.ones(200), exclude=["list", "none"]) == list(X)
+    settings = {"weights": np.ones(200), "exclude": ["list", "none"], "competing": "none"}
+    assert candidates(STRUCTURED, data=data, **settings) == list(X)
