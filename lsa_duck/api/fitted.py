@@ -9,7 +9,7 @@ import numpy as np
 
 from lsa_duck.api.estimator import NotFittedError
 from lsa_duck.api.frames import FrameFormat, as_frame
-from lsa_duck.api.keywords import with_settings
+from lsa_duck.api.keywords import as_names, with_settings
 from lsa_duck.api.prediction import ScoreType, predict_with
 from lsa_duck.errors import printable
 from lsa_duck.predict.bands import with_bands
@@ -118,7 +118,7 @@ class FittedModel:
             >>> model.predict({"age": [60], "sex": [2]}, times=[180, 365]).round(2)
             array([[0.8 , 0.54]])
         """
-        return predict_with(with_bands(self.stored_model, list(bands))[0], data, type, times, offset, settings)
+        return predict_with(with_bands(self.stored_model, as_names(bands))[0], data, type, times, offset, settings)
 
     @with_settings(*OF_VALIDATION)
     def validate(
@@ -150,7 +150,7 @@ class FittedModel:
         """
         from lsa_duck.api.validation import validate_with
 
-        return validate_with(self.stored_model, data, outcome, out, bands, settings)
+        return validate_with(self.stored_model, data, outcome, out, as_names(bands), settings)
 
     def export_sql(self, dialect: str = "duckdb", table: str = "cohort", horizons: Sequence[float] = ()) -> str:
         """One stand-alone query that scores a table, preprocessing included.

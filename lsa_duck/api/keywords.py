@@ -1,7 +1,7 @@
 """A caller's keywords as settings. None stands for a keyword that was not given, and so overrides nothing."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +28,10 @@ DROP_A_FEW = {"missing": "drop", "max_dropped": 0.1}
 
 def given(**keywords: Any) -> dict[str, Any]:
     return {SYNONYMS.get(name, name): value for name, value in keywords.items() if value is not None}
+
+
+def as_names(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def merged(keywords: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A model's performance on other patients."""
 
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +62,7 @@ class Validation:
 
 
 def validate_with(
-    model: Model, data: Any, outcome: Any, out: str | Path | None, bands: Sequence[str], keywords: dict[str, Any]
+    model: Model, data: Any, outcome: Any, out: str | Path | None, bands: list[str], keywords: dict[str, Any]
 ) -> Validation:
     taken = {"config", *(setting.name for setting in picked(*OF_VALIDATION))}
     if others := sorted(given(**keywords).keys() - taken):
@@ -78,7 +77,7 @@ def validate_with(
     if arrays := {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}:
         data = with_columns(data, {f"_{role}": values for role, values in arrays.items()})
     settings |= {role: f"_{role}" for role in arrays}
-    validated = validate(model, data, settings, Path(out) if out else None, list(bands))
+    validated = validate(model, data, settings, Path(out) if out else None, bands)
     for notice in validated.notices:
         warnings.warn(notice, stacklevel=3)
     return Validation(validated)

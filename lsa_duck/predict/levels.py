@@ -16,6 +16,7 @@ class Factor(NamedTuple):
     column: str
     rule: Rule
     seen: list[int] | None  # see Model.seen_levels; None if that is not known
+    may_be_all_new: bool = False
 
     @property
     def named(self) -> list[str]:
@@ -51,7 +52,7 @@ def check_levels(engine: Engine, rows: Relation, factors: list[Factor], n_rows: 
                 "leading or trailing zeros, letter case, spaces, quotes or the form of an accent. Write it as the "
                 "training data did or, if it is another level, give it another name."
             )
-        elif tally.known and not (tally.matched or by_chance):
+        elif tally.known and not (tally.matched or by_chance or factor.may_be_all_new):
             problems.append(
                 f"None of the {tally.known:,} values of {factor.name!r} is a level that the model knows. Write the "
                 "levels as the training data did."

@@ -39,8 +39,10 @@ def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSetti
     return check_patients(model, opened, settings, with_id=with_id)
 
 
-def check_patients(model: Model, opened: Opened, settings: SourceSettings, *, with_id: bool) -> Patients:
-    """The same for an extract that is open."""
+def check_patients(
+    model: Model, opened: Opened, settings: SourceSettings, *, with_id: bool, needs_risk: bool = True
+) -> Patients:
+    """The same for an extract that is open. Unless it `needs_risk`, all its strata may be new ones."""
     needed, id_name = needed_variables(model), (settings.id or model.id) if with_id else None
     (extract, problems, notices), engine = opened, opened.extract.engine
     needed = [_respelled(v, extract) for v in needed if all(extract.find(request.name) for request in v.requests)]
@@ -75,7 +77,9 @@ def check_patients(model: Model, opened: Opened, settings: SourceSettings, *, wi
     level_problems, level_notices = check_levels(engine, rows, _factors(model, needed), counts["n_rows"])
     by_stratum = {0: counts["n_rows"]}
     if stratum := next((variable for variable in needed if variable.column == STRATUM), None):
-        by_stratum, strata_problems, strata_notices = check_strata(engine, rows, stratum, counts["n_rows"])
+        by_stratum, strata_problems, strata_notices = check_strata(
+            engine, rows, stratum, counts["n_rows"], needs_risk=needs_risk
+        )
         level_problems, level_notices = level_problems + strata_problems, level_notices + strata_notices
     problems += [
         f"{request.name!r} {refusal.fault}. Write it as the training data did, or check --decimal."

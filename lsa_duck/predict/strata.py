@@ -11,15 +11,16 @@ from lsa_duck.stored.model import Model
 
 
 def check_strata(
-    engine: Engine, rows: Relation, stratum: Needed, n_rows: int
+    engine: Engine, rows: Relation, stratum: Needed, n_rows: int, *, needs_risk: bool
 ) -> tuple[dict[int, int], list[str], list[str]]:
     """The rows in each of the model's strata, the problems and the notices. The problems are those of a factor."""
     counts = engine.fetch("predict/stratum_sizes", rows=rows)
     sizes = dict(zip(counts["stratum"].tolist(), counts["n_rows"].tolist()))
     if not (placeless := n_rows - sum(sizes.values())):
         return sizes, [], []
-    problems, _ = check_levels(engine, rows, [Factor(stratum.name, stratum.column, stratum.rules[0], [])], n_rows)
-    if not sizes:
+    factor = Factor(stratum.name, stratum.column, stratum.rules[0], [], may_be_all_new=not needs_risk)
+    problems, _ = check_levels(engine, rows, [factor], n_rows)
+    if needs_risk and not sizes:
         remedy = "A new stratum has no baseline hazard, so to predict for other sites, fit without those strata."
         empty = f"{stratum.name!r} is empty in all {n_rows:,} rows. Fill it in."
         problems = [f"{problem} {remedy}" for problem in problems] or [empty]

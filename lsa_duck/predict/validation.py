@@ -45,7 +45,7 @@ def held_out_patients(model: Model, test: Source, study: Study) -> tuple[Cohort,
 
 
 def _cohort(model: Model, opened: Opened, study: Study, roles: dict[str, Expression]) -> tuple[Cohort, list[str]]:
-    patients = check_patients(model, opened, study.source, with_id=True)
+    patients = check_patients(model, opened, study.source, with_id=True, needs_risk=False)
     roles = roles | {_ROLES[v.column]: v.expression for v in patients.needed if v.column in _ROLES}
     roles |= {"patient": column(patients.id.name)} if patients.id else {}
     inputs = {variable.name: variable.source for variable in patients.needed if variable.column not in _ROLES}

@@ -81,3 +81,15 @@ def test_a_selection_has_the_model_of_its_competing_events():
     np.testing.assert_allclose(both.competing_.coef_, other.coef_, atol=1e-6)
     assert other.competing_ is None and "Competing events:" in repr(both)
     assert both.to_frame()["cause"].unique().tolist() == ["event", "competing"]
+
+
+def test_a_hold_out_of_new_strata_is_ranked_but_has_no_risk(tmp_path):
+    data = TRAINING.assign(site=np.array(list("abc"))[TRAINING.index % 3])
+    fit = ld.cv_lsa(data=data, strata=["site"], test_where="site = 'c'", folds=3, fractions=[0])
+    with pytest.warns(UserWarning, match="a stratum that the model never saw"):
+        assert fit.report(tmp_path, horizons=[40]).passed
+    written = pd.read_csv(tmp_path / "performance.csv").query("sample == 'test'").dropna(subset="estimate")
+    assert written["measure"].tolist() == ["harrell_c", "uno_c", "slope"]
+    new = data[data["site"] == "c"]
+    alone = ld.CoxPH(censor_at=40).fit(ld.Surv(new["time"], new["event"]), fit.predict(new)[:, None])
+    assert written["estimate"].iloc[-1] == pytest.approx(alone.coef_[0], rel=1e-5)
