@@ -1,5 +1,6 @@
 """Whether a recipe accounts for every column of the study's terms, as kept or as set aside."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 
@@ -17,7 +18,8 @@ def terms_of(block: Block, terms: list[tuple[str, ...]], variables: dict[str, Va
     """A block names a term as the formula does, or names the one column that it reads."""
 
     def spelled(label: str) -> tuple[str, ...]:
-        return tuple(sorted(label.casefold().split(":")))
+        bare = re.sub(r"[`\s]" if "(" in label else "`", "", label.casefold())
+        return tuple(sorted(map(str.strip, bare.split(":"))))
 
     def key(term: tuple[str, ...]) -> tuple[str, ...]:
         read = {r.name for name in term for r in requests(variables[name].candidate.expression, "auto")}
