@@ -75,7 +75,7 @@ def test_a_run_on_duckdb_passes_the_audit_on_spark():
         assert not failures(Auditor(source, found.results, found.model, performance).audit("", None))
 
 
-def test_a_block_may_space_and_quote_a_term_in_its_own_way():
+def test_a_block_may_space_and_quote_a_term_in_its_own_way(failed_by):
     blocks = [{"name": "a", "columns": ["rcs(n0,3)"]}, {"name": "b", "columns": ["`f0`", "f1 : f0"]}]
     settings = {"formula": "Surv(time, event) ~ rcs(n0, 3) + f0 + f0:f1", "blocks": blocks, "n_penalizers": 3}
     assert not failed_by(synthetic(400), method="priority", folds=2, **settings)
