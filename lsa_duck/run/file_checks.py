@@ -30,12 +30,14 @@ from lsa_duck.run.r_check import same_r_files
 from lsa_duck.run.reporting import sha256
 from lsa_duck.stored import storage
 from lsa_duck.stored.checks import Audit, Check, Record, Status
+from lsa_duck.stored.drift import Drift
 from lsa_duck.stored.folder import MODEL_FILES, R_FILES, REPORT_FILES
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.outputs import model_files
 from lsa_duck.stored.results import Results
 
 REMEDY = "Restore the file as the run wrote it, or run the study again in a new folder."
+ROUNDING = 1e-8  # what the order of a sum may do to a measure that is near 0
 # Their text belongs to the version of lsa_duck that wrote them.
 DRAWN = tuple(name for name in REPORT_FILES if not name.startswith("audit."))
 WORDED = (*DRAWN, "audit.sql", *R_FILES)
@@ -137,7 +139,7 @@ def _same_model(folder: Folder, results: Results, cohort: Cohort) -> bool:
         derived.competing = _model_again(of_competing(cohort), results.competing, stored.competing)
     if folder.stamp:
         derived = with_characteristics(derived, cohort)
-    described_alike = _same(stored.characteristics, derived.characteristics, 1e-6)
+    described_alike = _same(stored.characteristics, derived.characteristics, 1e-6, ROUNDING)
     derived.characteristics = stored.characteristics
     if folder.is_version_1:  # It lacked these, and called any column of 0 and 1 a flag.
         inputs = {n: structs.replace(i, kind=cohort.variables[n].kind) for n, i in derived.inputs.items()}
@@ -214,10 +216,17 @@ def _same_measures(record: Record, source: Source, cohort: Cohort, results: Resu
     """Without the model, only those that every version defines alike. The audit holds the Brier scores either way."""
     if model is None:
         then, now = record.performance, measure_performance(cohort, results)
-        return _same([then.concordance, then.slope, then.horizons], [now.concordance, now.slope, now.horizons], 1e-6)
+        return _same(
+            [then.concordance, then.slope, then.horizons], [now.concordance, now.slope, now.horizons], 1e-6, ROUNDING
+        )
     again = appraise(source, cohort, results, model)
-    measured = [again.performance, again.drift, again.test_assessment]
-    return _same([record.performance, record.drift, record.test], measured, 1e-6)
+    measured = [again.performance, _without_sums(again.drift), again.test_assessment]
+    return _same([record.performance, _without_sums(record.drift), record.test], measured, 1e-6, ROUNDING)
+
+
+def _without_sums(drift: Drift | None) -> Drift | None:
+    """A score at its optimum is rounding alone. The audit holds the sums, on the scale of their variance."""
+    return drift and structs.replace(drift, sums=None, competing=_without_sums(drift.competing))
 
 
 def _same_check(stored: Check, fresh: Check, as_reported: Auditor) -> bool:
@@ -232,16 +241,16 @@ def _same_check(stored: Check, fresh: Check, as_reported: Auditor) -> bool:
     )
 
 
-def _same(first: Any, second: Any, tolerance: float) -> bool:
-    return _alike(storage.to_builtins(first), storage.to_builtins(second), tolerance)
+def _same(first: Any, second: Any, tolerance: float, near_zero: float = 0.0) -> bool:
+    return _alike(storage.to_builtins(first), storage.to_builtins(second), tolerance, near_zero)
 
 
-def _alike(first: Any, second: Any, tolerance: float) -> bool:
+def _alike(first: Any, second: Any, tolerance: float, near_zero: float = 0.0) -> bool:
     if isinstance(first, float) and isinstance(second, float):
-        close = math.isclose(first, second, rel_tol=tolerance, abs_tol=tolerance**2)
+        close = math.isclose(first, second, rel_tol=tolerance, abs_tol=max(tolerance**2, near_zero))
         return close or (math.isnan(first) and math.isnan(second))
     if isinstance(first, dict) and isinstance(second, dict):
-        return _alike(list(first.items()), list(second.items()), tolerance)
+        return _alike(list(first.items()), list(second.items()), tolerance, near_zero)
     if isinstance(first, list | tuple) and isinstance(second, list | tuple):
-        return len(first) == len(second) and all(_alike(a, b, tolerance) for a, b in zip(first, second))
+        return len(first) == len(second) and all(_alike(a, b, tolerance, near_zero) for a, b in zip(first, second))
     return bool(first == second)

@@ -132,3 +132,21 @@ def test_a_page_cannot_be_passed_off_as_another_versions(folder, verified):
     forge(folder, "report.html", lambda text: re.sub(r"0\.\d{3}<", "0.850<", text))
     forge(folder, "audit.json", lambda record: record["stamp"]["versions"].update(lsa_duck="0.0.1"))
     assert "report.html" in failures(verified(folder, DATA))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_figures_that_are_rounding_alone_fail_no_honest_run(report, verified, tmp_path, seed):
+    data = synthetic(3000, seed, tied=False).assign(w=lambda d: 1 + d.index % 7 / 3, year=lambda d: d.index % 4)
+    settings = {"weights": "w", "test_where": "year = 0", "subgroups": ["f0"]} if seed else {}
+    assert report(data, tmp_path, folds=2, fractions=[0.1, 0], **settings).passed
+    assert not failures(verified(tmp_path, data.sample(frac=1, random_state=0)))
+
+
+def test_a_forged_table_or_hold_out_figure_fails(report, verified, tmp_path):
+    data = DATA.assign(year=DATA.index % 2)
+    report(data, run := tmp_path / "run", folds=2, fractions=[0.01], test_where="year = 0", horizons=[30])
+    tables = ["performance.csv", "characteristics.csv", "follow_up.csv", "equation.csv"]
+    for name in tables:
+        forge(run, name, lambda text: re.sub(r"(?<=,)\d", lambda digit: str((int(digit[0]) + 1) % 10), text))
+    forge(run, "audit.json", lambda record: record["test"]["groups"][0]["figures"][0].update(estimate=0.99))
+    assert failures(verified(run, data)) == {*tables, "audit.json", "report.html"}
