@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.methods.adaptive_lsa import AdaptiveLsa
 from lsa_duck.methods.baseline import packed_baseline, plain_baseline
@@ -16,6 +14,7 @@ from lsa_duck.methods.held_out import Loss
 from lsa_duck.methods.priority import fit_blocks, order_blocks
 from lsa_duck.methods.problem import Problem, prepare
 from lsa_duck.methods.supplied import OwnFit
+from lsa_duck.risk.baseline import Hazard
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.results import Comparison, Stage, combined
 
@@ -32,7 +31,7 @@ class Earlier:
 @dataclass
 class Selection:
     stages: list[Stage]
-    baseline: tuple[np.ndarray, np.ndarray]  # of the final model
+    baseline: Hazard
     block_penalty_factors: dict[str, float | None] | None = None
     comparison: Comparison | None = None
 

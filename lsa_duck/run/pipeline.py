@@ -18,9 +18,9 @@ from lsa_duck.extract.opening import open_extract
 from lsa_duck.extract.plan import wanted_by
 from lsa_duck.extract.source import Source, read_source
 from lsa_duck.methods import progress
-from lsa_duck.methods.baseline import Hazard
 from lsa_duck.methods.select import Earlier, select
 from lsa_duck.methods.supplied import read_own_fit
+from lsa_duck.risk.baseline import Hazard
 from lsa_duck.run.model import make_model
 from lsa_duck.run.screen import screened_cohort
 from lsa_duck.settings.study import Study
