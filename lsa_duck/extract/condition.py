@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Container
 from datetime import date
+from itertools import accumulate
 
 import sqlglot
 from sqlglot import exp
 
 from lsa_duck.errors import OptionError
-from lsa_duck.extract.expressions import check_size, column
+from lsa_duck.extract.expressions import MAX_DEPTH, check_size, column
 from lsa_duck.extract.formula import QUOTED
 from lsa_duck.stored.model import Expression
 
@@ -30,7 +31,8 @@ def parse_condition(text: str, dates: Container[str] = ()) -> Expression:
     `dates` are the columns, in lower case, that the extract has typed as dates.
     """
     try:
-        if len(text) > MAX_LENGTH:
+        depths = accumulate((letter == "(") - (letter == ")") for letter in text)
+        if len(text) > MAX_LENGTH or max(depths, default=0) > MAX_DEPTH:
             raise RecursionError
         # SQLite's grammar takes == too, and names in double quotes, backticks or square brackets.
         tree = sqlglot.parse_one(text, read="sqlite", into=exp.Condition)

@@ -171,7 +171,7 @@ def test_a_text_takes_no_arithmetic(right):
 
 @pytest.mark.parametrize("absent", [("I", "north"), ("II", "south"), ("III", "west")])
 def test_factors_that_lack_a_pair_of_levels_are_refused_with_a_remedy(absent):
-    data = DATA[(DATA[["stage", "site"]] != absent).any(axis=1)]
+    data = DATA[(DATA[["stage", "site"]] != list(absent)).any(axis=1)]
     with pytest.raises(FitError, match="one factor with a level for each pair"):
         ld.CoxPH().fit(LEFT + "stage * site", data=data)
     assert len(ld.CoxPH().fit(LEFT + "pair", data=data.assign(pair=data["stage"] + data["site"])).coef_) == 7
