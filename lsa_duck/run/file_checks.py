@@ -24,10 +24,9 @@ from lsa_duck.extract.source import Source
 from lsa_duck.predict.validation import held_out_patients
 from lsa_duck.risk.baseline import Hazard
 from lsa_duck.run.appraisal import appraise, with_characteristics
-from lsa_duck.run.page import drawing_versions, page_files
+from lsa_duck.run.page import drawing_versions, page_files, sha256
 from lsa_duck.run.pipeline import model_of
 from lsa_duck.run.r_check import same_r_files
-from lsa_duck.run.reporting import sha256
 from lsa_duck.stored import storage
 from lsa_duck.stored.checks import Audit, Check, Record, Status
 from lsa_duck.stored.drift import Drift

@@ -4,7 +4,6 @@ import hashlib
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import matplotlib
 
@@ -59,11 +58,6 @@ def page_files(
     return {"report.html": render_report(data).encode()} | table_files(data)
 
 
-def draw_page(*stored: Any, **named: Any) -> str:
-    """report.html alone, from the arguments of `page_files`."""
-    return page_files(*stored, **named)["report.html"].decode()
-
-
 def validation_files(
     cohort: Cohort, model: Model, assessment: Assessment, study: Study, stamp: Stamp
 ) -> dict[str, bytes]:
@@ -80,12 +74,14 @@ def drawing_versions() -> dict[str, str]:
     return {"lsa_duck": __version__, "matplotlib": matplotlib.__version__}
 
 
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def file_digests(files: list[Path]) -> list[tuple[str, str]]:
     """Each file's name and SHA-256. Many files share one: that of their sorted digests, a line each."""
-    digests = []
-    for path in files:
-        with path.open("rb") as file:
-            digests.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+    digests = [(path.name, sha256(path)) for path in files]
     if len(digests) <= MOST_FILES:
         return digests
     lines = "".join(sorted(f"{digest}\n" for _, digest in digests))

@@ -1,6 +1,5 @@
 """Measuring a finished run, auditing it, and writing its report."""
 
-import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from lsa_duck.cohort.load import load_cohort
 from lsa_duck.extract.source import Source
 from lsa_duck.methods import progress
 from lsa_duck.run.appraisal import Appraisal, appraise, with_characteristics
-from lsa_duck.run.page import page_files, stamp
+from lsa_duck.run.page import page_files, sha256, stamp
 from lsa_duck.run.pipeline import Run
 from lsa_duck.run.r_export import export_r
 from lsa_duck.run.refit import refit_figures
@@ -55,8 +54,3 @@ def write_report(source: Source, run: Run, folder: Path) -> Reported:
 
         write_outputs(folder, files, source.extract.files, finish)
     return Reported(audit, appraisal)
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

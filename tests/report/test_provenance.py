@@ -15,7 +15,7 @@ from lsa_duck.disclosure.data import QUERY
 from lsa_duck.evaluate.performance import measure_performance
 from lsa_duck.extract.table import Extract
 from lsa_duck.report import provenance
-from lsa_duck.run.page import draw_page, file_digests, stamp
+from lsa_duck.run.page import file_digests, page_files, stamp
 from lsa_duck.run.pipeline import open_source, run_study
 from lsa_duck.settings.study import make_study
 from lsa_duck.stored import storage
@@ -84,5 +84,5 @@ def test_the_stored_run_draws_the_same_page(tmp_path):
         others = (Audit([], []), measure_performance(cohort, results), stamp(source.extract, study, tmp_path), model)
         (tmp_path / "results.json").write_bytes(results.to_json())
         stored = [storage.from_builtins(json.loads(storage.to_json(part)), type(part)) for part in others]
-        again = draw_page(load_cohort(source, study), Results.load(tmp_path / "results.json"), *stored)
-        assert again == draw_page(cohort, results, *others)
+        again = page_files(load_cohort(source, study), Results.load(tmp_path / "results.json"), *stored)
+        assert again == page_files(cohort, results, *others)
