@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.extract.entries import CodeTable
 from lsa_duck.settings.concerns import ColumnSettings
 from lsa_duck.stored.counts import Census, Flow
 from lsa_duck.stored.model import Expression
@@ -60,6 +61,9 @@ class Cohort:
     strata: dict[str, float] = field(default_factory=dict)  # by label, its last time; `stratum` is a position here
     subgroups: dict[str, str] = field(default_factory=dict)  # by name, a text column of `rows`
     columns: frozenset[str] | None = None  # if set, the only model columns, or terms, that are wanted
+    codes: CodeTable | None = None  # With these, `rows` has `person` too.
+    offers_codes: bool = True  # whether those of them that are no columns are candidates, beside the `terms`
+    labels: dict[str, str] = field(default_factory=dict)  # of a long table's codes
 
     def training(self, fold: int) -> frozenset[int]:
         return frozenset(self.folds) - {fold}
@@ -84,6 +88,7 @@ class Cohort:
         )
         return replace(self, rows=rows, folds={fold: self.folds[fold] for fold in self.members(sample)})
 
-    def with_terms(self, terms: list[tuple[str, ...]]) -> "Cohort":
+    def with_terms(self, terms: list[tuple[str, ...]], *, offers_codes: bool = False) -> "Cohort":
         used = {name for term in terms for name in term}
-        return replace(self, terms=terms, variables={n: v for n, v in self.variables.items() if n in used})
+        variables = {name: variable for name, variable in self.variables.items() if name in used}
+        return replace(self, terms=terms, variables=variables, offers_codes=offers_codes)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import CohortError, OptionError, did_you_mean, quoted
+from lsa_duck.extract.entries import CodeTable
 
 # "text" was typed as text by its source; "raw" is text from a source without types, such as a CSV file; and "mixed"
 # is text that stands for a column of numbers and words. A "decimal" is a number that keeps its digits as a code.
@@ -40,6 +41,8 @@ class Extract:
     # Those of `names` that came from a long table, and what no row there means: "zero", "missing" or undecided.
     long_columns: dict[str, str | None] = field(default_factory=dict)
     unmatched_rows: int = 0  # of that table, whose person is not in the cohort
+    codes: CodeTable | None = None  # of that table, if its codes are candidates without being named
+    labels: dict[str, str] = field(default_factory=dict)  # of its codes, for a reader
     marks: frozenset[Style] = frozenset()  # of held-out rows: the decimal marks that the training rows showed
 
     def __post_init__(self) -> None:

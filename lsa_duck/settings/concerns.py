@@ -7,6 +7,9 @@ from msgspec import Meta, Struct
 from lsa_duck.settings.declaration import About, Concern
 
 MAX_COEFFICIENTS = 1000
+MAX_CODES = 1_000_000  # in a long table
+MAX_COMMON_CODES = 50_000  # that pass min_prevalence
+MAX_SELECTED_CODES = 5_000
 MAX_FOLDS = 50
 DEFAULT_ID = "patient_id"
 
@@ -32,9 +35,10 @@ class SourceSettings(Concern, frozen=True):
     date_format: Annotated[str | None, About("Such as %d/%m/%Y, where the dates are in doubt.", "FORMAT")] = None
     long_table: Annotated[str | None, About("Covariates as (person, covariate, value) rows.", "PATH")] = None
     long_columns: Annotated[
-        Annotated[list[str], Meta(min_length=3, max_length=3)] | None,
-        About("The names of those three columns.", unset="OHDSI's"),
+        Annotated[list[str], Meta(min_length=2, max_length=3)] | None,
+        About("The names of those columns. The value may be left out.", unset="OHDSI's"),
     ] = None
+    labels: Annotated[str | None, About("A table of two columns: the codes, and their names.", "FILE")] = None
     absent: Annotated[
         Literal["zero", "missing"] | None,
         About("What it means that a long table has no row for a covariate whose values are not just 0 and 1."),
@@ -117,6 +121,9 @@ class TermSettings(Concern, frozen=True):
         0.0
     )
     min_events: Annotated[Count, About("Set aside flags with fewer events on either side.", "N")] = 0
+    min_prevalence: Annotated[
+        Share, About("Set aside a long table's codes that a smaller share of a training sample have.", "SHARE")
+    ] = 0.001
     pool_below: Annotated[Count, About("Pool a factor's levels that have fewer events.", "N")] = 5
     standardize: Annotated[bool, About("Penalise columns on the scale of their standard deviation.")] = True
     encoder_penalty: Annotated[Positive | Literal["cv"], About("Of encoded factors.")] = "cv"
@@ -180,9 +187,10 @@ class Block(Struct, frozen=True, forbid_unknown_fields=True):
     """A group of candidates of the priority lasso."""
 
     name: str
-    columns: Annotated[list[str], Meta(min_length=1)]
+    columns: list[str] = []
     solver: Literal["exact", "lsa"] = "exact"
     max_coef: Count | None = None
+    codes: bool = False  # whether it has all those codes of the long table that no block names
 
 
 class PrioritySettings(Concern, frozen=True):

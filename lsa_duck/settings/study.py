@@ -121,6 +121,8 @@ def _conflicts(study: Study) -> list[str]:
         "give formula or covariates, not both": terms.formula and terms.covariates,
         "the Brier score needs at least two different times": net.metric == "brier" and len(set(net.times or [])) < 2,
         "the priority lasso needs blocks": method == "priority" and not blocks,
+        "a block needs columns, or codes = true": any(not (block.columns or block.codes) for block in blocks),
+        "only one block can have codes = true": sum(block.codes for block in blocks) > 1,
         "blocks need method 'priority'": method != "priority" and blocks,
         "full_fit, compare_exact and solver belong to method 'lsa'": method != "lsa"
         and (lsa.full_fit or lsa.compare_exact or lsa.solver != "active-set"),

@@ -70,6 +70,7 @@ class Model(Struct, kw_only=True):
     inputs: dict[str, Input]
     # The columns that came from a long table, and what a pair without a row meant. None if that is not known.
     long_columns: dict[str, str | None] | None
+    labels: dict[str, str] = {}  # of the candidates that are codes
     reading: Reading = Reading()
     seen_levels: dict[str, list[int]] = {}  # by factor, each level's `level_digest`: a rare one is not written out
     preprocessing: Recipe

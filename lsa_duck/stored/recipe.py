@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 MISSING_LEVEL = "(missing)"
+UNCOMMON = "under min_prevalence"  # why a code is set aside
 
 
 class Rule(Struct, omit_defaults=True):
@@ -26,7 +27,7 @@ class Rule(Struct, omit_defaults=True):
 
 class Component(Struct, frozen=True, omit_defaults=True):
     variable: str
-    kind: Literal["value", "complement", "missing", "level", "other", "encoding", "spline"] = "value"
+    kind: Literal["value", "complement", "missing", "level", "other", "encoding", "spline", "code"] = "value"
     level: str | None = None
     basis: int = 0  # of a spline's columns after its linear one, from 1
 
@@ -49,6 +50,11 @@ class Column(Struct):
         return cls(":".join(part.name for part in parts), list(parts))
 
     @property
+    def is_code(self) -> bool:
+        """Whether it is a long table's code that stays rows: its value there, or 0 for a patient without a row."""
+        return self.parts[0].kind == "code"
+
+    @property
     def term(self) -> tuple[str, ...]:
         return tuple(part.variable for part in self.parts)
 
@@ -64,12 +70,13 @@ class WholeTerm(Struct):
 class Recipe(Struct):
     learned_from: list[int]  # folds
     rules: dict[str, Rule]
-    columns: list[Column]
+    columns: list[Column]  # within a stage, the codes that stay rows come last
     set_aside: list[str] = []  # the columns that cannot be estimated in this sample
     offset_mean: float = 0.0
     reasons: dict[str, str] = {}  # why each is set aside: see design/estimable.py
     forced: list[str] = []  # the columns that take no penalty
     whole_terms: list[WholeTerm] = []  # each has two or more columns, none of them forced
+    rare_codes: int = 0  # how many of those that stay rows are under min_prevalence here. They alone are not listed.
 
     @property
     def names(self) -> list[str]:

@@ -49,6 +49,9 @@ class Fit(Struct, kw_only=True, omit_defaults=True):
     converged: bool
     passes: int
     path: np.ndarray  # a row for each grid value, in original units
+    # Of a path over codes, for each row: how far a score may lie from its optimality condition, as a share of the
+    # penalizer times the sample's weight and the column's scale
+    tolerances: np.ndarray | None = None
     # The unpenalised fit, and what adaptive LSA derives from it
     b: np.ndarray | None = None
     V: np.ndarray | None = None  # model-based
@@ -95,6 +98,7 @@ class Stage(Struct, kw_only=True, omit_defaults=True):
     grid: np.ndarray  # descending
     choice: Choice
     refined: bool = False
+    stopped: str | None = None  # why a path over codes ends before its grid's end
     tie_tolerance: float
     fold_weights: np.ndarray  # in the mean loss
     mean_loss: np.ndarray
@@ -116,7 +120,7 @@ class Stage(Struct, kw_only=True, omit_defaults=True):
         ]
         shapes += [(self.coefficients, (width,)), (self.fold_weights, (len(self.folds),))]
         for fit in self.fits:
-            shapes += [(fit.path, (steps, width)), (fit.loss, (steps,))]
+            shapes += [(fit.path, (steps, width)), (fit.loss, (steps,)), (fit.tolerances, (steps,))]
             shapes += [(fit.b, (width,)), (fit.q, (width,))]
             shapes += [(fit.V, (width, width)), (fit.robust_V, (width, width))]
         named = all(set(fit.preprocessing.names) <= set(self.candidates) for fit in self.fits)
@@ -171,6 +175,9 @@ class Results(Struct, kw_only=True):
     block_penalty_factors: dict[str, float | None] | None = None  # None stands for infinity
     comparison: Comparison | None = None
     competing: "Results | None" = None  # the same study of all competing events together, on the same folds
+    method_reason: str | None = None  # a sentence, if the study named no method and has a long table
+    code_columns: list[str] = []  # the codes that were made columns once the folds were known
+    labels: dict[str, str] = {}  # of the candidates that are codes
 
     @property
     def candidates(self) -> list[str]:
@@ -219,8 +226,9 @@ class Results(Struct, kw_only=True):
 
 
 def _from_version_1(content: dict[str, Any]) -> None:
-    """Then a pair that a long table lacked was always 0, and every other code of a status was censored."""
+    """Then a pair that a long table lacked was always 0, no code was too rare, and other statuses were censored."""
     content["settings"]["competing"] = "none"
+    content["settings"]["min_prevalence"] = 0.0
     content["settings"]["absent"] = "zero" if content["settings"].get("long_table") else None
 
 
@@ -253,6 +261,7 @@ def combined(stages: list[Stage], index: int) -> tuple[Recipe, np.ndarray]:
         {name: reason for recipe in recipes for name, reason in recipe.reasons.items()},
         [name for recipe in recipes for name in recipe.forced],
         [term for recipe in recipes for term in recipe.whole_terms],
+        sum(recipe.rare_codes for recipe in recipes),
     )
     rows = [stage.coefficients if fit.fold is None else fit.path[stage.chosen] for stage, fit in zip(stages, fits)]
     return recipe, np.concatenate([row[fit.positions(stage.candidates)] for stage, fit, row in zip(stages, fits, rows)])
