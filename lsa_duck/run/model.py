@@ -20,7 +20,8 @@ def make_model(
     method: str,
     centred: bool,
 ) -> Model:
-    census = cohort.census()
+    census, codes = cohort.census(), [column.name for column in recipe.columns if column.is_code]
+    measured, meanings = (cohort.codes.measured, cohort.codes.meanings) if cohort.codes else (frozenset(), {})
     return Model(
         method=method,
         ties=study.outcome.ties,
@@ -30,7 +31,9 @@ def make_model(
         offset=cohort.roles.get("shift"),
         offset_missing=study.terms.missing,
         inputs={name: _input(variable) for name, variable in cohort.variables.items()},
-        long_columns=dict(cohort.long_columns),
+        long_columns=cohort.long_columns | {name: meanings.get(name, "zero") for name in codes},
+        measured_codes=[name for name in codes if name in measured],
+        labels={name: cohort.labels[name] for name in [*cohort.variables, *codes] if name in cohort.labels},
         reading=Reading(study.source.decimal, study.source.long_columns, study.source.absent),
         seen_levels={name: _seen(v) for name, v in cohort.variables.items() if v.levels},
         preprocessing=recipe,

@@ -70,7 +70,8 @@ class Model(Struct, kw_only=True):
     inputs: dict[str, Input]
     # The columns that came from a long table, and what a pair without a row meant. None if that is not known.
     long_columns: dict[str, str | None] | None
-    labels: dict[str, str] = {}  # of the candidates that are codes
+    measured_codes: list[str] = []  # those of the codes that stay rows that had values other than 0 and 1
+    labels: dict[str, str] = {}  # of the inputs and columns that are codes
     reading: Reading = Reading()
     seen_levels: dict[str, list[int]] = {}  # by factor, each level's `level_digest`: a rare one is not written out
     preprocessing: Recipe
@@ -143,6 +144,11 @@ def _faults(model: Model) -> dict[str, bool]:
         "a column of its preprocessing does not fit its inputs": not all(
             column.parts and all(_fits(part, model) for part in column.parts) for column in recipe.columns
         ),
+        "a code is named for another, or is a part of a product": any(
+            part.kind == "code" and (len(column.parts), part.variable) != (1, column.name)
+            for column in recipe.columns
+            for part in column.parts
+        ),
         "its outcome is incomplete": model.outcome is not None and not {"stop", "event"} <= {*model.outcome.roles},
         "an input is not an expression": not all(map(_is_expression, expressions)),
         "a long table's column has no known meaning": not {*(model.long_columns or {}).values()}
@@ -170,6 +176,8 @@ def _shared(model: Model) -> Any:
 
 
 def _fits(part: Component, model: Model) -> bool:
+    if part.kind == "code":
+        return (model.long_columns or {}).get(part.variable) is not None
     if part.variable not in model.inputs:
         return False
     kind, rule = model.inputs[part.variable].kind, model.preprocessing.rule(part.variable)

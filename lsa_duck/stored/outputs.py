@@ -45,6 +45,8 @@ def coefficient_table(results: Results) -> list[dict[str, Any]]:
                 row["unpenalised_coefficient"] = float(full.b[j])
                 row["unpenalised_hazard_ratio"] = hazard_ratio(full.b[j])
                 row["unpenalised_se"] = float(np.sqrt(full.covariance[j, j]))
+            if results.labels:
+                row["label"] = results.labels.get(name, "")
             rows.append(row)
     return rows
 
