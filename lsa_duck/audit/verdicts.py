@@ -13,7 +13,7 @@ YES_OR_NO = ("hold_out", "training_rows", "held_out_rows")  # their gaps would c
 
 def bounds(results: Results) -> dict[str, float]:
     """An exact fit is held to its own `tol`. A control's bound is never below that of the check that it vouches for."""
-    limits, tol = {key: entry.threshold for key, entry in CATALOGUE.items()}, results.settings.net.tol
+    limits, tol = {key: entry.threshold for key, entry in CATALOGUE.items()}, results.settings.net.tolerance
     if any(stage.solver == "exact" for stage in results.stages):
         limits["optimality"] = max(limits["optimality"], 10 * tol)
         limits["refit"] = 100 * max(tol, 1e-7)

@@ -38,6 +38,7 @@ def lay_out(
         carried[code.name], digits = code.sql(engine)
         lookups += digits
     carried |= {offset: offset for offset in offsets if offset}
+    carried |= {"person": "person"} if cohort.codes and cohort.offers_codes else {}
     for variable in (variable for name, variable in variables.items() if name in plain):
         narrow = engine.expression("cast_to", variable.column, variable.storage)
         carried |= {c: narrow if c == variable.column else c for c in (columns[variable.name] for columns in inputs)}

@@ -8,6 +8,13 @@ import numpy as np
 from lsa_duck.engine.base import Engine, Relation
 
 
+class Sparse(NamedTuple):
+    """Coefficients of codes that stay rows."""
+
+    codes: np.ndarray
+    values: np.ndarray
+
+
 @dataclass(frozen=True)
 class Predictor:
     """A linear predictor on some folds, or on every row: look-ups by code, slopes of SQL expressions, a constant."""
@@ -17,6 +24,7 @@ class Predictor:
     slopes: dict[str, float] = field(default_factory=dict)
     constant: float = 0.0
     bounded: bool = False  # known to be too small to overflow, so that the engine need not check
+    codes: Sparse | None = None  # risk/entries.py turns these into a slope, before any arrangement
 
 
 class Arrangement(NamedTuple):

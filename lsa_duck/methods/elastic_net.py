@@ -33,7 +33,10 @@ def penalty_of(problem: Problem, design: Design, l1_ratio: float) -> Penalty:
     scale = spreads(design) if problem.terms.standardize else np.ones(design.matrix.width)
     variables = problem.cohort.variables
     factors = np.array(
-        [np.prod([variables[p.variable].settings.penalty_factor for p in c.parts]) for c in design.recipe.columns]
+        [
+            1.0 if c.is_code else np.prod([variables[v].settings.penalty_factor for v in c.term])
+            for c in design.recipe.columns
+        ]
     )
     factors[is_forced(design.recipe)] = 0
     if not factors.any():
@@ -115,7 +118,7 @@ def _solver(
     # Along a path, `tol` need only hold for the optimality conditions. With rare events those move less than
     # the coefficients do, by about the events' share of the rows.
     slack = min(10.0, design.census.rows / design.events) if len(grid) > 1 else 1.0
-    tol, max_iter = slack * net.tol, net.max_iter
+    tol, max_iter = slack * net.tolerance, net.max_iter
     path = Basis(design.recipe, guess).penalised_path(
         information, penalty, grid, spreads(design), tol=tol, max_iter=max_iter, finished=finished
     )

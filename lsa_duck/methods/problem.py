@@ -8,8 +8,10 @@ import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Split
 from lsa_duck.design.build import Design, build_designs
+from lsa_duck.design.codes import with_codes
 from lsa_duck.design.encoder import EncoderSettings
 from lsa_duck.design.recipe import learn_drafts
+from lsa_duck.design.sifting import set_aside_uncommon
 from lsa_duck.errors import FitError
 from lsa_duck.risk.first_guess import event_informations
 from lsa_duck.risk.likelihood import scores
@@ -83,15 +85,19 @@ def prepare(
     """A `penalised` fit sets a constant column aside, where an unpenalised one will refuse it."""
     samples = [split.train for split in splits]
     drafts = learn_drafts(cohort, EncoderSettings(study.terms.encoder_penalty, study.outcome.ties), samples)
+    for sample, draft in zip(samples, drafts):
+        set_aside_uncommon(cohort, sample, draft, study.terms.min_prevalence)
     table, designs = build_designs(
         cohort, samples, drafts, study.terms, study.outcome.ties, penalised=penalised, offsets=offsets
     )
     order = {term: i for i, term in enumerate(cohort.terms)}
     columns = {c.name: order[tuple(p.variable for p in c.parts)] for draft in drafts[::-1] for c in draft.columns}
-    problem = Problem(cohort, study.terms, table, splits, designs, sorted(columns, key=lambda name: columns[name]))
+    table, designs, codes = with_codes(cohort, table, designs, study.terms)
+    candidates = sorted(columns, key=lambda name: columns[name]) + codes
+    problem = Problem(cohort, study.terms, table, splits, designs, candidates)
     if empty := [design for design in designs if not design.recipe.columns]:
         raise FitError(
             f"Every candidate is constant, or too rare to estimate, in {problem.describe(empty[-1])}. "
-            "Lower --min-events or --pool-below, or add candidates."
+            "Lower --min-events, --min-prevalence or --pool-below, or add candidates."
         )
     return problem

@@ -49,7 +49,9 @@ def _lsa(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:
 
 
 def _coxnet(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:
-    return _one_stage(cohort, study, earlier, ElasticNet(study.net, Loss(study.net.metric, study.net.times)))[1]
+    return _one_stage(
+        cohort, study, earlier, ElasticNet(study.net, Loss(study.net.metric or "concordance", study.net.times))
+    )[1]
 
 
 def _priority(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:

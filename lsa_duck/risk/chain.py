@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lsa_duck.engine.arrangement import Arrangement, Predictor, arrange
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.engine.templates import ONE
+from lsa_duck.risk.entries import with_code_sums
 from lsa_duck.risk.linear import with_etas
 from lsa_duck.risk.table import RiskTable
 
@@ -46,6 +47,7 @@ def make_chain(
     With `events_only`, slots without events are left out, as a likelihood can afford and a score cannot.
     `read_again` says that the query reads `scored` after the hazard too, so that keeping it may save time.
     """
+    table, models = with_code_sums(table, models)
     engine, arrangement = table.engine, arrange(table.engine, table.rows, models, table.folds)
     rows, carried, keys, predictors, samples, numbers = arrangement
     fits = table.size * (len(codes) + 8 * (len(numerics) + len(models))) < engine.shape.spare_bytes

@@ -10,6 +10,7 @@ from lsa_duck.engine.arrangement import Arrangement
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.risk.cells import by_code
 from lsa_duck.risk.chain import make_chain, scans
+from lsa_duck.risk.entries import score_by_entry
 from lsa_duck.risk.matrix import Matrix, Predictor, starts_of
 from lsa_duck.risk.table import RiskTable
 
@@ -18,12 +19,15 @@ class ResidualSums(NamedTuple):
     loglik: float
     by_numeric: np.ndarray
     by_code: dict[str, np.ndarray]
+    by_entry: np.ndarray  # the cells of sql/codes/score.sql
 
     def score(self, matrix: Matrix) -> np.ndarray:
         score = np.zeros(matrix.width)
         score[matrix.positions] = self.by_numeric
         for block in matrix.blocks:
             score[block.positions] = self.by_code[block.code] @ block.dictionary
+        if matrix.codes:
+            score[-len(matrix.codes.places) :] = self.by_entry[matrix.codes.places]
         return score
 
 
@@ -46,15 +50,18 @@ def saturated_loglik(table: RiskTable, folds: Sample) -> float:
 
 def scores(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[tuple[float, np.ndarray]]:
     """The log likelihood and score of each matrix's own sample, at these coefficients."""
+    return [(summed.loglik, summed.score(matrix)) for summed, (matrix, _) in zip(sums_at(table, points), points)]
+
+
+def sums_at(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[ResidualSums]:
     blocks = [block for matrix, _ in points for block in matrix.blocks]
-    sums = residual_sums(
+    return residual_sums(
         table,
         [matrix.predictor(beta, matrix.folds) for matrix, beta in points],
         {block.code: block.size for block in blocks},
         [matrix.numerics for matrix, _ in points],
         sparse={block.code for block in blocks} - {block.code for block in blocks if not block.sparse},
     )
-    return [(summed.loglik, summed.score(matrix)) for summed, (matrix, _) in zip(sums, points)]
 
 
 def residual_sums(
@@ -71,13 +78,15 @@ def residual_sums(
         wanted = numerics[batch]
         with engine.scope():
             numbered = {sql: j for j, sql in enumerate(dict.fromkeys(sql for listed in wanted for sql in listed))}
-            chain = make_chain(table, models[batch], list(sizes), list(numbered), read_again=True)
-            shared = engine.shape.shares_patient_rows and len(sizes) + any(wanted) > 1
+            carried = [*sizes, *["person"] * bool(table.entries)]
+            chain = make_chain(table, models[batch], carried, list(numbered), read_again=True)
+            shared = engine.shape.shares_patient_rows and len(carried) + any(wanted) > 1
             expected = chain.expected(engine, shared=shared)
             positions = [[numbered[sql] for sql in listed] for listed in wanted]
-            return sum_residuals(engine, chain.arrangement, expected, chain.hazard, sizes, positions, sparse)
+            return sum_residuals(engine, chain.arrangement, expected, chain.hazard, sizes, positions, sparse, table)
 
-    least = engine.shape.lanes if table.size < engine.shape.rows_per_core and not engine.in_lane else 1
+    few = table.size < engine.shape.rows_per_core and not table.entries
+    least = engine.shape.lanes if few and not engine.in_lane else 1
     return [sums for scanned in engine.each(scan, scans(engine, len(models), least=least)) for sums in scanned]
 
 
@@ -89,8 +98,11 @@ def sum_residuals(
     sizes: dict[str, int],
     positions: list[list[int]],
     sparse: Collection[str],
+    table: RiskTable | None = None,
 ) -> list[ResidualSums]:
-    """`positions` lists each model's numeric columns. sql/risk/score.sql describes the cells."""
+    """`positions` lists each model's numeric columns. sql/risk/score.sql describes the cells, the last of them for the
+    entries of a `table`.
+    """
     parts = []
     starts, end = starts_of(sizes, first=2 + max((j for listed in positions for j in listed), default=0))
     if pairs := list(dict.fromkeys((arrangement.place(m), j) for m, listed in enumerate(positions) for j in listed)):
@@ -109,12 +121,19 @@ def sum_residuals(
         groupings = [by_code(engine, code, code in sparse, 1, start, keys) for code, start in starts.items()]
         models = range(len(arrangement.predictors))
         parts.append(engine.select("risk/score_by_code", expected=expected, groupings=groupings, models=models))
+    first_entry = end
+    if table and table.entries:
+        parts.append(score_by_entry(table, arrangement, expected, len(positions), end))
+        end += (1 + table.entries.valued) * table.entries.width
     sums = engine.fetch("risk/score", hazard=hazard, parts=parts)
     cells = np.zeros((len(positions), end))
     cells.flat[sums["model"] * end + sums["cell"]] = sums["value"]
     return [
         ResidualSums(
-            row[0], row[1:][listed], {code: row[first : first + sizes[code]] for code, first in starts.items()}
+            row[0],
+            row[1:][listed],
+            {code: row[first : first + sizes[code]] for code, first in starts.items()},
+            row[first_entry:],
         )
         for row, listed in zip(cells, positions)
     ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from lsa_duck.engine.arrangement import Predictor
 from lsa_duck.engine.base import ByCode, Engine, Relation
+from lsa_duck.risk.entries import with_code_sums
 from lsa_duck.risk.matrix import ETA_LIMIT
 from lsa_duck.risk.table import RiskTable
 
@@ -24,6 +25,7 @@ def with_etas(
     table: RiskTable, models: list[Predictor], carried: list[str], numerics: list[str], *, shared: bool = False
 ) -> Relation:
     """The schema, slot, weight, the `carried` columns, `numerics` as x0, x1, ... and the models as eta_0, eta_1, ..."""
+    table, models = with_code_sums(table, models)
     engine, per_step = table.engine, table.engine.shape.joins_per_step
     shares: ByCode = {}
     for m, model in enumerate(models):

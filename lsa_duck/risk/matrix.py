@@ -1,12 +1,12 @@
 """A model matrix as the engine holds it: coded blocks with small dictionaries, and numeric expressions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from lsa_duck.cohort.cohort import Sample
-from lsa_duck.engine.arrangement import Predictor
+from lsa_duck.engine.arrangement import Predictor, Sparse
 
 # exp(eta) squared stays finite within this. A linear predictor, centred on its sample's mean, is held to it.
 ETA_LIMIT = 300.0
@@ -28,6 +28,13 @@ class CodedBlock(NamedTuple):
         return self.share < 0.55
 
 
+class CodeColumns(NamedTuple):
+    """A model's last columns: codes that stay rows."""
+
+    places: np.ndarray  # of each, among the codes of the table's entries
+    observed: np.ndarray  # its weighted sum over the sample's events
+
+
 @dataclass(frozen=True)
 class Matrix:
     """The columns of one sample's model."""
@@ -42,6 +49,11 @@ class Matrix:
     offset: str | None = None
     offset_mean: float = 0.0
     offset_reach: float = 0.0
+    codes: CodeColumns | None = None
+
+    def without_codes(self) -> "Matrix":
+        own = slice(self.width - len(self.codes.places) if self.codes else None)
+        return replace(self, means=self.means[own], spans=self.spans[own], reach=self.reach[own], codes=None)
 
     @property
     def width(self) -> int:
@@ -62,7 +74,10 @@ class Matrix:
             if slope:
                 slopes[expression] = slopes.get(expression, 0.0) + slope
         bounded = bool(np.abs(beta) @ self.reach + self.offset_reach < ETA_LIMIT)
-        return Predictor(folds, lookups, slopes, float(-self.means @ beta - self.offset_mean), bounded)
+        codes = None
+        if self.codes and (of_codes := beta[-len(self.codes.places) :]).any():
+            codes = Sparse(self.codes.places[of_codes != 0], of_codes[of_codes != 0])
+        return Predictor(folds, lookups, slopes, float(-self.means @ beta - self.offset_mean), bounded, codes)
 
 
 def starts_of(sizes: dict[str, int], first: int = 0) -> tuple[dict[str, int], int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,16 @@ from lsa_duck.settings.concerns import Ties
 # risk-set sums, in a late entry's second row too. So does `stratum`, where the cohort has one.
 LABELS = ("fold", "tag")
 SCHEMA = (*LABELS, "stop", "event")
+
+
+class Entries(NamedTuple):
+    """Codes that stay rows: see sql/codes/entries.sql. The table's own rows then have `person`."""
+
+    rows: Relation
+    width: int  # how many codes
+    valued: bool
+    several_rows: bool  # whether a patient can have more than one in the table
+    folds: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class RiskTable:
     folds: frozenset[int]  # all that it can hold
     strata: int = 0  # how many the cohort has, or 0 if its rows have no stratum
     stratified: bool = False  # whether slots, risk sets and pairs lie within them
+    entries: Entries | None = None
 
     @classmethod
     def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties) -> "RiskTable":
@@ -90,6 +102,12 @@ class RiskTable:
         return replace(
             self, rows=rows, size=self.size * len(folds or self.folds) // len(self.folds), folds=folds or self.folds
         )
+
+    def own_entries(self) -> Relation:
+        """Those of this table's folds."""
+        assert self.entries
+        every = self.entries.folds
+        return self.engine.select("risk/subset", rows=self.entries.rows, folds=self.folds, every=every, columns=["*"])
 
     def _indexed(self) -> "RiskTable":
         times = self.engine.store("risk/time_index", rows=self.rows, within=self.within)

@@ -47,6 +47,7 @@ def run_study(source: Source, study: Study, earlier: Earlier | None = None) -> R
     if study.lsa.solver == "glmnet":
         require_glmnet()
     earlier = earlier or Earlier()
+    study = study.replace(method="lsa") if study.choice.method == "auto" else study
     if study.lsa.full_fit and not earlier.full_fit:
         earlier = replace(earlier, full_fit=read_own_fit(Path(study.lsa.full_fit)))
     cohort = screened_cohort(source, study)

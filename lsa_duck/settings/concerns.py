@@ -146,7 +146,10 @@ class FoldSettings(Concern, frozen=True):
 class MethodSettings(Concern, frozen=True):
     """Method"""
 
-    method: Annotated[Literal["lsa", "coxnet", "priority"], About("How the candidates are selected.")] = "lsa"
+    method: Annotated[
+        Literal["auto", "lsa", "coxnet", "priority"],
+        About("How to select. auto is lsa, or the lasso for codes that lsa cannot fit."),
+    ] = "auto"
     select: Annotated[
         Literal["min", "1se"], About("The best penalty, or the strongest within a standard error of it.")
     ] = "min"
@@ -174,13 +177,25 @@ class NetSettings(Concern, frozen=True):
     )
     n_penalizers: Annotated[int, Meta(ge=1, le=1000), About("The length of the automatic grid.", "N")] = 50
     eps: Annotated[float, Meta(gt=0, lt=1), About("Its smallest value over its largest.")] = 1e-3
-    metric: Annotated[Literal["concordance", "brier", "deviance"], About("What scores a fold.")] = "concordance"
+    metric: Annotated[
+        Literal["concordance", "brier", "deviance"] | None,
+        About("What scores a fold.", unset="concordance; deviance if no method is named"),
+    ] = None
     times: Annotated[
         Annotated[list[NonNegative], Meta(min_length=2, max_length=100)] | None,
         About("Two or more times, over which the Brier score is integrated."),
     ] = None
     max_iter: Annotated[int, Meta(ge=1), About("Passes allowed at each penalizer, in exact blocks too.", "N")] = 1000
-    tol: Annotated[Positive, About("On standardised coefficients, in exact blocks too.")] = 1e-7
+    tol: Annotated[
+        Positive | None,
+        About(
+            "On standardised coefficients, in exact blocks too. If given, all along a path over codes.", unset="1e-7"
+        ),
+    ] = None
+
+    @property
+    def tolerance(self) -> float:
+        return self.tol or 1e-7
 
 
 class Block(Struct, frozen=True, forbid_unknown_fields=True):

@@ -65,6 +65,7 @@ class Study(Struct, frozen=True):
 
 CONCERNS: dict[str, type[Concern]] = Study.__annotations__
 METHODS = {
+    "auto": Method("adaptive LSA", LsaSettings),  # until run/method.py has settled it
     "lsa": Method("adaptive LSA", LsaSettings),
     "coxnet": Method("the exact elastic net", NetSettings),
     "priority": Method("the priority lasso", PrioritySettings),
@@ -84,7 +85,7 @@ def picked(*wanted: type[Concern] | str) -> list[Setting]:
 
 def concerns_of(method: str) -> list[type[Concern]]:
     """All but those of the other methods."""
-    others = [other.concern for name, other in METHODS.items() if name != method]
+    others = [other.concern for name, other in METHODS.items() if other.concern != METHODS[method].concern]
     return [concern for concern in CONCERNS.values() if concern not in others]
 
 
@@ -114,6 +115,7 @@ def make_study(settings: dict[str, Any]) -> Study:
 
 def _conflicts(study: Study) -> list[str]:
     method, terms, lsa, net, blocks = study.choice.method, study.terms, study.lsa, study.net, study.priority.blocks
+    is_lsa = method == "lsa" or (method == "auto" and not study.source.long_table)
     conflicts = {
         "give both index_date and end_date, or neither": (study.outcome.index_date is None)
         != (study.outcome.end_date is None),
@@ -124,9 +126,9 @@ def _conflicts(study: Study) -> list[str]:
         "a block needs columns, or codes = true": any(not (block.columns or block.codes) for block in blocks),
         "only one block can have codes = true": sum(block.codes for block in blocks) > 1,
         "blocks need method 'priority'": method != "priority" and blocks,
-        "full_fit, compare_exact and solver belong to method 'lsa'": method != "lsa"
+        "full_fit, compare_exact and solver belong to method 'lsa'": method not in ("lsa", "auto")
         and (lsa.full_fit or lsa.compare_exact or lsa.solver != "active-set"),
-        "penalizers, l1_ratio and times do not apply to method 'lsa'": method == "lsa"
+        "penalizers, l1_ratio and times do not apply to method 'lsa'": is_lsa
         and (net.penalizers or net.l1_ratio != 1 or net.times),
         "a penalty_factor belongs to method 'coxnet'": method != "coxnet"
         and any(column.penalty_factor != 1 for column in terms.columns.values()),

@@ -7,7 +7,7 @@ from typing import Any
 from lsa_duck.errors import OptionError, quoted
 
 FORMAT_VERSION = 1
-_PATHS = ("long_table", "full_fit")
+_PATHS = ("long_table", "labels", "full_fit")
 _OUTCOME = ("time", "event", "entry", "index_date", "end_date")
 # Settings that stand in place of others.
 _DISPLACES = {"time": ("index_date", "end_date"), "table": ("query",), "query": ("table",), "formula": ("covariates",)}
