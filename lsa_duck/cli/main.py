@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import io
+import os
 import signal
 import sys
 import traceback
@@ -161,6 +162,9 @@ def main() -> None:
     # A command is short and makes few cycles. Collecting them less often, and not at exit, saves start-up time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # BLAS would start threads that spin and are never used. And a thread whose query is done should not wait long.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.setswitchinterval(0.0005)
     warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}\n")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A console may lack a letter of some level.
         sys.stdout.reconfigure(errors="backslashreplace")

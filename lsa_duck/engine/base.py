@@ -6,9 +6,10 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -155,19 +156,34 @@ class Engine(ABC):
             self._undropped.discard(name)
 
     def each(self, job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """`job` on each item, a few at a time. A job reads stored relations, and scopes what it stores."""
+        """`job` on each item, a few at once. A job reads stored relations, scopes what it stores, and may call this."""
         listed = list(items)
-        if len(listed) < 2 or self.shape.lanes == 1 or self.in_lane:
+        if len(listed) < 2 or self.shape.lanes == 1:
             return [job(item) for item in listed]
-        futures = [self._pool.submit(job, item) for item in listed]
+        with self._started([partial(job, item) for item in listed]) as futures:
+            # A lane never waits for a job that no other lane has begun: it does that job itself.
+            own = {i: job(listed[i]) for i, future in enumerate(futures) if self.in_lane and future.cancel()}
+            return [own[i] if i in own else future.result() for i, future in enumerate(futures)]
+
+    def both(self, main: Callable[[], Item], side: Callable[[], Result]) -> tuple[Item, Result]:
+        """`main` here, and `side` meanwhile, in a lane and a scope of its own."""
+        scoped = self.scope()(side)
+        if self.shape.lanes == 1:
+            return main(), scoped()
+        with self._started([scoped]) as (future,):
+            return main(), scoped() if future.cancel() else future.result()
+
+    @contextmanager
+    def _started(self, jobs: list[Callable[[], Result]]) -> Iterator[list[Future[Result]]]:
+        """The jobs, handed to the lanes. After an error, none is left running."""
+        futures = [self._pool.submit(job) for job in jobs]
         try:
-            return [future.result() for future in futures]
+            yield futures
         except BaseException as error:
-            for future in futures:
-                future.cancel()
-            while isinstance(error, KeyboardInterrupt) and wait(futures, timeout=0.01).not_done:
+            begun = [future for future in futures if not future.cancel()]
+            while isinstance(error, KeyboardInterrupt) and wait(begun, timeout=0.01).not_done:
                 self._interrupt()
-            wait(futures)
+            wait(begun)
             raise
 
     def close(self) -> None:

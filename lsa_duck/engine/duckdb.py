@@ -1,6 +1,7 @@
 """The DuckDB engine: a private in-memory database that spills to the scratch folder."""
 
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,8 +21,6 @@ SETTINGS: dict[str, Any] = {
     "enable_external_file_cache": False,  # the system already caches the extract
     # Groupings by a pair of block codes then live in arrays, not hash tables.
     "perfect_ht_threshold": 17,
-    # Address space in which freed blocks are used again, and not handed back to the system after every query.
-    "block_allocator_memory": "4GB",
     "allocator_flush_threshold": "1GB",
     "allocator_bulk_deallocation_flush_threshold": "8GB",
     # The joins in sql/ are written with the patients on the left and small tables on the right.
@@ -29,6 +28,9 @@ SETTINGS: dict[str, Any] = {
     "disabled_optimizers": "join_order,build_side_probe_side,join_filter_pushdown,in_clause,"
     "common_subplan,common_aggregate,projection_pullup,projection_placement,reorder_filter",
 }
+# Address space in which freed blocks are used again, and not handed back to the system after every query.
+# Each thread touches some tens of megabytes of it, which only a table of LARGE rows repays.
+REUSE_BLOCKS, LARGE = "set block_allocator_memory = '4GB'", 20_000
 COLUMNS_BY_CODE = 70
 # DuckDB tells these causes apart only in its messages.
 _FULL = "No space left|Disk quota exceeded|max_temp_directory_size"
@@ -53,6 +55,7 @@ class DuckDB(Engine):
             self.shape = replace(self.shape, lanes=1, spare_bytes=0, longest_list=self.shape.many_slots)
         self._connections: list[duckdb.DuckDBPyConnection] = []
         self._tables: set[str] = set()
+        self._reuse_blocks = threading.Lock()  # taken once
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -97,8 +100,10 @@ class DuckDB(Engine):
 
     def _store(self, name: str, statement: str) -> str:
         with plain_errors():
-            self.connection.execute(f"create table {name} as {statement}")
+            ((rows,),) = self.connection.execute(f"create table {name} as {statement}").fetchall()
         self._tables.add(name)
+        if rows >= LARGE and self._reuse_blocks.acquire(blocking=False):
+            self.connection.execute(REUSE_BLOCKS)
         return name
 
     def _upload(self, name: str, columns: Mapping[str, np.ndarray]) -> str:

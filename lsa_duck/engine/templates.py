@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 
+from lsa_duck import __version__
 from lsa_duck.stored import assets
 
 ONE = "1e0"  # a factor that `times` leaves out
@@ -59,6 +63,18 @@ def _spark_text(value: str) -> str:
     return "'" + "".join(f"\\u{ord(c):04x}" if c in "'\\$" or c < " " else c for c in value) + "'"
 
 
+class Compiled(FileSystemBytecodeCache):
+    """Compiled templates, kept beside Python's own compiled files where that folder can be written to."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(str(Path(__file__).with_name("__pycache__")), f"{kind}.{__version__}.%s.pyc")
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def environment(dialect: str) -> Environment:
     """Templates reach the dialect's macros as `sql`, and write users' text through the `text` filter."""
@@ -68,6 +84,7 @@ def environment(dialect: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=Compiled(dialect),
         extensions=["jinja2.ext.do"],
     )
     env.filters.update({filter_.__name__: filter_ for filter_ in (double, total, times, products, commas, numbered)})
