@@ -5,50 +5,42 @@ from lsa_duck.audit.script import Statement, in_order
 from lsa_duck.engine.base import Engine, Relation
 
 
-class Execution:
-    """The tables that have been made so far, which the caller's `scope` keeps. `given` has what the audit reads."""
+def execute(engine: Engine, extract: Relation, figures: Statement) -> dict[int, float]:
+    """Each test's figure. Tables that do not read each other are made side by side."""
+    renderer = Renderer(engine.dialect, engine.name("audit") + "_")
+    relations: dict[Statement, Relation] = {}
 
-    def __init__(self, engine: Engine, given: dict[Statement, Relation]) -> None:
-        self.engine, self._renderer = engine, Renderer(engine.dialect, engine.name("audit") + "_")
-        self._relations = {statement: self._alias(statement, rows) for statement, rows in given.items()}
+    def alias(statement: Statement, rows: Relation) -> Relation:
+        return Relation(renderer.name(statement), f"select * from {rows}", (rows,))
 
-    def make(self, wanted: list[Statement]) -> None:
-        """Store these tables and those that they read. Tables that do not read each other are made side by side."""
+    def relation(statement: Statement) -> Relation:
+        if statement not in relations:
+            inputs = tuple(map(relation, statement.inputs))
+            name, shared = renderer.name(statement), statement.keeping == "shared"
+            relations[statement] = Relation(name, renderer.sql(statement), inputs, shared)
+        return relations[statement]
+
+    with engine.scope():
         depths: dict[Statement, int] = {}
         waves: dict[int, list[Statement]] = {}
-        for statement in in_order(*wanted):
+        for statement in in_order(figures)[:-1]:
             depths[statement] = max((depths[needed] for needed in statement.inputs), default=0)
-            if statement.keeping != "table" or statement in self._relations:
-                continue
-            if statement.template == "stored":
-                numbers = self.engine.upload("audit_numbers", statement.context["columns"])
-                self._relations[statement] = self._alias(statement, numbers)
-            else:
+            if statement.template == "extract":
+                relations[statement] = alias(statement, extract)
+            elif statement.keeping == "table" and statement.template == "stored":
+                relations[statement] = alias(statement, engine.upload("audit_numbers", statement.context["columns"]))
+            elif statement.keeping == "table":
                 depths[statement] += 1
                 waves.setdefault(depths[statement], []).append(statement)
         for _, wave in sorted(waves.items()):
-            for statement, table in zip(wave, self._store_each([self._relation(statement) for statement in wave])):
-                self._relations[statement] = self._alias(statement, table)
+            for statement, table in zip(wave, _store_each(engine, [relation(statement) for statement in wave])):
+                relations[statement] = alias(statement, table)
+        fetched = engine.fetch(relation(figures))
+    return dict(zip(fetched["test"].tolist(), fetched["figure"].tolist()))
 
-    def figures(self, figures: Statement) -> dict[int, float]:
-        """Each test's figure."""
-        self.make(figures.inputs)
-        fetched = self.engine.fetch(self._relation(figures))
-        return dict(zip(fetched["test"].tolist(), fetched["figure"].tolist()))
 
-    def _alias(self, statement: Statement, rows: Relation) -> Relation:
-        return Relation(self._renderer.name(statement), f"select * from {rows}", (rows,))
-
-    def _relation(self, statement: Statement) -> Relation:
-        if statement not in self._relations:
-            inputs = tuple(map(self._relation, statement.inputs))
-            name, sql = self._renderer.name(statement), self._renderer.sql(statement)
-            self._relations[statement] = Relation(name, sql, inputs, statement.keeping == "shared")
-        return self._relations[statement]
-
-    def _store_each(self, relations: list[Relation]) -> list[Relation]:
-        engine = self.engine
-        if len(relations) < 2 or engine.shape.lanes == 1 or engine.in_lane:
-            return [engine.store(relation) for relation in relations]
-        # A lane's tables would outlive this thread's scope, so it takes charge of them.
-        return [engine.drop_with_scope(table.name) for table in engine.each(engine.store, relations)]
+def _store_each(engine: Engine, relations: list[Relation]) -> list[Relation]:
+    if len(relations) < 2 or engine.shape.lanes == 1 or engine.in_lane:
+        return [engine.store(relation) for relation in relations]
+    # A lane's tables would outlive this thread's scope, so it takes charge of them.
+    return [engine.drop_with_scope(table.name) for table in engine.each(engine.store, relations)]

@@ -16,7 +16,7 @@ from lsa_duck.audit.performance import check_performance
 from lsa_duck.audit.preprocessing import check_moments, check_rules
 from lsa_duck.audit.robust import check_robust
 from lsa_duck.audit.samples import Designs, samples_of
-from lsa_duck.audit.script import ALL_PATIENTS, COMPETING, Script, Statement, Subject, Test
+from lsa_duck.audit.script import ALL_PATIENTS, COMPETING, Script, Subject, Test
 from lsa_duck.audit.set_aside import check_set_aside
 from lsa_duck.audit.whole_terms import check_terms
 from lsa_duck.extract.plan import Plan
@@ -26,27 +26,29 @@ from lsa_duck.stored.performance import Performance
 from lsa_duck.stored.results import Fit, Results, combined
 
 
-class Program:
+def write_script(
+    plan: Plan,
+    texts: set[str],
+    results: Results,
+    model: Model | None,
+    performance: Performance | None,
+    effort: Effort,
+    drift: Drift | None,
+) -> Script:
     """It reads no patient: the same run always gives the same script."""
-
-    def __init__(self, plan: Plan, texts: set[str], results: Results, model: Model | None, effort: Effort) -> None:
-        self.script = script = Script()
-        patients = check_patients(script, plan, texts, results, model.baseline.last_time if model else 1.0)
-        self._causes = [_check_cause(script, patients, plan, results, model, effort)]
-        if competing := results.competing:
-            second, its_model = replace(script, cause=COMPETING), model.competing if model else None
-            swapped = of_competing(second, patients, competing)
-            self._causes.append(_check_cause(second, swapped, plan, competing, its_model, effort))
-        self._incidences = effort.affords_incidences(model)
-
-    def finish(self, performance: Performance | None, drift: Drift | None) -> Statement:
-        """Add the checks of what was measured after the fit. Gives the last statement, of every test's figure."""
-        for likelihoods, of_cause in zip(self._causes, [drift, drift.competing] if drift else []):
-            if of_cause:
-                check_drift(likelihoods, of_cause)
-        if performance:
-            check_performance(self._causes, performance, incidences=self._incidences)
-        return self.script.figures()
+    script = Script()
+    patients = check_patients(script, plan, texts, results, model.baseline.last_time if model else 1.0)
+    causes = [_check_cause(script, patients, plan, results, model, effort)]
+    if competing := results.competing:
+        second = replace(script, cause=COMPETING)
+        swapped = of_competing(second, patients, competing)
+        causes.append(_check_cause(second, swapped, plan, competing, model.competing if model else None, effort))
+    for likelihoods, of_cause in zip(causes, [drift, drift.competing] if drift else []):
+        if of_cause:
+            check_drift(likelihoods, of_cause)
+    if performance:
+        check_performance(causes, performance, incidences=effort.affords_incidences(model))
+    return script
 
 
 def _check_cause(

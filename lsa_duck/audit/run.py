@@ -1,7 +1,7 @@
 """The whole audit of a run. It trusts no stored verdict and no cache."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +9,9 @@ import numpy as np
 from lsa_duck.audit.arithmetic import belongs_together, stored_figures
 from lsa_duck.audit.catalogue import CATALOGUE
 from lsa_duck.audit.effort import Effort
-from lsa_duck.audit.execution import Execution
+from lsa_duck.audit.execution import execute
 from lsa_duck.audit.hold_out import unsplit
-from lsa_duck.audit.program import Program
+from lsa_duck.audit.program import write_script
 from lsa_duck.audit.rendering import Renderer
 from lsa_duck.audit.script import ALL_PATIENTS, Script, Statement, Test, as_columns, in_order
 from lsa_duck.audit.standalone import standalone_sql
@@ -36,36 +36,20 @@ class Auditor:
     performance: Performance | None
     everywhere: bool = False
     drift: Drift | None = None
-    begun: tuple[Program, Execution] | None = None
 
     @cached_property
     def can_begin(self) -> bool:
         return belongs_together(self.source.plan, self.results, self.performance)
-
-    def begin(self) -> "Auditor":
-        """Run all that needs no performance or drift. The caller's `scope` keeps its tables until `audit` is done."""
-        if not self.can_begin:
-            return self
-        program = self._program()
-        execution = self._execution(program.script)
-        execution.make(program.script.derived)
-        return replace(self, begun=(program, execution))
-
-    def given(self, performance: Performance, drift: Drift | None) -> "Auditor":
-        """The same audit, with what was measured while it began. Call this once."""
-        auditor = replace(self, performance=performance, drift=drift)
-        if auditor.can_begin:
-            _ = auditor._script  # Written now, so that two threads can share it.
-        return auditor
 
     def audit(self, checksum: str, refit: Figures | None) -> Audit:
         """`checksum` is the extract's, taken afresh. `refit` holds the refit test's figures, if it was finished."""
         if not self.can_begin:
             note = "The stored blocks, folds, grids or columns do not belong together, or not to this extract."
             return Audit([judge("final", {}, CATALOGUE["final"].threshold, [], note=note)], [])
-        (script, last), figures = self._script, defaultdict[str, dict[str, float]](dict, refit or {})
-        with self._whole.extract.engine.scope():
-            derived = (self.begun[1] if self.begun else self._execution(script)).figures(last)
+        source, (script, last) = self._whole, self._script
+        engine, figures = source.extract.engine, defaultdict[str, dict[str, float]](dict, refit or {})
+        with engine.scope():
+            derived = execute(engine, named_rows(source, "patient" not in source.plan.roles)[0], last)
         gaps = [(test, derived.get(number, np.inf)) for test, number in script.tests.items()]
         gaps += stored_figures(self.results, self.model)
         stored = self.results.provenance.checksum
@@ -114,17 +98,11 @@ class Auditor:
 
     @cached_property
     def _script(self) -> tuple[Script, Statement]:
-        program = self.begun[0] if self.begun else self._program()
-        return program.script, program.finish(self.performance, self.drift)
-
-    def _program(self) -> Program:
         texts = {name for name, kind in named_rows(self._whole, False)[1].items() if kind == "text"}
-        return Program(self.source.plan, texts, self.results, self.model, self._effort)
-
-    def _execution(self, script: Script) -> Execution:
-        source = self._whole
-        rows = named_rows(source, "patient" not in source.plan.roles)[0]
-        return Execution(source.extract.engine, {script.extract: rows})
+        script = write_script(
+            self.source.plan, texts, self.results, self.model, self.performance, self._effort, self.drift
+        )
+        return script, script.figures()
 
     def check(self, key: str, figures: dict[str, float], *, comparable: bool) -> Check:
         """The verdict on some figures. `comparable` says whether the extract's checksums could be compared."""

@@ -114,8 +114,8 @@ class Script:
         return Statement(name if count == 1 else f"{name}_{count}", template, keeping, context)
 
 
-def in_order(*last: Statement) -> list[Statement]:
-    """The statements that some need, and those themselves, each after its inputs."""
+def in_order(last: Statement) -> list[Statement]:
+    """The statements that one needs, each after its inputs, and then itself."""
     ordered: dict[Statement, None] = {}
 
     def visit(statement: Statement) -> None:
@@ -124,8 +124,7 @@ def in_order(*last: Statement) -> list[Statement]:
                 visit(needed)
             ordered[statement] = None
 
-    for statement in last:
-        visit(statement)
+    visit(last)
     return list(ordered)
 
 

@@ -124,9 +124,7 @@ def test_measures_or_baselines_that_ignore_a_cause_or_a_stratum(monkeypatch):
             return failures(Auditor(source, results, model, performance).audit(cohort.checksum, None))
 
         honest = measure_performance(cohort, results)
-        begun = Auditor(source, results, found.model, None).begin()
-        audit = begun.given(honest, None).audit(cohort.checksum, None)
-        assert audit.passed and "performance" in {check.key for check in audit.checks}
+        assert not failed(found.model, honest)
         roles = {role: expression for role, expression in cohort.roles.items() if role != "competing"}
         censored = measure_performance(replace(cohort, roles=roles), structs.replace(results, competing=None))
         assert failed(found.model, structs.replace(honest, brier=censored.brier)) == {"performance"}
