@@ -17,6 +17,7 @@ from lsa_duck.cohort.strata import numbered_strata
 from lsa_duck.cohort.variables import make_variable, with_levels
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import NoEventsError
+from lsa_duck.extract.entries import with_person
 from lsa_duck.extract.plan import Candidate
 from lsa_duck.extract.source import Source, readable_rows
 from lsa_duck.settings.concerns import FoldSettings
@@ -148,9 +149,11 @@ def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> 
 
     names = {role: plan.describe(role).replace("'", "") for role in plan.roles} | {v.column: v.name for v in variables}
     missing = {name: profile.missing(column) for column, name in names.items() if profile.missing(column)}
+    codes = source.extract.codes
+    checksum = int(profile.figures["checksum"]) + (codes.checksum if codes and codes.as_rows else 0)
     cohort = Cohort(
         engine,
-        placed,
+        with_person(engine, placed, codes) if codes else placed,
         plan.roles,
         {variable.name: variable for variable in variables},
         plan.terms,
@@ -163,8 +166,10 @@ def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> 
             source.extract.unmatched_rows,
             source.held_out_rows,
             late,
+            len(codes.names if codes else source.extract.long_columns),
+            source.extract.repeated_rows,
         ),
-        f"{engine.dialect}-{engine.version}:{int(profile.figures['checksum']) % 2**128:x}",
+        f"{engine.dialect}-{engine.version}:{checksum % 2**128:x}",
         last_time,
         source.extract.long_columns,
         plan.blocks,
@@ -172,6 +177,8 @@ def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> 
         strata,
         subgroups,
         plan.columns,
+        codes,
+        labels=source.extract.labels,
     )
     if "competing" in kinds and not plan.scored and not problems:
         problems += competing_problems(cohort, plan.describe("competing"))

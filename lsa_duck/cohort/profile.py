@@ -6,8 +6,8 @@ from typing import Any
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.extract.plan import Candidate
 from lsa_duck.extract.roles import IDS, ROLES
+from lsa_duck.extract.table import LARGEST
 
-LARGEST = 1e150  # beyond this a square overflows
 _ID_NAME = re.compile(r"(^|[_. ])(id|mrn)$|^(pat|patient|person|member|enrol|subj|usubj)id$", re.IGNORECASE)
 
 

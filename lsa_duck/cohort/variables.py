@@ -9,10 +9,10 @@ from lsa_duck.cohort.levels import fetch_levels
 from lsa_duck.cohort.profile import Profile
 from lsa_duck.engine.base import Relation
 from lsa_duck.errors import did_you_mean
+from lsa_duck.extract.entries import FEWEST_NAMED
 from lsa_duck.extract.table import Extract
 
 MAX_LEVELS = {"factor": 2_000, "encoded": 100_000}
-FEWEST_NAMED = 11  # patients whom a level needs before a message may name it
 
 
 def make_variable(column: str, profile: Profile, *, keeps_missing: bool) -> Variable:

@@ -27,8 +27,6 @@ def grouping_problems(
 
 
 def role_problems(roles: dict[str, Expression], candidates: dict[str, Expression], terms: list[Term]) -> list[str]:
-    if not candidates:
-        return ["There are no candidates. Name some, or add columns to the extract."]
     # An entry time and an index date are known from the start, so a user may name them.
     barred = _ends(*(expression for role, expression in roles.items() if role != "stratum"))
     barred -= read_by(roles["entry"]) if "entry" in roles else set()

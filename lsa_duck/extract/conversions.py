@@ -7,10 +7,11 @@ from lsa_duck.extract.spellings import Spellings
 from lsa_duck.extract.table import ColumnType, Extract, Style
 
 # "id" is a code that may stay an integer. "auto" is a candidate: a number or a code, as its values say.
-Reading = Literal["id", "code", "number", "date", "auto"]
+# A "key" is a long table's person or code, which is left as it is written.
+Reading = Literal["id", "key", "code", "number", "date", "auto"]
 Family = Literal["digits", "yes", "truth"]  # the words of a flag
 # How sql/extract/fields.sql reads a column. "typed" trusts the source's own type.
-Conversion = Literal["typed", "code", "whole_code", "id", "day_first", "month_first"] | Style | Family
+Conversion = Literal["typed", "code", "whole_code", "id", "key", "day_first", "month_first"] | Style | Family
 
 MOST_NUMERIC_CODES = 50
 _FAMILIES: tuple[Family, ...] = ("digits", "yes", "truth")

@@ -57,7 +57,7 @@ def on_spark(data: Any, settings: SourceSettings) -> bool:
         return data is None or _package(data) in ("ibis", "pyspark")
     if is_url(data):
         return settings.table is None
-    return {file_format(file) for file in find_files(data)[1]} == {"parquet"}
+    return not settings.long_table and {file_format(file) for file in find_files(data)[1]} == {"parquet"}
 
 
 def _check_encoding(encoding: str) -> None:

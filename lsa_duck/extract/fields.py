@@ -56,6 +56,7 @@ class Fields:
     refused: dict[Request, Refusal] = field(default_factory=dict)
     whole_codes: frozenset[Request] = frozenset()  # see extract/codes.py
     marks: frozenset[Style] = frozenset()
+    types: dict[Request, ColumnType] = field(default_factory=dict)  # of the columns, once text has been stored
 
 
 def read_fields(
@@ -122,10 +123,11 @@ def read_fields(
     }
     result = convert(met) if met else rows
     # Later steps scan these rows several times, and parsing text is slow.
-    if stores and any(choice not in ("typed", "code") for _, choice in met):
+    if stores and any(choice not in ("typed", "code", "key") for _, choice in met):
         result = engine.store(result)
     problems = [f"{request.name!r} {refusal.fault}. {refusal.remedy}" for request, refusal in refused.items()]
-    return Fields(result, fields, list(dict.fromkeys(problems)), refused, whole_codes, shown_marks(by_hand.values()))
+    stored, shown = {request: types[column] for request, column in columns.items()}, shown_marks(by_hand.values())
+    return Fields(result, fields, list(dict.fromkeys(problems)), refused, whole_codes, shown, stored)
 
 
 def read_alike(extract: Extract, requests: list[Request], settings: SourceSettings, model: Fields) -> Fields:
@@ -147,6 +149,8 @@ def read_alike(extract: Extract, requests: list[Request], settings: SourceSettin
 def _by_type(type_: ColumnType, reading: Reading) -> Conversion | Refusal:
     if type_ == "other":
         return Refusal("holds neither numbers, text nor dates", "Convert it, or leave it out with --exclude.")
+    if reading == "key":
+        return "key"
     if reading == "date":
         return "typed" if type_ == "date" else "day_first"
     if reading == "code" or (reading == "id" and type_ != "integer"):

@@ -57,7 +57,7 @@ def _store(extract: Extract, columns: list[str], guesses: dict[str, str]) -> Rel
 
 def _guess(sample: Spellings, reading: Reading, style: Style | None, settings: SourceSettings) -> str | None:
     """A conversion of sql/extract/guessed.sql, or None to keep the text."""
-    if reading == "id" and sample.whole == sample.known:
+    if reading in ("id", "key") and sample.whole == sample.known:
         return "whole"
     if reading not in ("auto", "number") or sample.padded:
         return None

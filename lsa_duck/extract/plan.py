@@ -48,6 +48,7 @@ class Plan:
     test_where: Expression | None = None  # 1 in the rows that are held out
     columns: frozenset[str] | None = None  # see extract/selected.py
     scored: bool = False  # whether these patients are only scored by a model, and never fitted to
+    vouched: frozenset[str] = frozenset()
 
     def describe(self, role: str) -> str:
         """The columns behind a role, for a message."""
@@ -56,25 +57,38 @@ class Plan:
 
 
 def wanted_by(study: Study) -> Wanted:
-    outcome, condition = study.outcome, _condition(study, None)
+    outcome, terms, condition = study.outcome, study.terms, _condition(study, None)
     beside = [*outcome.strata, *study.report.subgroups, *(read_by(condition) if condition else ())]
-    if not study.terms.formula:
+    excluded = list(terms.exclude)
+    if terms.formula:
+        formula = Formula(terms.formula)
+        header, right = formula.outcome_names(), formula.terms([_EVERY_OTHER]) if study.source.long_table else None
+        read = read_by(*right.variables.values(), *filter(None, [right.offset])) if right else set()
+        named, takes_all = sorted(read - {_EVERY_OTHER}), _EVERY_OTHER in read
+        beside += read_by(*formula.strata.values())
+        excluded += right.removed if right else ()
+    else:
         times = [outcome.index_date, outcome.end_date] if outcome.index_date and outcome.end_date else [outcome.time]
-        in_blocks = [name for block in study.priority.blocks for name in block.columns]
-        named = [read for name in study.terms.covariates or [] for read in possible_columns(name)] or in_blocks
-        return Wanted([*times, outcome.event], [*named, *beside] if named else None)
-    formula = Formula(study.terms.formula)
-    variables = formula.terms([_EVERY_OTHER]).variables.values() if study.source.long_table else []
-    names = [read for name in sorted(read_by(*variables)) for read in possible_columns(name)]
-    beside += read_by(*formula.strata.values())
-    return Wanted(formula.outcome_names(), None if _EVERY_OTHER in names else [*names, *beside])
+        header = [*times, outcome.event]
+        named = terms.covariates or [name for block in study.priority.blocks for name in block.columns]
+        takes_all = not named
+    beside += (read for name in named for read in possible_columns(name))
+    if not (takes_all or any(block.codes for block in study.priority.blocks)):
+        return Wanted(header, beside)
+    beside += [*terms.keep, *terms.columns, *terms.numbers, *terms.factors, *terms.encode, *header]
+    beside += (name for block in study.priority.blocks for name in block.columns)
+    beside += (
+        name for role in ("entry", "weights", "offset", "cluster", "fold_column") if (name := study.flat()[role])
+    )
+    return Wanted(header, columns=beside, excluded=excluded)
 
 
 class _Names:
     """Spells names as the extract does, and remembers those that it lacks."""
 
     def __init__(self, extract: Extract) -> None:
-        self._spellings = {name.casefold(): name for name in extract.names}
+        left_out = extract.codes.excluded if extract.codes else ()
+        self._spellings = {name.casefold(): name for name in [*left_out, *extract.names]}
         self.unknown: list[str] = []
 
     def __call__(self, name: str) -> str:
@@ -121,7 +135,9 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     typed = {"number": settings.numbers, "factor": [*settings.factors, *factors], "encoded": encoded}
     types = {name_of(name): type_ for type_, names in typed.items() for name in names}
     types |= dict.fromkeys(right.knots, "number")
-    vouched = {extract.find(name) or name for name in settings.vouch}
+    as_rows = extract.codes.as_rows if extract.codes else []
+    spelled = {name.casefold(): name for name in (as_rows if settings.vouch else ())}
+    vouched = {extract.find(name) or spelled.get(name.casefold(), name) for name in settings.vouch}
     candidates = [
         replace(
             _candidate(name, expression, declared.get(name, ColumnSettings()), types.get(name), settings),
@@ -132,14 +148,24 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
         for name, expression in variables.items()
         if name in used
     ]
-    blocks, block_problems = block_terms(study.priority.blocks, terms, variables, left_out | set(find.unknown))
+    passed_over, codes = left_out | set(find.unknown), extract.long_columns.keys()
+    blocks, block_problems = block_terms(study.priority.blocks, terms, variables, passed_over, codes, bool(as_rows))
     problems = _unknown_problems(find, study, extract) + grouping_problems(roles, subgroups, condition)
     problems += [
         f"--vouch names {name!r}, which is not a candidate.{did_you_mean(name, [*extract.names, *variables])}"
-        for name in sorted(vouched - {*extract.names, *variables})
+        for name in sorted(vouched - {*extract.names, *variables, *spelled.values()})
     ]
+    if not (candidates or as_rows):
+        problems.append("There are no candidates. Name some, or add columns to the extract.")
+    if formula and as_rows and any(_EVERY_OTHER in t and len(t) > 1 for t in formula.terms([_EVERY_OTHER]).terms):
+        problems.append(
+            f"The formula's dot stands for {len(as_rows):,} codes, which are too many for a product. Add the dot by "
+            "itself, and name the codes of each interaction."
+        )
     problems += role_problems(roles, {c.name: c.expression for c in candidates}, terms) + block_problems + keep_problems
-    return Plan(roles, candidates, terms, blocks, problems, forced, subgroups, condition, columns)
+    return Plan(
+        roles, candidates, terms, blocks, problems, forced, subgroups, condition, columns, vouched=frozenset(vouched)
+    )
 
 
 def plan_outcomes(extract: Extract, study: Study, inputs: Mapping[str, Input], given: Mapping[str, Expression]) -> Plan:
@@ -171,13 +197,26 @@ def too_wide(count: int) -> str:
 
 def _right_side(extract: Extract, study: Study, formula: Formula | None, taken: set[str], find: _Names) -> Terms:
     others = [name for name in extract.names if name not in taken and name not in extract.in_index]
+    of_codes = any(block.codes for block in study.priority.blocks)
     if formula:
-        return formula.terms(others)
-    in_blocks = {find(name) for block in study.priority.blocks for name in block.columns}
-    named = [extract.find(name) or name for name in study.terms.covariates or []]
-    named = named or [name for name in extract.names if name in in_blocks]
-    variables = {name: column(name) for name in named or others}
-    return Terms(variables, [(name,) for name in variables], None, frozenset(() if named else others))
+        right = formula.terms(others)
+    else:
+        in_blocks = {find(name) for block in study.priority.blocks for name in block.columns}
+        named = [extract.find(name) or name for name in study.terms.covariates or []]
+        named = named or [name for name in extract.names if name in in_blocks]
+        implied = [] if named or of_codes else others
+        variables = {name: column(name) for name in named or implied}
+        right = Terms(variables, [(name,) for name in variables], None, frozenset(implied))
+    if not of_codes:
+        return right
+    used = {name.casefold() for name in [*read_by(*right.variables.values()), *right.removed]}
+    codes = [name for name in others if name in extract.long_columns and name.casefold() not in used]
+    return replace(
+        right,
+        variables=right.variables | {name: column(name) for name in codes},
+        terms=right.terms + [(name,) for name in codes],
+        implied=right.implied.union(codes),
+    )
 
 
 def _condition(study: Study, extract: Extract | None) -> Expression | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from lsa_duck.engine.base import Relation
 from lsa_duck.engine.templates import double
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
+from lsa_duck.extract.code_columns import widened
 from lsa_duck.extract.expressions import requests, to_field
 from lsa_duck.extract.fields import Fields, Reading, Request, read_alike, read_fields
 from lsa_duck.extract.hold_out import split
@@ -32,6 +33,7 @@ class Source:
     test: "Source | None" = None  # the held-out rows
     held_out_rows: int = 0
     read_whole: Callable[[], "Source"] | None = None
+    read_wider: Callable[[Iterable[str]], "Source"] | None = None  # see `with_code_columns`
 
     @cached_property
     def whole(self) -> "Source":
@@ -55,7 +57,21 @@ class Source:
 
 def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> Source:
     """With --test-where, the training rows alone decide how each column is read."""
-    plan = make_plan(extract, study, encode_all=encode_all)
+
+    def read_wider(names: Iterable[str]) -> Source:
+        return read_source(widened(extract, extract.codes, names) if extract.codes else extract, study)
+
+    return replace(_read_sides(extract, make_plan(extract, study, encode_all=encode_all), study), read_wider=read_wider)
+
+
+def with_code_columns(source: Source, names: Iterable[str]) -> Source:
+    """The source of `read_source` with these codes as columns too, and so as implied candidates."""
+    codes = source.extract.codes
+    new = set(names) - codes.columns if codes else set()
+    return source.read_wider(new) if new and source.read_wider else source
+
+
+def _read_sides(extract: Extract, plan: Plan, study: Study) -> Source:
     if plan.test_where is None:
         return _read(extract, plan, study.source)
     training, test, count = split(extract, plan.test_where, study.source)
@@ -86,7 +102,8 @@ def _read(
     extract: Extract, plan: Plan, settings: SourceSettings, levels: Mapping[str, Iterable[str]] | None = None
 ) -> Source:
     wanted = _wanted(extract, plan)
-    undecided = absent_problems(extract, [request.name for request in wanted])
+    as_rows = extract.codes.as_rows if extract.codes else []
+    undecided = absent_problems(extract, [*(request.name for request in wanted), *as_rows])
     return Source(extract, plan, read_fields(extract, wanted, settings, levels), undecided)
 
 

@@ -1,10 +1,11 @@
 """An extract as the engine sees it, whatever it came from."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import CohortError, OptionError, did_you_mean, quoted
@@ -14,6 +15,15 @@ from lsa_duck.extract.entries import CodeTable
 # is text that stands for a column of numbers and words. A "decimal" is a number that keeps its digits as a code.
 ColumnType = Literal["integer", "double", "decimal", "boolean", "date", "text", "raw", "mixed", "category", "other"]
 Style = Literal["point", "comma"]  # the decimal mark
+LARGEST = 1e150  # beyond this a square overflows
+
+
+class Delivery(NamedTuple):
+    """An extract with the frames that stand in for the files of the settings `long_table` and `labels`."""
+
+    cohort: Any
+    long: Any = None
+    labels: Any = None
 
 
 class Wanted(NamedTuple):
@@ -23,6 +33,9 @@ class Wanted(NamedTuple):
     covariates: list[str] | None = None  # the only ones to take from a long table; None takes all
     expected: Mapping[str, str | None] = {}  # at prediction: what no row of a long table means for each column
     ordered: bool = False  # whether the rows must be in the order of the files, which on Spark takes a sort
+    columns: Sequence[str] = ()  # of all a long table's codes, those that the study names, and that so become columns
+    excluded: Sequence[str] = ()  # and those that it leaves out
+    codes: Sequence[str] = ()  # beside the `covariates`, some more to take, into `Extract.codes`
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,9 @@ class Extract:
     # Those of `names` that came from a long table, and what no row there means: "zero", "missing" or undecided.
     long_columns: dict[str, str | None] = field(default_factory=dict)
     unmatched_rows: int = 0  # of that table, whose person is not in the cohort
+    long_header: list[str] = field(default_factory=list)  # that table's person, code and any value
+    repeated_rows: int = 0  # of that table, which only said again that a patient has a code
+    rare: frozenset[str] = frozenset()  # those of its codes that too few patients have for a message to name them
     codes: CodeTable | None = None  # of that table, if its codes are candidates without being named
     labels: dict[str, str] = field(default_factory=dict)  # of its codes, for a reader
     marks: frozenset[Style] = frozenset()  # of held-out rows: the decimal marks that the training rows showed
@@ -48,13 +64,18 @@ class Extract:
     def __post_init__(self) -> None:
         check_names(self.names)
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name.casefold(): place for place, name in enumerate(self.names)}
+
     def find(self, name: str) -> str | None:
         """The extract's own spelling of a column's name, whatever its letter case."""
-        return next((spelled for spelled in self.names if spelled.casefold() == name.casefold()), None)
+        place = self._places.get(name.casefold())
+        return None if place is None else self.names[place]
 
     def column(self, name: str) -> tuple[str, ColumnType]:
         """A column's name in `rows`, and its type."""
-        place = self.names.index(name)
+        place = self._places[name.casefold()]
         return f"c{place}", self.types[place]
 
     def with_levels(self, orders: dict[str, list[str]]) -> "Extract":

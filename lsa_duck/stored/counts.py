@@ -23,3 +23,5 @@ class Flow(Struct, frozen=True):
     # Neither of these is among the extract_rows.
     held_out_rows: int = 0
     late_rows: int = 0  # that start at or after --censor-at
+    codes: int = 0  # of a long table, that the study was offered
+    repeated_rows: int = 0  # of that table, which only said again that a patient has a code

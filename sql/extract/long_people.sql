@@ -1,15 +1,12 @@
--- One row per person of a long table: their rows, those that lack a covariate, the pairs that repeat,
--- and whether they are a patient of the cohort. The rows that lack a person make one more row.
-with by_pair as (
-    select {{ person }} as person, {{ covariate }} as covariate, count(*) as n
-    from {{ rows }}
-    group by all
+{% import "macros/text.sql" as words %}
+-- One row per person as a long table writes them, with their rows, their id as text and, if they are a patient of the
+-- cohort, their number. Text is cleaned here, once for each person.
+with by_person as (
+    select {{ person }} as written, count(*) as n_rows from {{ rows }} group by {{ person }}
+),
+cleaned as (
+    select *, {{ words.id("written", type) }} as id from by_person
 )
-select
-    person,
-    sum(n) as n_rows,
-    sum(n) filter (covariate is null) as nameless,
-    count(*) filter (n > 1 and covariate is not null) as repeated,
-    coalesce(cast(person as string) in (select patient from {{ cohort }}), false) as is_patient
-from by_pair
-group by person
+select cleaned.*, people.person
+from cleaned
+left join {{ people }} as people on cleaned.id = people.patient

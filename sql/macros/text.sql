@@ -77,6 +77,7 @@ then cast(try_cast(try_cast({{ column }} as double) as bigint) as string) else {
 {% set as_text = code(column, type) %}
 {% if conversion == "code" %}{{ level(as_text, respelling) if respelling else as_text }}
 {%- elif conversion == "whole_code" %}{{ without_zero_fraction(as_text) }}
+{%- elif conversion == "key" %}{{ column }}
 {%- elif conversion == "id" %}{{ id(column, type) }}
 {%- elif conversion in FLAGS %}{{ flag(cleaned(column), conversion) }}
 {%- elif conversion in MARKS %}{{ number(cleaned(column), conversion) }}
@@ -145,5 +146,12 @@ end
 cast(try_to_timestamp({{ value }}, {{ java.pattern | replace("yyyyMd", "yyyyMMdd") | text }}) as date)
 {%- else %}
 cast(try_strptime({{ value }}, {{ format | text }}) as date)
+{%- endif %}
+{% endmacro %}
+
+{# The item of a list of values that stands where `key` does in a list of keys, or NULL. #}
+{% macro at_key(values, keys, key) %}
+{% if dialect == "spark" %}get({{ values }}, cast(array_position({{ keys }}, {{ key }}) as integer) - 1)
+{%- else %}{{ values }}[list_position({{ keys }}, {{ key }})]
 {%- endif %}
 {% endmacro %}

@@ -30,12 +30,12 @@ def test_named_columns_and_ids_of_another_type(read, tmp_path, text_file):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("10,1,1\n10,1,1\n", "repeats 1 pairs"),
+        ("10,1,1\n10,1,2\n", "repeats 1 pairs"),
         (",1,1\n10,,1\n10,1,1\n", "in 2 rows"),
         ("11,1,1\n12,1,1\n", "none of the long table's 2 rows"),
         ("10,1,1\n1.23457E+11,1,1\n", "1 ids .* lost their last digits"),
         ("10,1,high\n", "In the long table, 'covariateValue' is not a number"),
-        ("10,Time,1\n", "'time', 'Time'"),
+        ("10,Time,1\n", "differ only in case: 'time'"),
     ],
 )
 def test_faults(read, text_file, rows, message):
@@ -43,11 +43,10 @@ def test_faults(read, text_file, rows, message):
         read(COHORT, long_table=text_file(OHDSI + rows))
 
 
-def test_too_many_covariates_unless_some_are_named(read, text_file):
+def test_of_many_codes_only_the_named_ones_are_columns(read, text_file):
     path = text_file(OHDSI + "".join(f"10,{i},{i}\n" for i in range(1001)))
-    with pytest.raises(CohortError, match=r"more than 1,000 covariates.*--covariates"):
-        read(COHORT, long_table=path)
-    for narrowed in ({"covariates": ["7"]}, {"formula": "Surv(time, event) ~ log1p(`7`)"}):
+    assert read(COHORT, long_table=path) == COHORT
+    for narrowed in ({"covariates": ["7"]}, {"keep": ["7"]}, {"formula": "Surv(time, event) ~ log1p(`7`)"}):
         assert read(COHORT, long_table=path, absent="zero", **narrowed) == COHORT | {"7": [0, 7, 0]}
 
 
@@ -70,7 +69,7 @@ def test_a_measurement_needs_to_be_told_what_absent_means_only_if_it_is_used(tex
     data = synthetic(200)
     flags = "".join(f"{patient},900,1\n" for patient in data.patient_id[data.f0 == 1])
     path = text_file(OHDSI + flags + f"{data.patient_id[0]},1002,6.5\n")
-    with pytest.raises(CohortError, match=r"'1002'.*--absent zero.*--absent missing"):
+    with pytest.raises(CohortError, match=r"1 that few patients have.*--absent zero.*--absent missing"):
         run(data.drop(columns="f0"), long_table=path)
     for unused in ({"covariates": ["900"]}, {"exclude": ["1002"]}, {"formula": "Surv(time, event) ~ . - `1002`"}):
         model = run(data.drop(columns="f0"), long_table=path, fractions=[0], folds=2, **unused).model

@@ -1,0 +1,7 @@
+-- One row per row of the cohort, with a column for each of some codes. A flag is one bit of a word.
+select
+    c{{ range(width) | join(", c") }}
+    {% for stored, bit in homes %}
+    , {{ stored if bit is none else "cast((" ~ stored ~ " & " ~ 2 ** bit ~ ") <> 0 as tinyint)" }} as c{{ width + loop.index0 }}
+    {% endfor %}
+from {{ packed }}
