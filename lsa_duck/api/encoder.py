@@ -7,12 +7,13 @@ import numpy as np
 
 from lsa_duck.api.estimator import Estimator, NotFittedError
 from lsa_duck.api.frames import FrameFormat, as_frame
-from lsa_duck.api.inputs import Surv, as_outcome, resolve, to_arrow
+from lsa_duck.api.inputs import Surv, as_outcome, resolve
 from lsa_duck.api.keywords import given, merged, with_settings
 from lsa_duck.api.prediction import with_names
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.design.encoder import EncoderSettings, learn_encodings
 from lsa_duck.errors import NoEventsError, OptionError
+from lsa_duck.extract.arrays import to_arrow
 from lsa_duck.extract.expressions import column
 from lsa_duck.predict.encoding import cross_fitted_values, encoded_values, factor_levels
 from lsa_duck.run.pipeline import open_source

@@ -2,10 +2,10 @@
 
 from typing import Any, Self
 
-from lsa_duck.api.keywords import KEYWORDS
+from lsa_duck.api.keywords import KEYWORDS, PER_ROW
 from lsa_duck.errors import OptionError, did_you_mean
 
-_PER_PATIENT = ("entry", "time", "event", "weights", "offset", "id", "fold_column", "foldid", "cluster")
+_PER_PATIENT = (*PER_ROW, "foldid")
 
 
 class NotFittedError(OptionError, AttributeError):

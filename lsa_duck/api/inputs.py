@@ -1,24 +1,13 @@
-"""From the Python interface's arguments, which may be names, a formula or arrays, to data and a study."""
+"""From the Python interface's arguments, which may be names, a formula or arrays, to data and a study.
 
-import logging
+Arrow is imported only once there are arrays: it would add a tenth to the time of a small job on a file.
+"""
+
 from typing import Any
 
-from lsa_duck.api.keywords import merged
-from lsa_duck.api.rows import hides_codes, sources_of, with_columns
-from lsa_duck.errors import OptionError, quoted
-from lsa_duck.extract.arrays import is_pandas, to_arrow
-from lsa_duck.extract.expressions import requests
-from lsa_duck.extract.formula import Formula
-from lsa_duck.settings.concerns import DEFAULT_ID
+from lsa_duck.api.keywords import PER_ROW, column_of, merged
+from lsa_duck.errors import OptionError
 from lsa_duck.settings.study import Study, make_study
-
-__all__ = ["Surv", "as_outcome", "resolve", "to_arrow", "with_columns"]
-
-logger = logging.getLogger(__name__)
-
-# Settings that may come as an array with a value for each row. It becomes a column such as _weights.
-_PER_ROW = ("entry", "time", "event", "weights", "offset", "id", "fold_column", "cluster")
-_NEVER_NAMED = ("time", "event", "id")  # The others may be candidates too, if the user names them.
 
 
 class Surv:
@@ -49,10 +38,30 @@ def as_outcome(outcome: Any) -> Surv:
     """Also takes scikit-survival's structured array, and a frame or array of (start,) time and event."""
     if isinstance(outcome, Surv):
         return outcome
+    from lsa_duck.extract.arrays import is_pandas, to_arrow
+
     table = to_arrow(outcome)
     columns = [values for _, values in outcome.items()] if is_pandas(outcome) and outcome.ndim == 2 else table.columns
     # A boolean is the event, wherever it stands.
     return Surv(*(columns[j] for j in sorted(range(len(columns)), key=lambda j: table.schema[j].type == "bool")))
+
+
+def with_outcome(settings: dict[str, Any], outcome: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings with a `Surv`, if there is one, and with a column's name for each array; and the arrays by role."""
+    if outcome is not None:
+        settings = {key: value for key, value in settings.items() if key not in ("formula", "index_date", "end_date")}
+        settings |= as_outcome(outcome).columns
+    arrays = {role: settings[role] for role in PER_ROW if not isinstance(settings.get(role, ""), str)}
+    return settings | {role: column_of(role) for role in arrays}, arrays
+
+
+def with_arrays(data: Any, arrays: dict[str, Any], frame: Any = None) -> Any:
+    """The data with a column for each role's array, and with those of a `frame` of covariates."""
+    if frame is None and not arrays:
+        return data
+    from lsa_duck.api.rows import with_columns
+
+    return with_columns(data, {column_of(role): values for role, values in arrays.items()}, frame)
 
 
 def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> tuple[Any, Study]:
@@ -65,13 +74,11 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
         if terms.strip() and covariates is not None:
             raise OptionError("The formula names the candidates already. Pass a frame as data=, not as covariates.")
     elif surv is not None:
-        settings = {key: value for key, value in settings.items() if key not in ("index_date", "end_date")}
-        left, settings = "", settings | as_outcome(surv).columns
+        left = ""
+    settings, arrays = with_outcome(settings, None if isinstance(surv, str) else surv)
     if covariates is not None or isinstance(surv, str):
         settings.pop("covariates", None)
     strata = settings.get("strata", [])
-    arrays = {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}
-    settings |= {role: f"_{role}" for role in arrays}
     if isinstance(strata, str):
         settings["strata"] = [strata]
     elif not _are_names(strata):
@@ -81,43 +88,24 @@ def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> 
     if _are_names(covariates):
         settings |= _naming(list(covariates), left)
     elif covariates is not None and not isinstance(covariates, str):
+        from lsa_duck.extract.arrays import is_pandas, to_arrow
+
         frame = covariates if is_pandas(covariates) else to_arrow(covariates)
     elif covariates is None and (isinstance(surv, str) or (surv is None and formula)):
         settings["formula"] = surv or formula  # as it was written
     elif right := covariates or right:
         settings["formula"] = f"{left.strip() or _left_side(settings)} ~ {right.lstrip('~ ')}"
-    if data is None and frame is None and not arrays:
-        if not settings.get("table"):
+    if frame is None and not arrays:
+        if data is None and not settings.get("table"):
             raise OptionError("Pass data=: a path, a frame or an Ibis table.")
-        return None, make_study(settings)
-
-    columns = {f"_{role}": values for role, values in arrays.items()}
-    if frame is None and not columns:
         return data, make_study(settings)
-    table = with_columns(data, columns, frame)
-    others = [field.name for field in table.schema if field.name not in columns]
-    sources = {DEFAULT_ID: "id"} if "id" in arrays and DEFAULT_ID in others else {}
-    for role in sorted(arrays, key=lambda role: role not in _NEVER_NAMED):
-        label = getattr(arrays[role], "name", None) if frame is None or role == "id" else None
-        sources = dict.fromkeys(sources_of(table, role, others, label), role) | sources
-    if settings.get("competing") is None and settings.get("event_value") is None:
-        _check_statuses(table, [name for name, role in sources.items() if role == "event"])
-    if sources:
-        logger.info("Not candidates, since they were also passed as the outcome or beside it: %s", quoted([*sources]))
-    settings["exclude"] = [*settings.get("exclude", []), *_unnamed(sources, make_study(settings))]
+    from lsa_duck.api.parts import candidates, excluded
+
+    table = with_arrays(data, arrays, frame)
+    settings["exclude"] = excluded(table, arrays, settings, has_frame=frame is not None)
     if frame is not None and (data is not None or left):
-        settings |= _naming(_candidates(frame, left, settings), left)
+        settings |= _naming(candidates(frame, left, settings), left)
     return table, make_study(settings)
-
-
-def _check_statuses(table: Any, statuses: list[str]) -> None:
-    """An event such as `frame.status == 1` is held to the rule of the same comparison in a formula."""
-    if hidden := next((name for name in statuses if hides_codes(table, name)), None):
-        raise OptionError(
-            f"The event is one of three or more values of {hidden!r}, so say what the others mean. If some mark a "
-            f"competing event, such as death, pass {hidden!r} itself as the event, with event_value= and competing=. "
-            'If all of them mark censoring, pass competing="none".'
-        )
 
 
 def _are_names(covariates: Any) -> bool:
@@ -136,29 +124,3 @@ def _naming(names: list[str], left: str) -> dict[str, Any]:
 def _left_side(settings: dict[str, Any]) -> str:
     names = [settings.get("entry"), settings.get("time", "time"), settings.get("event", "event")]
     return "Surv(" + ", ".join(f"`{name}`" for name in names if name) + ")"
-
-
-def _unnamed(sources: dict[str, str], study: Study) -> list[str]:
-    """Those of the arrays' source columns that the user did not name as candidates."""
-    named = [*(study.terms.covariates or []), *(name for block in study.priority.blocks for name in block.columns)]
-    if study.terms.formula and sources:
-        variables = Formula(study.terms.formula).terms(["(every other column)"]).variables.values()
-        named += [request.name for variable in variables for request in requests(variable, "auto")]
-    named = [name.casefold() for name in named]
-    if used := [name for name, role in sources.items() if role in _NEVER_NAMED and name.casefold() in named]:
-        raise OptionError(
-            f"{quoted(used)}: the id and the outcome cannot be candidates too, and the arrays that were passed for "
-            "them repeat these columns. Remove them from the list."
-        )
-    return [name for name in sources if name.casefold() not in named]
-
-
-def _candidates(frame: Any, left: str, settings: dict[str, Any]) -> list[str]:
-    """The columns of a frame of covariates that play no other part."""
-    parts = {} if left else {"time": "time", "event": "event"}
-    parts |= {"id": DEFAULT_ID} | {k: settings[k] for k in (*_PER_ROW, "index_date", "end_date") if k in settings}
-    taken = [*parts.values(), *settings["exclude"], *settings.get("strata", [])]
-    taken += Formula(f"{left} ~ .").outcome_names() if left else []
-    if names := [name for name in to_arrow(frame[:0]).column_names if name.casefold() not in map(str.casefold, taken)]:
-        return names
-    raise OptionError("There are no candidates: the covariates hold only the outcome and the like. Add columns.")

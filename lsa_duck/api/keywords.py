@@ -23,11 +23,18 @@ SYNONYMS = {
     "sample_weight": "weights",
 }
 KEYWORDS = (*SETTINGS, "config", "penalty_factors")
+# Settings that may come as an array with a value for each row
+PER_ROW = ("entry", "time", "event", "weights", "offset", "id", "fold_column", "cluster")
 DROP_A_FEW = {"missing": "drop", "max_dropped": 0.1}
 
 
 def given(**keywords: Any) -> dict[str, Any]:
     return {SYNONYMS.get(name, name): value for name, value in keywords.items() if value is not None}
+
+
+def column_of(role: str) -> str:
+    """The name of the column that a setting's array becomes."""
+    return f"_{role}"
 
 
 def as_names(names: Sequence[str]) -> list[str]:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from lsa_duck.api.inputs import to_arrow
+from lsa_duck.api.inputs import with_arrays
 from lsa_duck.api.keywords import merged
-from lsa_duck.api.rows import with_columns
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.expressions import column, requests
 from lsa_duck.predict import ScoreType
@@ -31,7 +30,7 @@ def predict_with(
         if model.offset is None:
             raise OptionError("This model was fitted without an offset. Leave out offset=, or fit it with one.")
         if not isinstance(offset, str):
-            data, offset = with_columns(data, {"_offset": offset}), "_offset"
+            data, offset = with_arrays(data, {"offset": offset}), "_offset"
         model = structs.replace(model, offset=column(offset))
     elif model.offset == column("_offset"):
         raise OptionError("This model was fitted with an array as its offset. Give these rows' own with offset=.")
@@ -44,6 +43,8 @@ def with_names(data: Any, inputs: list[Expression]) -> Any:
     """An array's columns are known by position alone, so it must be just like the one that `inputs` came from."""
     if not isinstance(data, np.ndarray | list | tuple) or getattr(getattr(data, "dtype", None), "names", None):
         return data
+    from lsa_duck.extract.arrays import to_arrow
+
     table = to_arrow(data)
     read = {request.name for expression in inputs for request in requests(expression, "auto")}
     if read != {f"x{j}" for j in range(len(read))}:

@@ -7,7 +7,6 @@ from lsa_duck.api.estimator import Estimator
 from lsa_duck.api.fitted import FittedModel
 from lsa_duck.api.inputs import Surv, as_outcome, resolve
 from lsa_duck.api.keywords import given, merged, with_settings
-from lsa_duck.api.rows import with_columns
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.run.single import concordance_of
 from lsa_duck.settings.concerns import EngineSettings, OutcomeSettings, SourceSettings, TermSettings
@@ -59,6 +58,8 @@ class Regressor(Estimator, FittedModel, ABC):
             >>> round(ld.CoxPH().fit(X, y).score(X, y), 3)
             0.603
         """
+        from lsa_duck.api.rows import with_columns
+
         columns = as_outcome(y).columns | given(weights=sample_weight)
         roles = {role: role for role in columns} | {"missing": "drop", "covariates": ["lp"], "numbers": ["lp"]}
         data, study = resolve(None, None, with_columns(None, columns | {"lp": self.predict(X)}), roles)

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from lsa_duck.api.frames import FrameFormat, as_frame
-from lsa_duck.api.inputs import _PER_ROW, as_outcome
+from lsa_duck.api.inputs import with_arrays, with_outcome
 from lsa_duck.api.keywords import given, merged
 from lsa_duck.api.prediction import with_names
-from lsa_duck.api.rows import with_columns
 from lsa_duck.disclosure.assessment import performance_table
 from lsa_duck.errors import OptionError, printable, quoted
 from lsa_duck.report.notebook import table_html
@@ -67,16 +66,10 @@ def validate_with(
     taken = {"config", *(setting.name for setting in picked(*OF_VALIDATION))}
     if others := sorted(given(**keywords).keys() - taken):
         raise OptionError(f"validate does not take {quoted(others)}. Its help lists the keywords that it does.")
-    settings = merged(keywords)
-    if outcome is not None:
-        settings = {k: v for k, v in settings.items() if k not in ("formula", "index_date", "end_date")}
-        settings |= as_outcome(outcome).columns
-    elif model.outcome and model.outcome.settings.time == "_time" and not settings.keys() & {"time", "formula"}:
+    settings, arrays = with_outcome(merged(keywords), outcome)
+    if model.outcome and model.outcome.settings.time == "_time" and not settings.keys() & {"time", "formula"}:
         raise OptionError("This model's outcome was given as arrays. Pass these patients' own, as validate(X, y).")
-    data = with_names(data, [variable.expression for variable in model.inputs.values()])
-    if arrays := {role: settings[role] for role in _PER_ROW if not isinstance(settings.get(role, ""), str)}:
-        data = with_columns(data, {f"_{role}": values for role, values in arrays.items()})
-    settings |= {role: f"_{role}" for role in arrays}
+    data = with_arrays(with_names(data, [variable.expression for variable in model.inputs.values()]), arrays)
     validated = validate(model, data, settings, Path(out) if out else None, bands)
     for notice in validated.notices:
         warnings.warn(notice, stacklevel=3)

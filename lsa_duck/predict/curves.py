@@ -31,18 +31,22 @@ def curve_array(
     elif not chosen:
         return np.empty((patients, 0))
     elif len(chosen) <= _FEW_TIMES:
-        table = engine.arrow(scores(engine, model, linear, chosen, numbered(f"{kind}_", range(len(chosen)))))
-        return np.column_stack([np.asarray(column, dtype=float) for column in table.columns])
+        return as_array(engine, scores(engine, model, linear, chosen, numbered(f"{kind}_", range(len(chosen)))))
     times, places = np.unique(model.event_times if chosen is None else chosen, return_inverse=True)
     curves = model_curves(model)
     changes = [_changes(curve, times) for curve in curves]
-    table = engine.arrow(over_time(engine, linear, curves, changes, *Layout.of(model), ["event_time", kind]))
-    values = np.array(table[kind], dtype=float)
+    at, values = as_array(engine, over_time(engine, linear, curves, changes, *Layout.of(model), ["event_time", kind])).T
     if len(values) < patients * len(times):  # Each value holds until the patient's next one.
-        starts = times.searchsorted(np.nan_to_num(np.asarray(table["event_time"], dtype=float)))
+        starts = times.searchsorted(np.nan_to_num(at))
         values = np.repeat(values, (np.diff(starts, append=0) - 1) % len(times) + 1)
-    values = values.reshape(patients, -1)
+    values = np.ascontiguousarray(values).reshape(patients, -1)
     return values if chosen is None else values[:, places]
+
+
+def as_array(engine: Engine, rows: Relation) -> np.ndarray:
+    """(rows, columns) of doubles, with NaN for NULL. Arrow's other ways to NumPy import pandas, which takes longer."""
+    batches = engine.arrow(rows).to_batches()
+    return np.concatenate([batch.to_tensor(null_to_nan=True).to_numpy() for batch in batches if batch.num_rows])
 
 
 def _changes(curve: Curve, times: np.ndarray) -> np.ndarray:

@@ -1,8 +1,11 @@
 """Telling an earlier file of scores, which may be replaced, from a file of the user's."""
 
+import csv
+import json
 import math
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -43,19 +46,33 @@ def _holds_query(path: Path) -> bool:
 
 def _holds_scores(path: Path) -> bool:
     """A CSV file has no place for a mark, so its columns and first rows must be what `predict` writes."""
-    import pyarrow as pa
-    from pyarrow import csv, dataset
-
-    if path.is_dir() and not all(_SPARK_PART.fullmatch(part.name) for part in path.iterdir()):
+    parts = sorted(path.iterdir()) if path.is_dir() else [path]
+    if path.is_dir() and not all(_SPARK_PART.fullmatch(part.name) for part in parts):
         return False
-    text = dataset.CsvFileFormat(csv.ParseOptions(newlines_in_values=True))
+    read = _csv_rows if path.suffix.lower() == ".csv" else _parquet_rows
     try:
-        table = dataset.dataset(path, format=text if path.suffix.lower() == ".csv" else "parquet")
-        head = table.head(_FIRST_ROWS, use_threads=False).to_pydict()
-        ids = head.pop(table.schema.names[0])
-        return _are_scores(head) or _are_curves(head, ids)
-    except (OSError, pa.ArrowException, TypeError, ValueError, LookupError):
+        rows = (row for part in parts if part == path or part.name.startswith("part-") for row in read(part))
+        first = list(islice(rows, _FIRST_ROWS))
+        (_, ids), *others = ((name, [row[name] for row in first]) for name in first[0])
+        return _are_scores(dict(others)) or _are_curves(dict(others), ids)
+    except (OSError, csv.Error, NotImplementedError, TypeError, ValueError, LookupError):
         return False
+
+
+def _csv_rows(path: Path) -> Iterator[dict[str, Any]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = csv.reader(file)
+        names = next(rows, [])
+        for id_, *cells in rows:
+            yield dict(zip(names, [id_, *(json.loads(cell) if cell else None for cell in cells)], strict=True))
+
+
+def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path) as file:
+        for batch in file.iter_batches(_FIRST_ROWS):
+            yield from batch.to_pylist()
 
 
 def _are_scores(head: dict[str, list[Any]]) -> bool:

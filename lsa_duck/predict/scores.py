@@ -11,7 +11,7 @@ import numpy as np
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
 from lsa_duck.predict import ScoreType
-from lsa_duck.predict.curves import curve_array, curve_rows
+from lsa_duck.predict.curves import as_array, curve_array, curve_rows
 from lsa_duck.predict.files import check_scores_target
 from lsa_duck.predict.horizons import checked_horizons
 from lsa_duck.predict.patients import read_patients
@@ -51,7 +51,7 @@ def predict(
         if over_time:
             values = curve_array(database, model, linear, patients.count, chosen, column)
         else:
-            values = np.array(database.arrow(scores(database, model, linear, [], [column]))[column], dtype=float)
+            values = as_array(database, scores(database, model, linear, [], [column]))[:, 0]
     for notice in patients.notices + follow_up_notices(model, patients.by_stratum, chosen or []):
         warnings.warn(notice, stacklevel=4)
     return values

@@ -16,7 +16,8 @@ from scipy import sparse
 from support import synthetic
 
 import lsa_duck as ld
-from lsa_duck.api.inputs import resolve, with_columns
+from lsa_duck.api.inputs import resolve
+from lsa_duck.api.rows import with_columns
 from lsa_duck.errors import LsaDuckError, OptionError
 from lsa_duck.run.pipeline import open_source
 
