@@ -13,7 +13,7 @@ from lsa_duck.cohort.competing import of_competing
 from lsa_duck.disclosure.assessment import assessment_view
 from lsa_duck.disclosure.condition import public_condition
 from lsa_duck.disclosure.counts import cleared_check, disclose_counts
-from lsa_duck.disclosure.data import QUERY, Cause, Counts, ReportData
+from lsa_duck.disclosure.data import QUERY, AuditData, Cause, Counts, ReportData
 from lsa_duck.disclosure.drift import drift_view
 from lsa_duck.disclosure.equation import equation_of
 from lsa_duck.disclosure.exposure import Exposure, find_exposure
@@ -31,7 +31,7 @@ from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.drift import Drift
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.performance import Assessment, Performance
-from lsa_duck.stored.results import Results, combined
+from lsa_duck.stored.results import Provenance, Results, combined
 from lsa_duck.stored.stamp import Stamp
 
 TITLES = ("The event", "Competing events")
@@ -42,7 +42,6 @@ class Findings(NamedTuple):
 
     cohort: Cohort
     results: Results
-    audit: Audit
     performance: Performance
     stamp: Stamp
     model: Model
@@ -51,7 +50,7 @@ class Findings(NamedTuple):
 
 
 def clear(found: Findings) -> ReportData:
-    cohort, results, audit, performance, stamp, model, test, drift = found
+    cohort, results, performance, stamp, model, test, drift = found
     study, threshold = results.settings, Threshold(results.settings.report.suppress_below)
     samples = [-1] if threshold.active else range(len(results.stages[0].fits))
     recipes = [combined(results.stages, index)[0] for index in samples]
@@ -65,7 +64,6 @@ def clear(found: Findings) -> ReportData:
     label = Labels(list(dict.fromkeys(first.rare_levels + last.rare_levels)), exposure.rare_codes)
     counts = disclose_counts(cohorts, study.folds, threshold, exposure, label)
     patients = counts.total.patients
-    checks = [cleared_check(check, threshold, counts, label) for check in audit.checks]
     causes = [
         _cause(title if results.competing else None, cohort, of_cause, moved, its, counts, threshold, label)
         for title, of_cause, moved, its in zip(
@@ -82,7 +80,6 @@ def clear(found: Findings) -> ReportData:
         method=results.title,
         study=public_study(study, _columns(cohort, "patient", "cluster")),
         threshold=threshold,
-        audit=structs.replace(audit, checks=checks),
         counts=counts,
         roles=set(cohort.roles),
         strata=len(cohort.strata),
@@ -94,11 +91,16 @@ def clear(found: Findings) -> ReportData:
         equation=equation_of(cohort, model, horizons, patients, exposure, threshold, label),
         rules=rule_rows(cohort, recipes, unseen_rows(results.stages), patients, exposure, threshold, label),
         moments=moment_rows(recipes, patients, exposure, threshold, label),
-        provenance=structs.replace(
-            results.provenance, extract=stamp.extract, seconds=_timings(results.provenance.seconds)
-        ),
-        results_digest=hashlib.sha256(results.to_json()).hexdigest(),
         stamp=stamp,
+    )
+
+
+def clear_audit(data: ReportData, audit: Audit, provenance: Provenance, results_json: bytes) -> AuditData:
+    checks = [cleared_check(check, data.threshold, data.counts) for check in audit.checks]
+    return AuditData(
+        audit=structs.replace(audit, checks=checks),
+        provenance=structs.replace(provenance, extract=data.stamp.extract, seconds=_timings(provenance.seconds)),
+        results_digest=hashlib.sha256(results_json).hexdigest(),
     )
 
 

@@ -69,7 +69,7 @@ def _missing(cohort: Cohort, threshold: Threshold, exposure: Exposure) -> dict[s
     return {name: None if hidden(name, count) else count for name, count in flow.missing.items()}
 
 
-def cleared_check(check: Check, threshold: Threshold, counts: Counts, label: Labels) -> Check:
+def cleared_check(check: Check, threshold: Threshold, counts: Counts) -> Check:
     """A hidden figure becomes NaN, since a check's None is a figure that was not computed."""
     figures = np.array([figure for figure in (check.figure, *check.by_fit.values()) if figure is not None])
     hidden = check.counts_patients and threshold.small(figures)
@@ -79,5 +79,5 @@ def cleared_check(check: Check, threshold: Threshold, counts: Counts, label: Lab
     def masked(figure: float | None) -> float | None:
         return float("nan") if hidden and figure else figure
 
-    by_fit = {label(fit): masked(figure) for fit, figure in check.by_fit.items()}
+    by_fit = {fit: masked(figure) for fit, figure in check.by_fit.items()}
     return structs.replace(check, figure=masked(check.figure), by_fit=by_fit)

@@ -107,7 +107,6 @@ class ReportData:
     method: str
     study: Study
     threshold: Threshold
-    audit: Audit
     counts: Counts
     roles: set[str]  # the cohort's, such as patient and entry
     strata: int
@@ -119,9 +118,16 @@ class ReportData:
     equation: Equation
     rules: list[Row]
     moments: list[Row]
+    stamp: Stamp
+
+
+@dataclass(frozen=True)
+class AuditData:
+    """What the page shows beside its `ReportData`, and is known only once the audit has ended."""
+
+    audit: Audit
     provenance: Provenance
     results_digest: str  # the SHA-256 of results.json
-    stamp: Stamp
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from markupsafe import Markup, escape
-from matplotlib import style
+from matplotlib import rcParams, style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure, SubFigure
@@ -41,9 +41,9 @@ Canvas = Figure | SubFigure
 
 
 @contextmanager
-def chart_style(salt: str = "") -> Iterator[None]:
-    """Whatever the user's own matplotlib settings are. `salt` makes one SVG's ids differ from another's."""
-    with style.context(["default", STYLE | {"svg.hashsalt": salt}]), warnings.catch_warnings():
+def chart_style() -> Iterator[None]:
+    """Whatever the user's own matplotlib settings are."""
+    with style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser has its own fonts.
         yield
 
@@ -96,8 +96,12 @@ def _ems(letter: str) -> float:
     return 0.34 if letter in "fijlrtI.,:;()[] " else 0.73 if letter.isupper() else 0.58
 
 
-def inline_svg(figure: Figure, description: str) -> Markup:
-    """Call within `chart_style`. Users' text cannot match these patterns, because its "<" and ">" are escaped."""
+def inline_svg(figure: Figure, description: str, salt: str) -> Markup:
+    """Call within `chart_style`. `salt` makes one SVG's ids differ from another's.
+
+    Users' text cannot match these patterns, because its "<" and ">" are escaped.
+    """
+    rcParams["svg.hashsalt"] = salt
     text = io.StringIO()
     figure.dpi = 72
     FigureCanvasSVG(figure).print_svg(text, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))

@@ -13,7 +13,7 @@ from lsa_duck.disclosure.drift import DriftView
 from lsa_duck.disclosure.stages import StageView
 from lsa_duck.disclosure.terms import Term
 from lsa_duck.report import charts, performance_charts, term_charts
-from lsa_duck.report.canvas import WIDTH, chart_style, inline_svg
+from lsa_duck.report.canvas import WIDTH, inline_svg
 
 SUMMARY_TERMS = 11
 CHARTED_TERMS = 150  # The table lists every term.
@@ -23,7 +23,7 @@ LINES_PER_CHART = 38
 
 
 class Figures:
-    """Draws the charts of one page, as its templates ask for them."""
+    """Draws the charts of one page, as its templates ask for them. Use it within `chart_style`."""
 
     def __init__(self, unit: str | None) -> None:
         self._unit, self._salts = unit, itertools.count()
@@ -78,7 +78,6 @@ class Figures:
         return self._svg("Net benefit by threshold", performance_charts.SIZE, draw, horizon, self._unit)
 
     def _svg(self, description: str, size: tuple[float, float], draw: Callable[..., None], *arguments: Any) -> Markup:
-        with chart_style(str(next(self._salts))):
-            figure = Figure(size, dpi=72, frameon=False)
-            draw(figure, *arguments)
-            return inline_svg(figure, description)
+        figure = Figure(size, dpi=72, frameon=False)
+        draw(figure, *arguments)
+        return inline_svg(figure, description, str(next(self._salts)))

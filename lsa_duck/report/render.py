@@ -5,38 +5,60 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from lsa_duck.disclosure.assessment import WITHHELD
 from lsa_duck.disclosure.condition import MASK
-from lsa_duck.disclosure.data import ReportData, ValidationData, learned_name
+from lsa_duck.disclosure.data import AuditData, ReportData, ValidationData, learned_name
 from lsa_duck.disclosure.terms import count_terms
 from lsa_duck.report import formats, provenance
+from lsa_duck.report.canvas import chart_style
 from lsa_duck.report.figures import CHARTED_SPLINES, CHARTED_TERMS, Figures
 from lsa_duck.stored import assets
 from lsa_duck.stored.outputs import hazard_ratio
 
+# The sections that say nothing of the audit. "overview" is the first screen below the verdict.
+DRAFTED = ("overview", "cohort", "patients", "selection", "model", "hazards", "performance", "equation", "fits")
 
-def render_report(data: ReportData) -> str:
-    checks = data.audit.checks
-    return _render(
-        "audit.html.j2",
-        data,
-        checks=checks,
-        failures=[check for check in checks if check.status == "FAIL"],
-        tally=Counter(check.status for check in checks),
-        settings=provenance.settings(data.study),
-        repeat=provenance.repeat(data.stamp.command, data.study),
-    )
+
+def prepare() -> None:
+    """Compile the templates, which can be done while a fit runs."""
+    for name in _environment().list_templates(["j2", "css"]):
+        _environment().get_template(name)
+
+
+def draft_report(data: ReportData) -> dict[str, Markup]:
+    """The sections that can be drawn while the audit runs, which have all the charts."""
+    with chart_style():
+        context = _context(data)
+        return {key: Markup(_render(f"sections/{key}.html.j2", context)) for key in DRAFTED}
+
+
+def render_report(data: ReportData, drafted: dict[str, Markup], audited: AuditData) -> str:
+    checks = audited.audit.checks
+    more = {
+        "drafted": drafted,
+        "checks": checks,
+        "failures": [check for check in checks if check.status == "FAIL"],
+        "tally": Counter(check.status for check in checks),
+        "settings": provenance.settings(data.study),
+        "repeat": provenance.repeat(data.stamp.command, data.study),
+    }
+    return _render("audit.html.j2", _context(data) | vars(audited) | more)
 
 
 def render_validation(data: ValidationData) -> str:
-    return _render("validation.html.j2", data)
+    with chart_style():
+        return _render("validation.html.j2", _context(data) | {"drafted": {}})
 
 
-def _render(template: str, data: ReportData | ValidationData, **more: Any) -> str:
+def _context(data: ReportData | ValidationData) -> dict[str, Any]:
     unit = data.study.outcome.unit
-    shared = {"unit": unit, "figures": Figures(unit), "competing": "competing" in data.roles}
-    return _environment().get_template(template).render(vars(data) | shared | more)
+    return vars(data) | {"unit": unit, "figures": Figures(unit), "competing": "competing" in data.roles}
+
+
+def _render(template: str, context: dict[str, Any]) -> str:
+    return _environment().get_template(template).render(context)
 
 
 @cache
@@ -46,6 +68,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         autoescape=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
     env.filters.update(tally=formats.count, number=formats.number, fixed=formats.fixed, plural=formats.plural)
     env.filters.update(cell=formats.cell, coefficient=formats.coefficient, time=formats.time, per=formats.per)

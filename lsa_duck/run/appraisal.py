@@ -38,10 +38,10 @@ class Appraisal:
 
 def appraise(source: Source, cohort: Cohort, results: Results, model: Model) -> Appraisal:
     study, test, notices = results.settings, None, list[str]()
-    progress.step("Measuring out-of-fold performance")
-    performance = measure_performance(cohort, results)
-    progress.step("Testing proportional hazards")
-    drift = proportional_hazards(cohort, results)
+    progress.step("Measuring out-of-fold performance, and testing proportional hazards")
+    performance, drift = cohort.engine.both(
+        lambda: measure_performance(cohort, results), lambda: proportional_hazards(cohort, results)
+    )
     if source.test:
         progress.step("Measuring performance on the hold-out")
         patients, notices = held_out_patients(model, source.test, study)

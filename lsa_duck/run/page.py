@@ -10,18 +10,18 @@ import matplotlib
 from lsa_duck import __version__
 from lsa_duck.cohort import simulate
 from lsa_duck.cohort.cohort import Cohort
-from lsa_duck.disclosure.clear import Findings, clear
+from lsa_duck.disclosure.clear import Findings, clear, clear_audit
 from lsa_duck.disclosure.data import QUERY
 from lsa_duck.disclosure.validation import clear_validation
 from lsa_duck.extract.table import Extract
-from lsa_duck.report.render import render_report, render_validation
+from lsa_duck.report.render import draft_report, render_report, render_validation
 from lsa_duck.report.tables import HEADERS, table_files
 from lsa_duck.settings.study import Study, bare_address
 from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.drift import Drift
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.performance import Assessment, Performance
-from lsa_duck.stored.results import Results
+from lsa_duck.stored.results import Provenance, Results
 from lsa_duck.stored.stamp import Stamp
 
 TABLES = tuple(HEADERS)
@@ -40,6 +40,18 @@ def stamp(extract: Extract, study: Study, folder: Path) -> Stamp:
     )
 
 
+class Draft:
+    """All of a report that does not wait for the audit."""
+
+    def __init__(self, found: Findings) -> None:
+        self._data = clear(found)
+        self._sections, self._tables = draft_report(self._data), table_files(self._data)
+
+    def files(self, audit: Audit, provenance: Provenance, results_json: bytes) -> dict[str, bytes]:
+        page = render_report(self._data, self._sections, clear_audit(self._data, audit, provenance, results_json))
+        return {"report.html": page.encode()} | self._tables
+
+
 def page_files(
     cohort: Cohort,
     results: Results,
@@ -54,8 +66,8 @@ def page_files(
 
     `results` is as results.json holds it, and `test` is the hold-out.
     """
-    data = clear(Findings(cohort, results, audit, performance, stamp, model, test, drift))
-    return {"report.html": render_report(data).encode()} | table_files(data)
+    draft = Draft(Findings(cohort, results, performance, stamp, model, test, drift))
+    return draft.files(audit, results.provenance, results.to_json())
 
 
 def validation_files(

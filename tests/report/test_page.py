@@ -6,7 +6,7 @@ import pytest
 from support import synthetic
 
 from lsa_duck.disclosure.terms import Term, ranked_terms
-from lsa_duck.report.canvas import WIDTH, length
+from lsa_duck.report.canvas import WIDTH, chart_style, length
 from lsa_duck.report.figures import CHARTED_TERMS, Figures
 from lsa_duck.report.formats import fixed, number
 from lsa_duck.report.notebook import plot, table_html
@@ -126,9 +126,9 @@ def test_one_candidate_and_a_model_without_terms(report):
 
 def test_a_thousand_terms_chart_only_the_first(parse):
     terms = [Term(f"{'long name ' * 9}{j}", None, 1.0, 1 / (j + 1), j % 6, 1 / (j + 1), 50.0) for j in range(1000)]
-    names = [
-        label for chart in Figures(None).forests(terms, 5) for label in parse(chart).labels if label.startswith("long")
-    ]
+    with chart_style():
+        charts = Figures(None).forests(terms, 5)
+    names = [label for chart in charts for label in parse(chart).labels if label.startswith("long")]
     assert len(set(names)) == CHARTED_TERMS and max(map(length, names)) < WIDTH
 
 
