@@ -22,7 +22,7 @@ _FOLDS = [
 _LIKELIHOOD = ["slots", "design", "predictors", "sums", "hazard", "likelihood"]
 _SCORE = [*_LIKELIHOOD, "etas", "score", "score_test"]
 _DIRECTED = ["design", "predictors", "directed", "prediction_sums", "hazard"]
-_HELD_OUT = ["design", "predictors", "predictions", "prediction_sums", "hazard", "likelihood", "concordance"]
+_HELD_OUT = ["design", "predictors", "predictions", "prediction_sums", "hazard", "likelihood", "ranked", "concordance"]
 _BRIER = ["horizons", "steps", "hazard_at", "risks", "kaplan_meier", "observed", "forecasts", "brier"]
 
 AGAIN = (
@@ -246,7 +246,7 @@ CATALOGUE = {
         "The reported performance is out of fold",
         "Concordance, calibration and Brier scores, computed again on each held-out fold from its training patients' "
         "model, equal the reported ones (largest difference).",
-        [*_HELD_OUT, "sloped", *_BRIER, "both_causes", "incidences", "deciles", "calibration"],
+        [*_HELD_OUT, "sloped", *_BRIER, "both_causes", "incidences", "calibration"],
         1e-8,
         f"The reported performance is not that of the training fits on the held-out folds. {AGAIN}",
     ),

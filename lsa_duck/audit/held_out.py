@@ -81,7 +81,8 @@ class HeldOut:
         view = self.likelihoods.predictions(training._replace(held_out=True), models)
         predictions = script.union("held_out", [view], "shared")
         if metric == "concordance" or not self._times:
-            script.derive("concordance", predictions=predictions, slots=patients.slots, late_entry=patients.late_entry)
+            ranked = script.shared("ranked", predictions=predictions)
+            script.derive("concordance", predictions=ranked, slots=patients.slots, late_entry=patients.late_entry)
         else:
             steps = self.likelihoods.steps([(training, models)], "view")
             hazard_at = script.table("hazard_at", steps=steps, horizons=self._times, strata=None)

@@ -20,20 +20,20 @@ def check_performance(causes: list[Likelihoods], performance: Performance, *, in
     script, patients = event.script, event.patients
     items = [script.item() for _ in patients.folds]
     trained = [_trained(cause, items) for cause in causes]
-    predictions = _held_out(event, trained[0], identified=len(causes) > 1)
+    predictions = script.table("ranked", predictions=_held_out(event, trained[0], identified=len(causes) > 1))
     _check_ranking(event, predictions, items, performance)
     if not performance.horizons:
         return
 
     horizons = horizons_of(script, patients, performance.horizons)
-    deciles, steps = script.table("deciles", predictions=predictions), event.steps(trained[0], "table")
+    steps = event.steps(trained[0], "table")
     hazard_at = script.table("hazard_at", steps=steps, horizons=horizons, strata=patients.strata)
-    risks = script.view("risks", predictions=deciles, hazard_at=hazard_at)
+    risks = script.view("risks", predictions=predictions, hazard_at=hazard_at)
     if len(causes) > 1 and incidences:
         competing = _held_out(causes[1], trained[1], identified=True)
         risks = script.table(
             "incidences",
-            predictions=script.view("both_causes", predictions=deciles, competing=competing),
+            predictions=script.view("both_causes", predictions=predictions, competing=competing),
             steps=steps,
             competing_steps=causes[1].steps(trained[1], "table"),
             horizons=horizons,
@@ -42,7 +42,7 @@ def check_performance(causes: list[Likelihoods], performance: Performance, *, in
     # Format version 1, which has no assessment, asked for follow-up beyond a horizon and gave start/stop rows a risk.
     current, full = performance.assessment is not None, event.designs.stages[0].full
     for measure in ("brier", "calibration"):
-        Forecasts(script, patients, hazard_at, len(causes) > 1, current).derive(measure, deciles, risks)
+        Forecasts(script, patients, hazard_at, len(causes) > 1, current).derive(measure, predictions, risks)
     for k, (fold, item) in enumerate(zip(patients.folds, items)):
         for j, calibration in enumerate(performance.calibration):
             stored = {"brier": [performance.brier[k, j]], "null_brier": [performance.null_brier[k, j]]}
@@ -72,7 +72,7 @@ def _held_out(likelihoods: Likelihoods, trained: Trained, *, identified: bool) -
     views = [
         likelihoods.predictions(rows._replace(held_out=True), models, identified=identified) for rows, models in trained
     ]
-    return likelihoods.script.union("out_of_fold", views, "table")
+    return likelihoods.script.union("out_of_fold", views, "shared")
 
 
 def _check_ranking(

@@ -66,8 +66,9 @@ left join {{ encodings }} as {{ p.alias }} on {{ p.alias }}.level = {{ p.source 
 {#
 `rows` with a column `running`: the sum of `value` up to and including each row, in the given order. Spark would sort
 a window's rows on one executor, so there each sees one `bucket`, which rises with the order, and adds the earlier ones.
+If the parts are `closed`, each one's values add up to 0, so DuckDB can stream through them all, which is quicker.
 #}
-{% macro running(rows, value, order, bucket, partition=[]) %}
+{% macro running(rows, value, order, bucket, partition=[], closed=false) %}
 {% set by = "partition by " ~ partition | join(", ") ~ " " if partition else "" %}
 {% if dialect == "spark" %}
 {% set keys, bucketed = (partition + ["bucket"]) | join(", "), "(select *, " ~ bucket ~ " as bucket from " ~ rows ~ ")" %}
@@ -78,8 +79,21 @@ join (
     from {{ bucketed }} as bucketed
     group by {{ keys }}
 ) as buckets using ({{ keys }})
+{% elif closed %}
+select *, sum({{ value }}) over (rows unbounded preceding) as running from (from {{ rows }} order by {{ (partition + [order]) | join(", ") }})
 {% else %}
 select *, sum({{ value }}) over ({{ by }}order by {{ order }} rows unbounded preceding) as running from {{ rows }}
+{%- endif %}
+{% endmacro %}
+
+{# `rows` with a column `below`: how many rows of its `part` have a lower `value`. `bucket` is as for `running`. #}
+{% macro with_below(rows, value, bucket, part) %}
+{% if dialect == "spark" %}
+{% set keys = part ~ ", " ~ value %}
+{% set counted = running("(select %s, count(*) as n_rows from %s group by %s)" % (keys, rows, keys), "n_rows", value, bucket, [part]) %}
+select * from {{ rows }} join (select {{ keys }}, running - n_rows as below from ({{ counted }}) as counted) as places using ({{ keys }})
+{% else %}
+select *, rank() over (partition by {{ part }} order by {{ value }}) - 1 as below from {{ rows }}
 {%- endif %}
 {% endmacro %}
 
