@@ -27,7 +27,7 @@ invisible(switch(args[1],
     coxph(y ~ cohort$lp)
     riskRegression::Score(list(risks), Surv(time, event) ~ 1, cohort[c("time", "event")], times = c(365, 730), summary = "ipa", conservative = TRUE)
   },
-  model = saveRDS(coxph(reformulate(candidates[1:20], "Surv(time, event)"), head(cohort, 20000), x = TRUE, model = TRUE), args[3]),
+  model = saveRDS(coxph(reformulate(head(candidates, 20), "Surv(time, event)"), head(cohort, 20000), x = TRUE, model = TRUE), args[3]),
   coxnet = cross_validate(design(), nlambda = 50, lambda.min.ratio = 1e-3, grouped = FALSE),
   concordance = cross_validate(design(), nlambda = 50, lambda.min.ratio = 1e-3, type.measure = "C"),
   priority = {
