@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from lsa_duck.engine.base import Columns, Engine, Relation
 from lsa_duck.engine.spark_session import TUNING, open_session
+from lsa_duck.engine.spark_views import Views
 from lsa_duck.errors import CohortError, EngineError
 from lsa_duck.settings.concerns import EngineSettings
 
@@ -23,7 +24,7 @@ class Spark(Engine):
         self.session, self._started = open_session(settings, data, self.scratch)
         self.version = self.session.version
         self.prefix = f"lsa_{uuid.uuid4().hex[:8]}_"  # The session's other views may be the user's.
-        self._kept: dict[str, Any] = {}  # the frame behind each stored view
+        self.views = Views(self.session, self.prefix)
         self._earlier: dict[str, str] = {}  # the session's own settings
         self.configure(TUNING)
 
@@ -61,42 +62,42 @@ class Spark(Engine):
         self.session.addTag(self.prefix)
 
     def _interrupt(self) -> None:
+        self.views.interrupted = True
         self.session.interruptTag(self.prefix)
 
     def _is_stored(self, step: Relation) -> bool:
-        return step.sql is None or step.name in self._kept
+        return step.sql is None or step.name in self.views
 
     def _fetch(self, statement: str) -> Columns:
         table = self._arrow(statement)
         return {name: table[name].to_numpy(zero_copy_only=False).copy() for name in table.column_names}
 
     def _store(self, name: str, statement: str) -> str:
-        # Unlike a cache, a checkpoint forgets the query that made it, which every reader would otherwise plan again.
         with plain_errors("run a query"):
-            self._kept[name] = self.session.sql(statement).localCheckpoint()
-            self._kept[name].createTempView(name)
+            self.views.store(name, statement)
         return name
 
     def _upload(self, name: str, columns: Mapping[str, np.ndarray]) -> str:
-        self.session.createDataFrame(pa.table(dict(columns))).hint("broadcast").createTempView(name)
+        self.views.add(name, self.session.createDataFrame(pa.table(dict(columns))).hint("broadcast"))
         return name
 
     def _write(self, statement: str, path: Path, names: list[str]) -> None:
         """The executors write a folder of parts, so the rows do not pass through here."""
-        with plain_errors("write the scores"):
-            writer = self.session.sql(statement).toDF(*names).write
+        mode = "error" if path.exists() else "overwrite"  # only what a failed attempt has left
+
+        def write() -> None:
+            writer = self.session.sql(statement).toDF(*names).write.mode(mode)
             writer.options(header=True, escape='"').format(path.suffix.lower()[1:]).save(str(path.absolute()))
+
+        with plain_errors("write the scores"):
+            self.views.run(write)
 
     def _arrow(self, statement: str) -> Any:
         with plain_errors("run a query"):
-            return self.session.sql(statement).toArrow()
+            return self.views.run(lambda: self.session.sql(statement).toArrow())
 
     def _drop(self, name: str) -> None:
-        frame = self._kept.pop(name, None)
-        self.session.catalog.dropTempView(name)
-        # Over Spark Connect, the server frees the blocks once nothing refers to the frame.
-        if frame is not None and "_jdf" in vars(frame):
-            frame._jdf.queryExecution().logical().rdd().unpersist(False)
+        self.views.drop(name)
 
 
 @contextmanager
@@ -118,6 +119,5 @@ def plain_errors(doing: str) -> Iterator[None]:
         condition = error.getCondition() if isinstance(error, PySparkException) else None
         raise EngineError(
             f"Spark could not {doing} ({condition or type(error).__name__}; its message is withheld because it may "
-            "quote a row). Check that all parts have one schema, and that no executor was lost or ran out of "
-            "memory or disk."
+            "quote a row). Check that all parts have one schema, and that the executors have enough memory and disk."
         ) from None

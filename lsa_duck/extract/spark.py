@@ -97,5 +97,5 @@ def _extract(spark: Any, frame: Any, description: str) -> Extract:
 
 def _view(spark: Any, frame: Any) -> Relation:
     name = spark.name("source")
-    frame.toDF(*(f"c{place}" for place in range(len(frame.columns)))).createTempView(name)
+    spark.views.add(name, frame.toDF(*(f"c{place}" for place in range(len(frame.columns)))))
     return spark.drop_with_scope(name)

@@ -126,12 +126,31 @@ def test_the_other_methods_agree_with_duckdb_even_without_an_id(spark, tmp_path,
 
 
 @pytest.fixture
-def connect_address(spark):
-    """A Spark Connect server in the tests' own Spark, on loopback."""
+def port():
+    """For a Spark Connect server."""
     pytest.importorskip("grpc")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+def test_a_lost_executor_changes_no_number(spark, port, tmp_path):
+    """Without an id, so that the rows are numbered again too."""
+    import lose_executors
+
+    DATA[["time", "event", "n0", "f0"]].to_parquet(path := tmp_path / "cohort.parquet")
+    command = [sys.executable, lose_executors.__file__, path, str(port)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("Spark lost an executor") >= 2
+    there, here = json.loads(done.stdout.splitlines()[-1]), ld.cv_lsa(data=path, **lose_executors.STUDY)
+    assert_allclose(there["fits"], [[*here.coef_, *here.mean_loss_]] * 2, rtol=0, atol=1e-10)
+    assert there["views_left"] == 0
+
+
+@pytest.fixture
+def connect_address(spark, port):
+    """A Spark Connect server in the tests' own Spark, on loopback."""
     settings = spark._jsc.sc().conf()
     settings.set("spark.connect.grpc.binding.address", "127.0.0.1").set("spark.connect.grpc.binding.port", str(port))
     service = spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
