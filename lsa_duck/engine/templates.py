@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
-from jinja2.bccache import Bucket
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from lsa_duck import __version__
 from lsa_duck.stored import assets
+from lsa_duck.stored.compiled import Compiled
 
 ONE = "1e0"  # a factor that `times` leaves out
 
@@ -61,18 +58,6 @@ def _duckdb_text(value: str) -> str:
 def _spark_text(value: str) -> str:
     # Spark reads backslash escapes and substitutes ${...} inside literals.
     return "'" + "".join(f"\\u{ord(c):04x}" if c in "'\\$" or c < " " else c for c in value) + "'"
-
-
-class Compiled(FileSystemBytecodeCache):
-    """Compiled templates, kept beside Python's own compiled files where that folder can be written to."""
-
-    def __init__(self, kind: str) -> None:
-        super().__init__(str(Path(__file__).with_name("__pycache__")), f"{kind}.{__version__}.%s.pyc")
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
-            Path(self.directory).mkdir(exist_ok=True)
-            super().dump_bytecode(bucket)
 
 
 @cache
