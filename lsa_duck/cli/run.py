@@ -41,7 +41,7 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
         if audited:
             from lsa_duck.run.reporting import write_report
 
-            reported = write_report(source, fitted, out)
+            reported = write_report(fitted.source or source, fitted, out)
         else:
             write_outputs(out, model_files(fitted.results, fitted.model), source.extract.files)
     show_model(fitted.results)

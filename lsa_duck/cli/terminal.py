@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lsa_duck.errors import printable
+from lsa_duck.settings.concerns import MAX_SELECTED_CODES
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.checks import Audit
 from lsa_duck.stored.notes import left_out
@@ -16,6 +17,11 @@ from lsa_duck.stored.performance import Assessment, Figure
 from lsa_duck.stored.results import Results, combined
 
 SAMPLES = {"out_of_fold": "Out of fold", "test": "Hold-out", "external": "New patients"}
+MOST_ROWS, STRONGEST = 120, 30  # of a model with more terms than the first, so many are shown
+STOPS = {
+    "turned": "The path ends where the held-out loss had clearly turned.",
+    "limit": f"The path ends at the limit of {MAX_SELECTED_CODES:,} nonzero coefficients; a smaller penalty might be better.",
+}
 
 
 def show_model(results: Results) -> None:
@@ -29,26 +35,35 @@ def show_model(results: Results) -> None:
 
 
 def _show_cause(console: Console, results: Results, *, with_rows: bool = True) -> None:
-    rows = [row for row in coefficient_table(results) if row["selected"]]
+    selected = [row for row in coefficient_table(results) if row["selected"]]
+    recipe, beta = combined(results.stages, -1)
+    strengths = dict(zip(recipe.names, abs(beta) * recipe.sds))
+    rows = selected
+    if len(selected) > MOST_ROWS:
+        rows = sorted(selected, key=lambda row: (row["term"] not in recipe.forced, -strengths[row["term"]]))[:STRONGEST]
     table = Table("Selected variable", box=box.SIMPLE_HEAD)
     table.columns[0].overflow = "fold"
     for heading in ("Coefficient", "Hazard ratio", "Folds"):
         table.add_column(heading, justify="right")
     for row in rows:
         table.add_row(
-            Text(printable(row["term"])),
+            Text(printable(" ".join([row["term"], results.labels.get(row["term"], "")]).strip())),
             f"{row['coefficient']:.4g}",
             f"{row['hazard_ratio']:.4g}",
             str(row["folds_selected"]),
         )
     console.print(table)
-    notes = [f"{len(rows)} of {len(results.candidates)} candidates selected."]
+    notes = [f"{len(selected):,} of {len(results.candidates):,} candidates selected."]
+    if len(rows) < len(selected):
+        notes[0] += f" These are the {len(rows)} strongest; coefficients.csv has them all."
+    notes += filter(None, [results.method_reason])
     for stage in results.stages:
         chosen, _, one_se = stage.marks
         name = (f"Block {stage.block}: " if stage.block else "") + stage.grid_name
         notes.append(
             f"{name[0].upper()}{name[1:]} {stage.grid[chosen]:.4g} (one standard error: {stage.grid[one_se]:.4g})."
         )
+        notes += filter(None, [STOPS.get(stage.stopped or "")])
         notes += [
             f"{name!r} is a factor with reference level {rule.levels[0]!r}"
             + (f"; {rule.pooled} rare levels are pooled." if rule.pooled else ".")

@@ -60,6 +60,8 @@ def _widened(design: Design, sifted: Sifted, names: list[str], offered: np.ndarr
             means=np.append(matrix.means, means),
             spans=np.append(matrix.spans, sums["largest"]),
             reach=np.append(matrix.reach, np.full(len(columns), 1e300)),  # A held-out value may be any.
-            codes=CodeColumns(np.searchsorted(offered, sifted.codes), sums["event_total"]),
+            codes=CodeColumns(
+                np.searchsorted(offered, sifted.codes), sums["event_total"], sums["squares"] / sums["patients"]
+            ),
         )
     return replace(design, recipe=recipe, matrix=matrix)

@@ -1,9 +1,11 @@
 """The exact elastic net over one grid for all samples, and the unpenalised model as a grid of one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from lsa_duck.design.build import Design
 from lsa_duck.methods.cox import fit_cox
 from lsa_duck.methods.cross_validation import PathMethod, SamplePath, summary_details
 from lsa_duck.methods.elastic_net import fit_paths, largest_penalizer, penalty_of
@@ -11,6 +13,8 @@ from lsa_duck.methods.held_out import Loss
 from lsa_duck.methods.problem import Problem
 from lsa_duck.methods.progress import step
 from lsa_duck.settings.concerns import NetSettings
+
+Largest = Callable[[Problem, Design, NetSettings], float]  # finds lambda_max
 
 
 @dataclass
@@ -23,14 +27,14 @@ class ElasticNet(PathMethod):
     solver = "exact"
     penalised = True
 
-    def grid(self, problem: Problem) -> np.ndarray:
+    def grid(self, problem: Problem, largest: Largest = largest_penalizer) -> np.ndarray:
         """The study's own or, from all patients, `n_penalizers` values from lambda_max down to `eps` times it."""
         net = self.settings
         if net.penalizers:
             return np.unique(net.penalizers)[::-1]
-        largest = largest_penalizer(problem, problem.whole, net) / max(net.l1_ratio, self.least_l1_ratio)
+        first = largest(problem, problem.whole, net) / max(net.l1_ratio, self.least_l1_ratio)
         # Nudged up, so that rounding cannot leave a coefficient of 1e-17 in the null model.
-        return (1 + 1e-12) * largest * np.geomspace(1, net.eps, net.n_penalizers)
+        return (1 + 1e-12) * first * np.geomspace(1, net.eps, net.n_penalizers)
 
     def paths(self, problem: Problem, grid: np.ndarray) -> list[SamplePath]:
         designs, table = problem.designs, problem.table

@@ -8,8 +8,10 @@ from msgspec import structs
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import FitError
 from lsa_duck.methods.adaptive_lsa import AdaptiveLsa
-from lsa_duck.methods.coxnet import ElasticNet, Unpenalised
+from lsa_duck.methods.code_path import suited
+from lsa_duck.methods.coxnet import ElasticNet, Largest, Unpenalised
 from lsa_duck.methods.cross_validation import PathMethod, cross_validate
+from lsa_duck.methods.elastic_net import largest_penalizer
 from lsa_duck.methods.held_out import Loss
 from lsa_duck.methods.offsets import with_offsets, without_part
 from lsa_duck.methods.problem import Problem, prepare
@@ -32,7 +34,10 @@ def order_blocks(
     if not study.priority.adaptive_order or len(blocks) == 1:
         return blocks, None
     step("Ordering the blocks by ridge fits")
-    factors = {name: _penalty_factor(cohort.with_terms(terms), study) for name, terms in cohort.blocks.items()}
+    factors = {
+        block.name: _penalty_factor(cohort.with_terms(cohort.blocks[block.name], offers_codes=block.codes), study)
+        for block in blocks
+    }
     ordered = sorted(blocks, key=lambda block: factors[block.name])
     return ordered, {name: factor if np.isfinite(factor) else None for name, factor in factors.items()}
 
@@ -44,10 +49,10 @@ def fit_blocks(cohort: Cohort, study: Study, blocks: list[Block], choices: list[
         warnings.warn("A block with max_coef takes its best penalty, not the one-standard-error one.", stacklevel=2)
     for position, block in enumerate(blocks):
         fixed, penalised = choices[position] if choices else None, position > 0 or priority.block1_penalization
-        penalised &= not cohort.forced.issuperset(terms[block.name])
+        penalised &= block.codes or not cohort.forced.issuperset(terms[block.name])
         with cohort.engine.scope(), within(f"Block {block.name}: "):
             offset, names = with_offsets(cohort, stages, study)
-            offset = offset.with_terms(terms[block.name])
+            offset = offset.with_terms(terms[block.name], offers_codes=block.codes)
             stage = _fit_block(offset, study, block, penalised, names, fixed.choice.selected if fixed else None)
             parts = priority.cvoffset_folds if priority.cvoffset and block is not blocks[-1] else 0
             for part in range(parts):
@@ -72,7 +77,7 @@ def _fit_block(
     with cohort.engine.scope():
         problem = prepare(cohort, study, cohort.splits(), penalised=method.penalised, offsets=offsets)
         max_coef = block.max_coef if penalised else None
-        stage = cross_validate(problem, method, study.choice.select, max_coef=max_coef, only=only)
+        stage = cross_validate(problem, suited(method, problem), study.choice.select, max_coef=max_coef, only=only)
     return structs.replace(stage, block=block.name)
 
 
@@ -91,7 +96,7 @@ def _penalty_factor(cohort: Cohort, study: Study) -> float:
         with cohort.engine.scope(), within(None):
             problem = prepare(cohort, study, cohort.splits(), penalised=True)
             ridge = _GlmnetPath(net, _loss(cohort, study), least_l1_ratio=0.001)
-            size = np.abs(cross_validate(problem, ridge, "min").coefficients).mean()
+            size = np.abs(cross_validate(problem, suited(ridge, problem), "min").coefficients).mean()
     except FitError:
         return np.inf
     return float(1 / size) if size > 1e-12 else np.inf
@@ -100,10 +105,10 @@ def _penalty_factor(cohort: Cohort, study: Study) -> float:
 class _GlmnetPath(ElasticNet):
     """With glmnet's default grid."""
 
-    def grid(self, problem: Problem) -> np.ndarray:
+    def grid(self, problem: Problem, largest: Largest = largest_penalizer) -> np.ndarray:
         eps = 0.01 if problem.cohort.census().rows < len(problem.candidates) else 1e-4
         self.settings = structs.replace(self.settings, n_penalizers=GRID_LENGTH, eps=eps)
-        return super().grid(problem)
+        return super().grid(problem, largest)
 
 
 def _loss(cohort: Cohort, study: Study) -> Loss:

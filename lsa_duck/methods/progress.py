@@ -26,6 +26,12 @@ def step(message: str) -> None:
         _starts.set((*_starts.get(), (prefix + message, time.perf_counter())))
 
 
+def advance(done: int, total: int, message: str) -> None:
+    """How far the current step has come. The record's `progress` is for a bar."""
+    if _prefix.get() is not None:
+        log.info("%d of %d: %s", done, total, message, extra={"progress": (done, total, message)})
+
+
 def seconds() -> dict[str, float]:
     """How long each step since `start` took."""
     starts = _starts.get()

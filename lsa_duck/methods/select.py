@@ -7,6 +7,7 @@ from pathlib import Path
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.methods.adaptive_lsa import AdaptiveLsa
 from lsa_duck.methods.baseline import packed_baseline, plain_baseline
+from lsa_duck.methods.code_path import suited
 from lsa_duck.methods.compare_exact import compare_exact
 from lsa_duck.methods.coxnet import ElasticNet
 from lsa_duck.methods.cross_validation import PathMethod, cross_validate
@@ -63,7 +64,7 @@ def _priority(cohort: Cohort, study: Study, earlier: Earlier) -> Selection:
 def _one_stage(cohort: Cohort, study: Study, earlier: Earlier, method: PathMethod) -> tuple[Problem, Selection]:
     problem = prepare(cohort, study, cohort.splits(), penalised=method.penalised)
     only = earlier.choices[0].choice.selected if earlier.choices else None
-    stages = [cross_validate(problem, method, study.choice.select, only=only)]
+    stages = [cross_validate(problem, suited(method, problem), study.choice.select, only=only)]
     return problem, Selection(stages, packed_baseline(problem, combined(stages, -1)[1]))
 
 

@@ -29,7 +29,7 @@ def event_informations(table: RiskTable, matrices: list[Matrix], events: int) ->
     return [sums[:-1, :-1] - np.outer(sums[-1, :-1], sums[-1, :-1]) / sums[-1, -1] for sums in products]
 
 
-def _with_ones(matrix: Matrix) -> Matrix:
+def with_ones(matrix: Matrix) -> Matrix:
     """A last column of ones gives the sums to centre by."""
     positions, means = np.append(matrix.positions, matrix.width), np.append(matrix.means, 1.0)
     return replace(matrix, numerics=[*matrix.numerics, ONE], positions=positions, means=means)
@@ -44,21 +44,21 @@ def _events(table: RiskTable, matrix: Matrix) -> Relation:
 
 def _event_products(table: RiskTable, matrix: Matrix, events: int, folds: int) -> np.ndarray:
     """By fold, or for all as one."""
-    engine, with_ones = table.engine, _with_ones(matrix)
+    engine, ones = table.engine, with_ones(matrix)
     with engine.scope():
-        return Products(engine, engine.store(_events(table, with_ones)), events, folds).of_matrix(with_ones)
+        return Products(engine, engine.store(_events(table, ones)), events, folds).of_matrix(ones)
 
 
 def _within_strata(table: RiskTable, matrix: Matrix, sums: np.ndarray) -> np.ndarray:
     """The events' cross-product about their strata's means, scaled up for the event that each mean uses up."""
-    engine, with_ones, events = table.engine, _with_ones(matrix), table.only(matrix.folds).events_by_stratum()
+    engine, ones, events = table.engine, with_ones(matrix), table.only(matrix.folds).events_by_stratum()
     total, strata = np.nansum(events), int(np.count_nonzero(events > 0))
     if total < strata + matrix.width:
         return np.zeros((matrix.width, matrix.width))
     with engine.scope():
-        rows = _events(table.only(matrix.folds), with_ones)
-        pieces = sums_by_key(engine, with_ones, rows, "stratum", strata, weight="u")
-        means = engine.select("risk/stratum_means", pieces=pieces, columns=range(with_ones.width))
-        centred = sums - product_of_means(engine, with_ones, means, strata)
+        rows = _events(table.only(matrix.folds), ones)
+        pieces = sums_by_key(engine, ones, rows, "stratum", strata, weight="u")
+        means = engine.select("risk/stratum_means", pieces=pieces, columns=range(ones.width))
+        centred = sums - product_of_means(engine, ones, means, strata)
     centred[np.diag(centred) < 1e-9 * np.diag(sums)] = 0  # Only rounding is left of a column that no stratum varies.
     return centred[:-1, :-1] * total / (total - strata)

@@ -33,6 +33,7 @@ class CodeColumns(NamedTuple):
 
     places: np.ndarray  # of each, among the codes of the table's entries
     observed: np.ndarray  # its weighted sum over the sample's events
+    typical: np.ndarray  # its weighted square in a patient who has it
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,9 @@ class _Faces:
         inside, changed = self.factored, np.flatnonzero(active != self.factored)
         new = np.array([j for j in changed if j not in self.borders], int)
         edges = np.where(inside[new, None], new[:, None] == np.flatnonzero(inside), self.hessian[new][:, inside])
-        *solved, half = solve_triangular(self.root, np.vstack([edges, linear[inside]]).T, lower=True, check_finite=False).T
+        *solved, half = solve_triangular(
+            self.root, np.vstack([edges, linear[inside]]).T, lower=True, check_finite=False
+        ).T
         self.borders |= zip(new.tolist(), solved)
         borders, joined = np.reshape([self.borders[j] for j in changed], (len(changed), len(half))), active[changed]
         corner = self.hessian[np.ix_(changed, changed)] * np.outer(joined, joined)

@@ -24,7 +24,7 @@ class Point(NamedTuple):
     loglik: float
     score: np.ndarray
     diagonal: np.ndarray  # roughly the information's
-    penalizer: float = np.inf  # that it was last solved for,
+    penalizer: float = 0.0  # that it was last solved for,
     gap: float = np.inf  # and how far it is from that one's conditions
 
 
@@ -63,17 +63,19 @@ class Tracer:
         free = self.penalty.l1 + self.penalty.l2 == 0
         for _ in range(self.max_iter):
             pull = pulls(point.score, self.penalty.groups)
-            largest = np.max(pull[~free] / np.maximum(self.penalty.l1, 1e-300)[~free])
             if np.max(np.abs(point.score / self.units)[free], initial=0.0) <= gap * np.max(pull / self.units):
                 break
             point = yield from self._move(point, self._step(point, np.flatnonzero(free), 0.0), 0.0)
-        return point._replace(penalizer=float(largest))
+        lasso = self.penalty.l1 > 0
+        return point._replace(penalizer=float(np.max(pull[lasso] / self.penalty.l1[lasso], initial=0.0)))
 
     def solve(self, point: Point, penalizer: float, gap: float, tol: float = np.inf) -> Steps:
         """Until the gap is within `gap`, and a step would move no coefficient by `tol` over its column's spread."""
-        while self.penalty.l1.any() and penalizer < LONGEST_STRIDE**2 * point.penalizer < np.inf:
+        while penalizer < LONGEST_STRIDE**2 * point.penalizer:
             point = yield from self.solve(point, LONGEST_STRIDE * point.penalizer, ON_THE_WAY)
         for used in range(self.max_iter + 1):
+            if np.count_nonzero((point.beta != 0) | (self.penalty.l1 == 0)) > self.most:
+                raise TooManyError
             point = point._replace(penalizer=penalizer, gap=self._gap(point, penalizer))
             if point.gap <= gap and tol == np.inf:
                 break
@@ -103,9 +105,7 @@ class Tracer:
         """The columns that are not 0, and those that are near to leaving it: the nearest, if there are too many."""
         groups = self.penalty.groups
         nonzero, l1 = pulls(point.beta, groups) > 0, penalizer * self.penalty.l1
-        nearness = np.where(nonzero | (l1 == 0), np.inf, pulls(point.score, groups) / np.maximum(l1, 1e-300))
-        if np.count_nonzero(nearness == np.inf) > self.most:
-            raise TooManyError
+        nearness = np.where(nonzero | (l1 == 0), np.inf, pulls(point.score, groups) / np.where(l1 > 0, l1, 1))
         room = min(len(l1), 2 * np.count_nonzero(nonzero) + 200, self.most + self.most // 5)
         return np.flatnonzero(nearness >= max(NEAR, np.partition(nearness, -room)[-room]))
 
@@ -150,7 +150,10 @@ class Tracer:
         floor = point.loglik - penalizer * self.penalty.at(point.beta) - 1e-12 * (1 + abs(point.loglik))
         for _ in range(60):
             trial = yield from self._at(point.beta + step)
-            if np.isfinite(trial.score).all() and floor <= trial.loglik - penalizer * self.penalty.at(trial.beta) < np.inf:
+            if (
+                np.isfinite(trial.score).all()
+                and floor <= trial.loglik - penalizer * self.penalty.at(trial.beta) < np.inf
+            ):
                 break
             step = step / 2
         self._secants.append((step, point.score - trial.score))

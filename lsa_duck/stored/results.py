@@ -239,13 +239,32 @@ def _grid_keys(solver: str) -> list[str]:
 
 
 def _with_public_keys(stage: Stage) -> dict[str, Any]:
-    content = storage.to_builtins(stage)
+    """A path over codes is stored sparsely: for each row, the positions and values of what is not 0."""
+    sparse = stage.full.tolerances is not None
+    fits = [structs.replace(fit, path=_sparse(fit.path)) if sparse else fit for fit in stage.fits]
+    content = storage.to_builtins(structs.replace(stage, folds=fits[:-1], full=fits[-1]))
     return dict(zip(_grid_keys(stage.solver), [content.pop("grid"), *content.pop("choice").values()])) | content
 
 
 def _with_one_grid(content: dict[str, Any]) -> dict[str, Any]:
     grid, *choice = (content[key] for key in _grid_keys(content["solver"]))
-    return content | {"grid": grid, "choice": dict(zip(Choice.__struct_fields__, choice))}
+    *folds, full = (_with_dense_path(fit, len(content["candidates"])) for fit in [*content["folds"], content["full"]])
+    return content | {"grid": grid, "choice": dict(zip(Choice.__struct_fields__, choice)), "folds": folds, "full": full}
+
+
+def _sparse(path: np.ndarray) -> Any:
+    return [{"positions": np.flatnonzero(row), "values": row[row != 0]} for row in path]
+
+
+def _with_dense_path(fit: dict[str, Any], width: int) -> dict[str, Any]:
+    if not isinstance(fit["path"][0], dict):
+        return fit
+    path = np.zeros((len(fit["path"]), width))
+    for row, stored in zip(path, fit["path"]):
+        if len(stored["positions"]) != len(stored["values"]) or min(stored["positions"], default=0) < 0:
+            raise ValueError("a path's positions and values do not pair up")
+        row[stored["positions"]] = stored["values"]
+    return fit | {"path": path}
 
 
 def combined(stages: list[Stage], index: int) -> tuple[Recipe, np.ndarray]:
