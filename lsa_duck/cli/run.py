@@ -53,7 +53,7 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
 
 
 def load_charts_meanwhile() -> None:
-    threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
+    threading.Thread(target=lambda: import_module("lsa_duck.report.render").prepare()).start()
 
 
 def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool:

@@ -20,7 +20,7 @@ SAMPLES = {"out_of_fold": "Out of fold", "test": "Hold-out", "external": "New pa
 MOST_ROWS, STRONGEST = 120, 30  # of a model with more terms than the first, so many are shown
 STOPS = {
     "turned": "The path ends where the held-out loss had clearly turned.",
-    "limit": f"The path ends at the limit of {MAX_SELECTED_CODES:,} nonzero coefficients; a smaller penalty might be better.",
+    "limit": f"The path ends at the limit of {MAX_SELECTED_CODES:,} nonzero coefficients; less penalty may be better.",
 }
 
 

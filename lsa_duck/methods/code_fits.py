@@ -109,7 +109,7 @@ class CodeFits:
         return run_together([solver(i) for i in range(len(designs))], evaluate, table.engine.each)
 
     def _point(self, i: int, beta: np.ndarray, sums: ResidualSums) -> Point:
-        """A code's information is about its variance over the events that the model expects, which the pass has summed."""
+        """A code's information is about its variance over the events that the model expects."""
         matrix, entries, events = self.problem.designs[i].matrix, self.problem.table.entries, self._events[i]
         score, diagonal = sums.score(matrix), events * self._curvature.variances(i)
         if entries and (codes := matrix.codes):

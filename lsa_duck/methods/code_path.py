@@ -16,7 +16,8 @@ from lsa_duck.solvers.working_set import Point, TooManyError
 from lsa_duck.stored.counts import Census
 
 LOOSE, CLOSE = 0.1, 0.01  # the gaps along the path, and beside the choice
-# The loss has turned once it has been higher for so many points, and over so long a way. Not before the first have passed.
+# The loss has turned once it has been higher for so many points, and over so long a way.
+# The first part of the grid is always traced.
 PATIENCE, PATIENT_RATIO, FIRST_RATIO = 3, 0.7, 0.25
 
 
@@ -95,7 +96,7 @@ class CodePath(PathMethod):
         progress.advance(position + 1, len(grid), f"{np.count_nonzero(self.points[-1][-1].beta):,} nonzero")
 
     def _polish(self, grid: np.ndarray, judge: Judge) -> bool:
-        """One more step towards a choice that is tight, among neighbours that are close. False if it is that already."""
+        """A step towards a tight choice among close neighbours. False if it is that already."""
         choice, chosen = judge.choose(self._all_losses(), np.array([points[-1].beta for points in self.points]))
         near = {position + shift for position in (choice.best, chosen) for shift in (-1, 0, 1)}
         rough = [position for position, gap in enumerate(self.gaps) if position in near and gap > CLOSE]

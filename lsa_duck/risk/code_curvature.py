@@ -138,7 +138,7 @@ def _ordinary_sums(drawn: RiskTable, entries: Relation, matrix: Matrix) -> tuple
             "codes/beside", entries=entries, drawn=own, carried=blocks, numerics=numerics, valued=valued
         )
         positions = np.concatenate([*(block.positions for block in matrix.blocks), matrix.positions])
-        for piece in sums_by_key(engine, matrix, rows, "code", len(beside), weight="u") if matrix.width else []:
+        for piece in sums_by_key(engine, matrix, rows, "place", len(beside), weight="u") if matrix.width else []:
             by_code = engine.fetch(piece)
             codes = by_code.pop("time_key").astype(int)
             for name, column in by_code.items():
