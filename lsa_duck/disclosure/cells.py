@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.disclosure.codes import Carriers
 
 ONES, ZEROS = "= 1", "= 0"
 
@@ -34,12 +35,15 @@ class Tally:
     contributors: dict[str, float]  # by column: in effect, how many patients make up its variance
 
 
-def count_cells(cohort: Cohort, cells: list[Cell], numbers: list[Number]) -> Tally:
+def count_cells(cohort: Cohort, cells: list[Cell], numbers: list[Number], carriers: dict[str, Carriers]) -> Tally:
+    """`carriers` has the counts of a long table's codes, which need not be taken again."""
     engine, by_patient = cohort.engine, {"entry", "patient"} <= cohort.roles.keys()
     # Where a patient has one row and a flag is never missing, its zeros need no counting.
     complete = {v.column for v in cohort.variables.values() if v.kind == "flag" and not v.has_missing}
     implied = {Cell(column, ZEROS) for column in complete if not by_patient}
-    asked = [cell for cell in dict.fromkeys(cells) if cell not in implied]
+    flags = (v for v in cohort.variables.values() if v.column in complete and v.name in carriers)
+    known = {Cell(v.column, ONES): carriers[v.name] for v in flags}
+    asked = [cell for cell in dict.fromkeys(cells) if cell not in implied and cell not in known]
     marked = engine.select("disclosure/marked", rows=cohort.rows, cells=asked, numbers=numbers, by_patient=by_patient)
     sizes = {"cells": len(asked), "numbers": len(numbers)}
     of_rows = of_patients = engine.fetch("disclosure/cells", marked=marked, **sizes)
@@ -49,6 +53,8 @@ def count_cells(cohort: Cohort, cells: list[Cell], numbers: list[Number]) -> Tal
         of_patients = engine.fetch("disclosure/cells", marked=marked, **sizes)
     patients = {cell: int(of_patients[f"in_{j}"].sum()) for j, cell in enumerate(asked)}
     events = {cell: int(of_rows[f"in_{j}"] @ of_rows["has_event"]) for j, cell in enumerate(asked)}
+    for cell, counted in known.items():
+        patients[cell], events[cell] = counted.patients, counted.events
     whole = cohort.census()
     for cell in implied:
         ones = Cell(cell.column, ONES)

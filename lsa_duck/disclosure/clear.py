@@ -11,15 +11,16 @@ from msgspec import structs
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.competing import of_competing
 from lsa_duck.disclosure.assessment import assessment_view
+from lsa_duck.disclosure.codes import by_effect, code_flow
 from lsa_duck.disclosure.condition import public_condition
 from lsa_duck.disclosure.counts import cleared_check, disclose_counts
 from lsa_duck.disclosure.data import QUERY, AuditData, Cause, Counts, ReportData
 from lsa_duck.disclosure.drift import drift_view
 from lsa_duck.disclosure.equation import equation_of
 from lsa_duck.disclosure.exposure import Exposure, find_exposure
-from lsa_duck.disclosure.labels import Labels
+from lsa_duck.disclosure.labels import Labels, rare_last
 from lsa_duck.disclosure.measures import summarise
-from lsa_duck.disclosure.preprocessing import learned_values, moment_rows, rule_rows, unseen_rows
+from lsa_duck.disclosure.preprocessing import learned_values, moment_rows, moments_of, rule_rows, unseen_rows
 from lsa_duck.disclosure.samples import FollowUp, Samples, described, samples_view
 from lsa_duck.disclosure.stages import exact_fit, stage_view
 from lsa_duck.disclosure.terms import ranked_terms
@@ -34,6 +35,7 @@ from lsa_duck.stored.performance import Assessment, Performance
 from lsa_duck.stored.results import Provenance, Results, combined
 from lsa_duck.stored.stamp import Stamp
 
+CODES = "(codes)"
 TITLES = ("The event", "Competing events")
 
 
@@ -61,13 +63,16 @@ def clear(found: Findings) -> ReportData:
     exposure = replace(
         first, statistics=first.statistics | last.statistics, sparse_parts=first.sparse_parts | last.sparse_parts
     )
-    label = Labels(list(dict.fromkeys(first.rare_levels + last.rare_levels)), exposure.rare_codes)
+    label = Labels(list(dict.fromkeys(first.rare_levels + last.rare_levels)), by_effect(exposure.rare_codes, results))
     counts = disclose_counts(cohorts, study.folds, threshold, exposure, label)
     patients = counts.total.patients
     causes = [
         _cause(title if results.competing else None, cohort, of_cause, moved, its, counts, threshold, label)
         for title, of_cause, moved, its in zip(
-            TITLES, (results, results.competing), (drift, drift and drift.competing), exposures
+            TITLES,
+            (results, results.competing),
+            (drift, drift and drift.competing),
+            [replace(its, statistics=exposure.statistics) for its in exposures],
         )
         if of_cause
     ]
@@ -78,6 +83,8 @@ def clear(found: Findings) -> ReportData:
     horizons = list({*performance.horizons, *(test[1].horizons if test else [])})
     return ReportData(
         method=results.title,
+        method_reason=results.method_reason,
+        labels=label.of_codes(results.labels),
         study=public_study(study, _columns(cohort, "patient", "cluster")),
         threshold=threshold,
         counts=counts,
@@ -126,17 +133,27 @@ def _cause(
     threshold: Threshold,
     label: Labels,
 ) -> Cause:
-    recipe = combined(results.stages, -1)[0]
+    recipe, beta = combined(results.stages, -1)
+    patients = counts.total.patients
     sparse = {name for stage in results.stages for name in exposure.sparse_terms(stage, threshold)}
     hide_floor = any(group.patients is None for group in counts.training.values())
     learned = {
-        name: learned_values(cohort.variables[name], recipe, counts.total.patients, exposure, threshold)
+        name: learned_values(cohort.variables[name], recipe, patients, exposure, threshold)
         for name, rule in recipe.rules.items()
         if rule.knots
     }
     knots = {
         name: [value for key, value in values.items() if key.startswith("knot")] for name, values in learned.items()
     }
+    set_aside = {label(name): label(recipe.reasons.get(name, "")) for name in recipe.set_aside}
+    # The codes' part of the linear predictor is held to the rules for the code that moves it most.
+    steps = {
+        column.name: abs(b) * (column.sd if column.name in exposure.numbers else 1)
+        for column, b in zip(recipe.columns, beta.tolist())
+        if b and column.is_code
+    }
+    gaps = exposure.gaps | {CODES: max(steps.values(), default=0)}
+    still = sparse | {CODES} if steps.keys() <= sparse else sparse
     return Cause(
         title=title,
         stages=[stage_view(stage, sparse, label, hide_floor=hide_floor) for stage in results.stages],
@@ -144,9 +161,11 @@ def _cause(
         block_penalty_factors=results.block_penalty_factors,
         comparison=exact_fit(results, sparse, label),
         supplied=results.stages[0].full.supplied,
-        set_aside={label(name): label(recipe.reasons.get(name, "")) for name in recipe.set_aside},
+        set_aside={name: set_aside[name] for name in rare_last(set_aside, str)},
         robust=any(stage.full.robust_V is not None for stage in results.stages),
-        drift=drift_view(drift, threshold, sparse, label, exposure.gaps) if drift else None,
+        drift=drift_view(drift, threshold, still, label, gaps) if drift else None,
+        moments={label(column.name): moments_of(column, patients, exposure, threshold) for column in recipe.columns},
+        codes=code_flow(cohort.codes.names, results) if cohort.codes else None,
     )
 
 

@@ -6,7 +6,7 @@ from msgspec import structs
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.disclosure.data import Counts, Group
 from lsa_duck.disclosure.exposure import Exposure
-from lsa_duck.disclosure.labels import Labels
+from lsa_duck.disclosure.labels import Labels, rare_last
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.settings.concerns import FoldSettings
 from lsa_duck.stored.checks import Check
@@ -37,6 +37,7 @@ def disclose_counts(
     def by_fold(counts: np.ndarray) -> dict[int, Group]:
         return {k: group(row, hide_sizes, hide_outcomes) for k, row in zip(cohort.folds, counts)}
 
+    missing = {label(name): rows for name, rows in _missing(cohort, threshold, exposure).items()}
     hide_rows = hide_size or threshold.small(whole.rows - whole.patients)
     return Counts(
         total=group(total, hide_size, hide_outcome),
@@ -47,7 +48,7 @@ def disclose_counts(
         rows=None if hide_rows else whole.rows,
         unmatched_rows=threshold.mask(flow.unmatched_rows),
         at_time_zero=None if threshold.small(flow.at_time_zero, whole.rows - flow.at_time_zero) else flow.at_time_zero,
-        missing={label(name): rows for name, rows in _missing(cohort, threshold, exposure).items()},
+        missing={name: missing[name] for name in rare_last(missing, str)},
         treatments={
             label(name): variable.kind if variable.kind in ("factor", "encoded") else str(variable.settings.missing)
             for name, variable in cohort.variables.items()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lsa_duck.disclosure.assessment import AssessmentView
+from lsa_duck.disclosure.codes import CodeFlow
 from lsa_duck.disclosure.drift import DriftView
 from lsa_duck.disclosure.measures import Measures
 from lsa_duck.disclosure.rounding import Moments
@@ -100,11 +101,15 @@ class Cause:
     set_aside: dict[str, str]  # by the fit to all patients, with the reason
     robust: bool  # whether its intervals are
     drift: DriftView | None
+    moments: dict[str, Moments | None]  # of each column of the fit to all patients
+    codes: CodeFlow | None
 
 
 @dataclass(frozen=True)
 class ReportData:
     method: str
+    method_reason: str | None
+    labels: dict[str, str]  # of the codes that may be named
     study: Study
     threshold: Threshold
     counts: Counts
@@ -139,6 +144,9 @@ class ValidationData:
     threshold: Threshold
     roles: set[str]
     strata: int  # of the model
+    labels: dict[str, str]  # of the codes that may be named
+    codes: int  # with a coefficient
+    absent_codes: int  # of those, how many none of the new patients has
     assessments: list[AssessmentView]
     samples: Samples
     model_digest: str  # the SHA-256 of model.json

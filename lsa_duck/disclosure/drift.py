@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lsa_duck.disclosure.labels import rare_last
 from lsa_duck.disclosure.rounding import rounded_quantile
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.drift import Drift, Effect, TermDrift
@@ -64,7 +65,7 @@ def drift_view(
     rows = [row(term, any(name in sparse for name in term.columns)) for term in drift.terms]
     return DriftView(
         cuts=[rounded_quantile(period.end) for period in drift.periods[:-1]],
-        rows=sorted(rows, key=lambda row: -max(map(_size, row.effects), default=-1)),
+        rows=sorted(rare_last(rows, lambda row: row.name), key=lambda row: -max(map(_size, row.effects), default=-1)),
         overall=row(drift.overall, sum(row.test is None for row in rows) == 1) if drift.overall else None,
         robust=drift.robust,
         reason=drift.reason,

@@ -1,7 +1,7 @@
 """The whole model as a reader needs it to compute a risk by hand.
 
-Each column is centred on its mean as that is printed, or on 0 if it is hidden, and the baseline is moved to match. So
-rounding or hiding a mean costs the risk nothing.
+Each column is centred on its mean as that is printed, or on 0 if it is hidden or is a code that stays rows, and the
+baseline is moved to match. So rounding or hiding a mean costs the risk nothing.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.disclosure.data import BaselineRow, Equation, Learned, Predictor, Summand
 from lsa_duck.disclosure.exposure import Exposure
-from lsa_duck.disclosure.labels import Labels
+from lsa_duck.disclosure.labels import Labels, rare_last
 from lsa_duck.disclosure.preprocessing import learned_values, moments_of
 from lsa_duck.disclosure.rounding import rounded_quantile
 from lsa_duck.disclosure.threshold import Threshold
@@ -34,15 +34,17 @@ def equation_of(
     for cause in model.causes:
         recipe = cause.preprocessing
         chosen = [(column, beta) for column, beta in zip(recipe.columns, cause.beta.tolist()) if beta]
-        moments = {column.name: moments_of(column, patients, exposure, threshold) for column, _ in chosen}
-        centres = {name: shown.mean if shown else 0.0 for name, shown in moments.items()}
-        used = [cohort.variables[name] for name in dict.fromkeys(n for column, _ in chosen for n in column.term)]
+        ordinary = [column for column, _ in chosen if not column.is_code]
+        moments = {column.name: moments_of(column, patients, exposure, threshold) for column in ordinary}
+        centres = {column.name: shown.mean if (shown := moments.get(column.name)) else 0.0 for column, _ in chosen}
+        used = [cohort.variables[name] for name in dict.fromkeys(n for column in ordinary for n in column.term)]
         learned = [
             Learned(label(variable.name), statistic, value)
             for variable in used
             for statistic, value in learned_values(variable, recipe, patients, exposure, threshold).items()
         ]
         summands = [Summand(label(column.name), beta, centres[column.name]) for column, beta in chosen]
+        summands, learned = rare_last(summands, lambda row: row.name), rare_last(learned, lambda row: row.variable)
         predictors.append(Predictor(summands, learned, [v.name for v in used if v.kind == "encoded"]))
         shifts.append(sum(beta * (centres[column.name] - column.mean) for column, beta in chosen) - recipe.offset_mean)
     rows = list(_baselines(cohort, model, sorted(horizons), np.exp(shifts), threshold)) if horizons else []

@@ -6,10 +6,12 @@ values, and so is a quantile with few patients beyond it.
 """
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.disclosure.cells import ONES, ZEROS, Cell, Number, count_cells
+from lsa_duck.disclosure.codes import Carriers, count_carriers
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.recipe import MISSING_LEVEL, Component, Recipe, Rule
 from lsa_duck.stored.results import Stage
@@ -38,7 +40,7 @@ class Exposure:
     def sparse_terms(self, stage: Stage, threshold: Threshold) -> set[str]:
         """The terms whose standard error would count few events, or give a few patients' values."""
         fit, sparse = stage.full, set()
-        for column, j in zip(fit.preprocessing.columns, fit.positions(stage.candidates)):
+        for column, j in zip(fit.preprocessing.columns, fit.positions(stage.candidates).tolist()):
             values = [part.variable for part in column.parts if part.variable in self.numbers and part.kind in NUMERIC]
             gap = math.prod(self.gaps.get(name, 0.0) for name in values)
             # This also finds a small cell of a cross table, and the few patients in whom two flags differ.
@@ -53,6 +55,7 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Expos
     variables = list(cohort.variables.values())
     exposure = Exposure({v.name: 0 for v in variables if v.has_missing})
     exposure.numbers = {v.name for v in variables if v.kind == "number"}
+    exposure.numbers |= cohort.codes.measured - cohort.variables.keys() if cohort.codes else set()
     if not threshold.active:
         return exposure
     columns, weighted = [v.column for v in variables if v.kind == "number"], "weight" in cohort.roles
@@ -64,13 +67,16 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Expos
     codes = {v.name: _present(v) for v in variables if v.name in cohort.long_columns and v.kind in ("flag", "number")}
     cells = [cell for v in variables for cell in (*sides[v.name], *_missing(v))] + list(codes.values())
     cells += [cell for pairs in tails.values() for _, *pair in pairs for cell in pair]
-    tally = count_cells(cohort, cells, _numbers(cohort, recipe, ranges))
+    carriers = count_carriers(cohort, recipe)
+    tally = count_cells(cohort, cells, _numbers(cohort, recipe, ranges), carriers)
 
     def few(cells: list[Cell]) -> bool:
         return threshold.small([counts[cell] for cell in cells for counts in (tally.patients, tally.events)])
 
     patients = cohort.census().patients
-    parts = {part for column in recipe.columns for part in column.parts}
+    parts = defaultdict(set)
+    for part in (part for column in recipe.columns if not column.is_code for part in column.parts):
+        parts[part.variable].add(part)
     for variable in variables:
         name, split, missing = variable.name, sides[variable.name], _missing(variable)
         dominated = tally.contributors.get(variable.column, math.inf) < threshold.below
@@ -85,7 +91,7 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Expos
         # With few known values, the mean is nearly the imputed one.
         if few(split + missing) or dominated or (name, "fill") in exposure.statistics:
             exposure.statistics.add((name, "moments"))
-        for part in (part for part in parts if part.variable == name):
+        for part in parts[name]:
             if few(_contrast(part, split, missing)) or ((dominated or thin) and part.kind in NUMERIC):
                 exposure.sparse_parts.add(part)
                 # A hazard ratio times a share of the patients is about a share of the events.
@@ -98,9 +104,26 @@ def find_exposure(cohort: Cohort, recipe: Recipe, threshold: Threshold) -> Expos
         # Those above the least value and those below the greatest are everyone just once if there are only two.
         if variable.kind == "number" and sum(tally.patients[cell] for cell in split + missing[:1]) == patients:
             exposure.gaps[name] = ranges[f"{variable.column}_high"] - ranges[f"{variable.column}_low"]
-    exposure.rare_codes = [name for name, cell in codes.items() if threshold.small(tally.patients[cell])]
+    for name in _sparse_codes(cohort, carriers, threshold):
+        exposure.sparse_parts.add(Component(name, "code"))
+        exposure.statistics.add((name, "moments"))
+    # A code that no analysed patient has may be one excluded or held-out patient's.
+    having = {name: its.patients for name, its in carriers.items()}
+    having |= {name: tally.patients[cell] for name, cell in codes.items()}
+    exposure.rare_codes = [name for name, count in having.items() if count < threshold.below]
     exposure.mean_weight = ranges["mean_weight"]
     return exposure
+
+
+def _sparse_codes(cohort: Cohort, carriers: dict[str, Carriers], threshold: Threshold) -> list[str]:
+    """Of those that stay rows, by the rules for a flag and for a number's variance."""
+    whole = cohort.census()
+    return [
+        name
+        for name, (patients, events, contributors) in carriers.items()
+        for counts in [(patients, whole.patients - patients, events, whole.events - events, contributors)]
+        if name not in cohort.variables and any(0 < count < threshold.below for count in counts)
+    ]
 
 
 def _sides(variable: Variable, rule: Rule, ranges: Ranges) -> list[Cell]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.disclosure.data import Row, learned_name
 from lsa_duck.disclosure.exposure import Exposure
-from lsa_duck.disclosure.labels import Labels
+from lsa_duck.disclosure.labels import Labels, rare_last
 from lsa_duck.disclosure.rounding import ABSENT, Moments, rounded_moments, rounded_quantile
 from lsa_duck.disclosure.threshold import Threshold
 from lsa_duck.stored.recipe import Column, Recipe, Rule
@@ -37,7 +37,7 @@ def rule_rows(
         rows += _factor_rules(name, rules, label) if variable.kind == "factor" else _encoder_rules(name, rules)
         cells = [*[ABSENT] * (len(rules) - 1), threshold.mask(unseen.get(name, 0))]
         rows.append(Row(name, "held-out rows at an unseen level", cells))
-    return rows
+    return rare_last(rows, lambda row: row.name)
 
 
 def unseen_rows(stages: list[Stage]) -> dict[str, int]:
@@ -52,14 +52,18 @@ def unseen_rows(stages: list[Stage]) -> dict[str, int]:
 def moment_rows(
     recipes: list[Recipe], patients: int | None, exposure: Exposure, threshold: Threshold, label: Labels
 ) -> list[Row]:
-    """Each model column's mean and SD. `patients` is None if it is hidden: a mean's digits would give it away."""
+    """The mean and SD of each column but the codes that stay rows.
+
+    `patients` is None if it is hidden: a mean's digits would give it away.
+    """
 
     def cell(column: Column | None) -> str | Moments | None:
         return moments_of(column, patients, exposure, threshold) if column else ABSENT
 
-    by_name = [{column.name: column for column in recipe.columns} for recipe in recipes]
+    by_name = [{column.name: column for column in recipe.columns if not column.is_code} for recipe in recipes]
     names = dict.fromkeys(name for columns in by_name[::-1] for name in columns)
-    return [Row(label(name), "", [cell(columns.get(name)) for columns in by_name]) for name in names]
+    rows = [Row(label(name), "", [cell(columns.get(name)) for columns in by_name]) for name in names]
+    return rare_last(rows, lambda row: row.name)
 
 
 def moments_of(column: Column, patients: int | None, exposure: Exposure, threshold: Threshold) -> Moments | None:
@@ -69,7 +73,7 @@ def moments_of(column: Column, patients: int | None, exposure: Exposure, thresho
     # An interaction's mean, less its margins', counts the cells of a cross table. A bend's is that of a tail.
     if others or part.kind == "spline" or patients is None or (part.variable, "moments") in exposure.statistics:
         return None
-    is_share = part.kind != "encoding" and not (part.kind == "value" and part.variable in exposure.numbers)
+    is_share = part.kind != "encoding" and not (part.kind in ("value", "code") and part.variable in exposure.numbers)
     return rounded_moments(column.mean, None if is_share else column.sd, patients, threshold)
 
 
@@ -78,9 +82,9 @@ def learned_values(
 ) -> dict[str, float | None]:
     """A number's fill, low, high, knot 0, knot 1, ..., as far as it has them, and as they may be shown."""
     name, rule = variable.name, recipe.rule(variable.name)
-    column = next((column for column in recipe.columns if column.name == name), None)
 
     def shown(statistic: str, value: float) -> float | None:
+        column = next((column for column in recipe.columns if column.name == name), None)
         given = statistic.startswith("knot") and not isinstance(variable.knots, int)
         if given or not threshold.active or (name, statistic) in exposure.shared:
             return float(value)

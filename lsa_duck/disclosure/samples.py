@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lsa_duck.disclosure.labels import Labels
+from lsa_duck.disclosure.labels import Labels, rare_last
 from lsa_duck.disclosure.rounding import ABSENT, Moments, rounded_moments, rounded_quantile
 from lsa_duck.disclosure.splines import number_of
 from lsa_duck.disclosure.threshold import Threshold
@@ -93,6 +93,7 @@ def samples_view(
         )
         for name, level, kind in keys
     ]
+    traits = rare_last(traits, lambda trait: trait.variable)
     return Samples({name: _follow_up(sample, threshold) for name, sample in samples.items()}, traits)
 
 

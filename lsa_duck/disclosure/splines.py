@@ -72,7 +72,7 @@ def splines_of(recipe: Recipe, names: list[str]) -> list[Spline]:
     """`names` are those of the coefficients."""
     position = {name: j for j, name in enumerate(names)}
     splines: dict[str, Spline] = {}
-    for column in recipe.columns:
+    for column in (column for column in recipe.columns if not column.is_code):
         numbers = (part.variable for part in column.parts if part.kind in ("value", "spline"))
         if knots := {name: its for name in numbers if (its := recipe.rule(name).knots)}:
             name = Column.of(*(structs.replace(part, basis=0) for part in column.parts)).name

@@ -6,9 +6,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from lsa_duck.disclosure.labels import rare_last
 from lsa_duck.disclosure.splines import splines_of
 from lsa_duck.disclosure.terms import steps_of
 from lsa_duck.stored.results import Results, Stage
+
+MOST_PATHS = 100  # more lines than these would be a blot
 
 
 class FitRow(NamedTuple):
@@ -43,16 +46,19 @@ class StageView:
     loss_se: np.ndarray
     sizes: np.ndarray  # the terms that the fit to all patients keeps, along the grid
     candidates: int
-    paths: list[Path]
+    paths: list[Path]  # the largest, of those that ever leave 0
     hidden_paths: int
+    more_paths: int
+    stopped: str | None  # as in `Stage`
+    tolerances: np.ndarray | None  # along the grid: the loosest of the folds', and that of the fit to all patients
     fits: list[FitRow]
 
     @property
-    def at_end(self) -> Literal["weaker", "unpenalised", "stronger", "empty"] | None:
+    def at_end(self) -> Literal["weaker", "limit", "unpenalised", "stronger", "empty"] | None:
         """If the best value ends the grid: which penalty is untried, or that there is nothing beyond it."""
         best, last = self.marks[1], len(self.grid) - 1
         if last and best == last:
-            return "weaker" if self.grid[last] else "unpenalised"
+            return "limit" if self.stopped == "limit" else "weaker" if self.grid[last] else "unpenalised"
         if last and best == 0:
             return "stronger" if self.sizes[0] else "empty"
         return None
@@ -73,6 +79,8 @@ def stage_view(
     """A `sparse` term has no path, whose slope would give its standard error. So could the penalty that lets it in."""
     chosen, hide_largest = stage.chosen, any(name in sparse for name in stage.candidates)
     paths, wholes = _paths(stage, sparse, label), _terms_of_columns(stage)
+    shown = sorted(filter(None, paths), key=lambda path: (-abs(path.effects[chosen]), -abs(path.effects[-1])))
+    bounds = np.array([fit.tolerances for fit in stage.fits if fit.tolerances is not None])
 
     def size(coefficients: np.ndarray) -> int:
         return len(set(wholes[coefficients != 0]))
@@ -87,7 +95,7 @@ def stage_view(
             statistic=fit.statistic,
             lambda_max=None if hide_largest else fit.lambda_max,
             floor=None if hide_floor else fit.floor,
-            floored=list(map(label, fit.floored or [])),
+            floored=rare_last(map(label, fit.floored or []), str),
         )
         for fit in stage.fits
     ]
@@ -104,22 +112,26 @@ def stage_view(
         loss_se=stage.loss_se,
         sizes=np.array(list(map(size, stage.full.path))),
         candidates=len(set(wholes)),
-        paths=[path for path in paths if path],
-        hidden_paths=paths.count(None),
+        paths=shown[:MOST_PATHS],
+        hidden_paths=len(paths) - len(shown),
+        more_paths=len(shown[MOST_PATHS:]),
+        stopped=stage.stopped,
+        tolerances=np.array([bounds[:-1].max(axis=0), bounds[-1]]) if len(bounds) > 1 else None,
         fits=fits,
     )
 
 
 def _paths(stage: Stage, sparse: Collection[str], label: Callable[[str], str]) -> list[Path | None]:
-    effects = (stage.full.path * steps_of(stage, sparse)).T
+    path, steps = stage.full.path, steps_of(stage, sparse)
     paths = {
-        name: None if name in sparse else Path(label(name), selected, its)
-        for name, selected, its in zip(stage.candidates, stage.coefficients != 0, effects)
+        name: None if name in sparse else Path(label(name), bool(stage.coefficients[j]), path[:, j] * steps[j])
+        for j in np.flatnonzero(path.any(axis=0)).tolist()
+        for name in [stage.candidates[j]]
     }
     for spline in splines_of(stage.full.preprocessing, stage.candidates):
-        own = [paths.pop(column.name) for column in spline.columns]
-        whole = Path(label(spline.name), bool(spline.size(stage.coefficients)), spline.size(stage.full.path))
-        paths[spline.name] = whole if all(own) else None
+        if [paths.pop(column.name) for column in spline.columns if column.name in paths]:
+            whole = Path(label(spline.name), bool(spline.size(stage.coefficients)), spline.size(path))
+            paths[spline.name] = None if any(column.name in sparse for column in spline.columns) else whole
     return list(paths.values())
 
 
@@ -140,8 +152,8 @@ def exact_fit(results: Results, sparse: Collection[str], label: Callable[[str], 
     return ExactFit(
         converged=exact.converged,
         largest_difference=exact.largest_difference,
-        only_lsa=list(map(label, exact.only_lsa)),
-        only_exact=list(map(label, exact.only_exact)),
+        only_lsa=rare_last(map(label, exact.only_lsa), str),
+        only_exact=rare_last(map(label, exact.only_exact), str),
         coefficients={label(n): b for n, b in zip(stage.candidates, exact.coefficients.tolist()) if n not in sparse},
         losses=dict(zip(names, np.vstack([losses, losses.mean(axis=0)]).tolist())),
     )

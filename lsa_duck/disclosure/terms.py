@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lsa_duck.disclosure.labels import rare_last
 from lsa_duck.disclosure.splines import Curve, Knots, splines_of
 from lsa_duck.stored.outputs import coefficient_table
 from lsa_duck.stored.recipe import Column, Recipe
@@ -42,7 +43,8 @@ def ranked_terms(
     """The selected terms, largest effect first, and then the others by how often a fold selected them."""
     rows, terms = iter(coefficient_table(results)), []
     for stage in results.stages:
-        full = stage.full
+        full, kept = stage.full, set(stage.full.preprocessing.names)
+        forced = set(full.preprocessing.forced)
         columns = [
             Term(
                 name=name,
@@ -52,9 +54,9 @@ def ranked_terms(
                 folds_selected=row["folds_selected"],
                 unpenalised=None if name in sparse else row.get("unpenalised_coefficient"),
                 se=None if name in sparse else row.get("unpenalised_se"),
-                set_aside=name in full.preprocessing.set_aside,
+                set_aside=name not in kept,
                 sparse=name in sparse,
-                forced=name in full.preprocessing.forced,
+                forced=name in forced,
             )
             for name, step, row in zip(stage.candidates, steps_of(stage, sparse).tolist(), rows)
         ]
@@ -85,7 +87,10 @@ def _joined(
 ) -> list[Term]:
     """Each spline's columns as one term, the others with the whole term that they are in, and all labelled."""
     wholes = {name: label(term.name) for term in recipe.whole_terms for name in term.columns}
-    terms = {term.name: replace(term, name=label(term.name), whole=wholes.get(term.name)) for term in columns}
+    terms = {term.name: term for term in columns}
+    for term in columns:
+        if (name := label(term.name)) != term.name or term.name in wholes:
+            terms[term.name] = replace(term, name=name, whole=wholes.get(term.name))
     coefficients = np.array([term.coefficient for term in columns])
     for spline in splines_of(recipe, list(terms)):
         own, name = [terms.pop(column.name) for column in spline.columns], label(spline.name)
@@ -107,6 +112,7 @@ def _joined(
 def _ranked(terms: list[Term]) -> list[Term]:
     """The columns of a whole term stay together, in their own order, at the rank of the first among them."""
     ranks: dict[str, int] = {}
+    terms = rare_last(terms, lambda term: term.name)
     for term in sorted(
         terms, key=lambda t: (-abs(t.coefficient * t.step), -t.folds_selected, -abs((t.unpenalised or 0) * t.step))
     ):

@@ -6,6 +6,7 @@ import math
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.disclosure.assessment import assessment_view
 from lsa_duck.disclosure.clear import public_study
+from lsa_duck.disclosure.codes import count_carriers
 from lsa_duck.disclosure.data import ValidationData
 from lsa_duck.disclosure.labels import Labels
 from lsa_duck.disclosure.rounding import ABSENT
@@ -31,14 +32,15 @@ def clear_validation(
     if training := model.characteristics or _from_recipe(model, new):
         samples = {"training": training} | samples
 
+    by_name = [{variable.name: variable for variable in sample.variables} for sample in samples.values()]
+
     def rare(name: str, level: str) -> bool:
         """In both samples. Those who make up a number's variance stand for those in whom it is not 0."""
         return threshold.active and all(
             (its.levels.get(level, 0) if its.levels is not None else its.contributors or 0) * s.patients / s.rows
             < threshold.below
-            for s in samples.values()
-            for its in s.variables
-            if its.name == name
+            for s, variables in zip(samples.values(), by_name)
+            if (its := variables.get(name))
         )
 
     label = Labels(
@@ -48,12 +50,18 @@ def clear_validation(
     view = samples_view(samples, levels, set(), threshold, label)
     if training and not model.characteristics:
         view.follow_up["training"] = view.follow_up["training"]._replace(competing=ABSENT)
+    columns = (pair for cause in model.causes for pair in zip(cause.preprocessing.columns, cause.beta))
+    codes = {column.name for column, beta in columns if beta and column.is_code}
+    carriers = count_carriers(cohort, model.preprocessing) if codes else {}
     return ValidationData(
         method=METHODS[model.method].title if model.method in METHODS else "an unpenalised Cox fit",
         study=public_study(study),
         threshold=threshold,
         roles=set(cohort.roles),
         strata=len(model.strata.labels) if model.strata else 0,
+        labels=label.of_codes({name: model.labels[name] for name in levels if name in model.labels}),
+        codes=len(codes),
+        absent_codes=len(codes - {name for name, its in carriers.items() if its.patients}),
         assessments=[assessment_view(assessment, threshold, cohort.flow.dropped_rows)],
         samples=view,
         model_digest=hashlib.sha256(storage.to_json(model)).hexdigest(),

@@ -1,5 +1,7 @@
 """The charts, for the report and for notebooks. Shape, weight or a label repeats whatever colour says."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from lsa_duck.disclosure.stages import StageView
 from lsa_duck.disclosure.terms import Term
 from lsa_duck.report.axes import extent, hazard_ticks, legend, value_axis
 from lsa_duck.report.canvas import AMBER, BAND, BLUE, FAINT, INK, MUTED, Canvas, inches, label, length, panel, short
-from lsa_duck.report.formats import number, per
+from lsa_duck.report.formats import number, per, titled
 
 CURVE_HEIGHT, PATHS_HEIGHT = 3.3, 3.7  # inches
 LINE_HEIGHT = 0.2
@@ -57,10 +59,11 @@ def _loss_panel(canvas: Canvas, stage: StageView, folds: np.ndarray, mean: np.nd
     return axes
 
 
-def draw_paths(canvas: Canvas, stage: StageView) -> None:
+def draw_paths(canvas: Canvas, stage: StageView, labels: Mapping[str, str]) -> None:
     """The coefficients of the fit to all patients along the grid, with the largest named."""
-    x, paths = _positions(stage.grid), np.array([path.effects for path in stage.paths])
-    selected = np.array([path.selected for path in stage.paths])
+    x = _positions(stage.grid)
+    paths = np.array([path.effects for path in stage.paths]).reshape(-1, len(x))
+    selected = np.array([path.selected for path in stage.paths], dtype=bool)
     axes = panel(canvas, 0.75, 0.55, 1.55, 0.55)
     for which, look in ((~selected, {"colors": FAINT, "linestyles": [(0, (3, 2))]}), (selected, {"colors": BLUE})):
         lines = [np.column_stack([x, path]) for path in paths[which]]
@@ -75,11 +78,19 @@ def draw_paths(canvas: Canvas, stage: StageView) -> None:
     axes.add_collection(LineCollection(leaders, colors=FAINT, lw=0.5, clip_on=False), autolim=False)
     for j, y in zip(named, heights):
         axes.text(
-            right + 0.06 * span, y, short(stage.paths[j].name, 1.4), va="center", color=INK if selected[j] else MUTED
+            right + 0.06 * span,
+            y,
+            short(titled(stage.paths[j].name, labels), 1.4),
+            va="center",
+            color=INK if selected[j] else MUTED,
         )
     label(axes, _grid_name(stage), "Log hazard ratio")
     keys = {"selected term": Line2D([], [], color=BLUE), "left out": Line2D([], [], color=FAINT, ls=(0, (3, 2)))}
     legend(canvas, keys | _mark_keys(stage), 2)
+
+
+def with_labels(terms: list[Term], labels: Mapping[str, str]) -> list[Term]:
+    return [replace(term, name=titled(term.name, labels)) for term in terms]
 
 
 def lines_per_term(among: list[Term]) -> int:

@@ -16,7 +16,7 @@ from lsa_duck.report import charts, performance_charts, term_charts
 from lsa_duck.report.canvas import WIDTH, inline_svg
 
 SUMMARY_TERMS = 11
-CHARTED_TERMS = 150  # The table lists every term.
+CHARTED_TERMS = 60
 CHARTED_SPLINES = 24
 CHARTED_DRIFTS = 3
 LINES_PER_CHART = 38
@@ -25,15 +25,16 @@ LINES_PER_CHART = 38
 class Figures:
     """Draws the charts of one page, as its templates ask for them. Use it within `chart_style`."""
 
-    def __init__(self, unit: str | None) -> None:
-        self._unit, self._salts = unit, itertools.count()
+    def __init__(self, unit: str | None, labels: dict[str, str]) -> None:
+        self._unit, self._labels, self._salts = unit, labels, itertools.count()
 
     def top(self, terms: list[Term]) -> list[Term]:
         """The terms of the first screen."""
-        return terms[: math.ceil(SUMMARY_TERMS / charts.lines_per_term(terms[:SUMMARY_TERMS]))]
+        lines = charts.lines_per_term(charts.with_labels(terms[:SUMMARY_TERMS], self._labels))
+        return terms[: math.ceil(SUMMARY_TERMS / lines)]
 
     def forests(self, terms: list[Term], folds: int) -> list[Markup]:
-        charted = terms[:CHARTED_TERMS]
+        charted = charts.with_labels(terms[:CHARTED_TERMS], self._labels)
         lines = len(charted) * charts.lines_per_term(charted)
         # In pairs, which stand side by side in a wide window.
         count = 2 * math.ceil(lines / (2 * LINES_PER_CHART)) if len(charted) > SUMMARY_TERMS else 1
@@ -50,7 +51,8 @@ class Figures:
     def paths(self, stage: StageView) -> Markup | None:
         if len(stage.grid) < 2 or not stage.paths:
             return None
-        return self._svg("Coefficients along the penalty grid", (WIDTH, charts.PATHS_HEIGHT), charts.draw_paths, stage)
+        about, size = "Coefficients along the penalty grid", (WIDTH, charts.PATHS_HEIGHT)
+        return self._svg(about, size, charts.draw_paths, stage, self._labels)
 
     def splines(self, terms: list[Term]) -> list[Markup]:
         return [

@@ -1,12 +1,15 @@
 """Numbers as the report prints them."""
 
 import math
+from collections.abc import Mapping
 
 from markupsafe import Markup
 
 from lsa_duck.disclosure.rounding import Moments
 
 HIDDEN = Markup('<span class="hidden">hidden</span>')
+MOST_ROWS = 200  # of a table that a file has whole
+LONGEST_LABEL = 160  # characters; terms.csv has each label whole
 CALENDAR_UNITS = ("hours", "days", "weeks", "months", "years")
 
 
@@ -77,6 +80,17 @@ def periods(cuts: list[float]) -> list[str]:
 
 def per(step: float) -> str:
     return "" if step == 1 else f" (per {number(step)})"
+
+
+def label(text: str) -> str:
+    return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL // 2]}…{text[-LONGEST_LABEL // 2 :]}"
+
+
+def titled(name: str, labels: Mapping[str, str]) -> str:
+    """A code with its label, for a chart. OHDSI's labels open with their analysis, which no chart has room for."""
+    if not (text := labels.get(name)):
+        return name
+    return f"{name} {label(text.split(': ', 1)[-1] if len(text) > 50 else text)}"
 
 
 def plural(amount: int, noun: str) -> str:

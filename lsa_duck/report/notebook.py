@@ -11,7 +11,7 @@ import numpy as np
 from lsa_duck.disclosure.drift import drift_view
 from lsa_duck.disclosure.stages import stage_view
 from lsa_duck.disclosure.terms import fitted_terms, ranked_terms
-from lsa_duck.report.formats import number
+from lsa_duck.report.formats import MOST_ROWS, number
 from lsa_duck.stored.drift import Drift
 from lsa_duck.stored.recipe import Recipe
 from lsa_duck.stored.results import Results
@@ -25,6 +25,9 @@ ACROSS = 3  # small charts in a row
 
 
 def table_html(rows: list[dict[str, Any]], caption: str) -> str:
+    if len(rows) > MOST_ROWS and "coefficient" in rows[0]:
+        caption += f" These are the {MOST_ROWS} largest of {len(rows):,} coefficients; to_frame() has all."
+        rows = sorted(rows, key=lambda row: -abs(row["coefficient"] or 0))[:MOST_ROWS]
     names = list({name: None for row in rows for name in row})
     head = "".join(f"<th>{escape(str(name))}</th>" for name in names)
     body = "".join("<tr>" + "".join(f"<td>{_cell(row.get(name))}</td>" for name in names) + "</tr>" for row in rows)
@@ -42,7 +45,7 @@ def plot(results: Results) -> "Figure":
     from lsa_duck.report import charts
     from lsa_duck.report.canvas import WIDTH, chart_style, short
 
-    terms = ranked_terms(results)[:PLOTTED_TERMS]
+    terms = charts.with_labels(ranked_terms(results)[:PLOTTED_TERMS], results.labels)
     stages = [stage_view(stage) for stage in results.stages if len(stage.grid) > 1]
     heights = [charts.PATHS_HEIGHT] * len(stages) + [charts.forest_height(len(terms), terms)]
     with chart_style():
@@ -51,7 +54,7 @@ def plot(results: Results) -> "Figure":
         for stage, row in zip(stages, rows):
             curve, paths = row.subfigures(1, 2, wspace=0)
             charts.draw_curve(curve, stage)
-            charts.draw_paths(paths, stage)
+            charts.draw_paths(paths, stage, results.labels)
             if stage.block:
                 paths.text(0.99, 0.98, short(stage.block, 1.0), ha="right", va="top", weight="bold")
         charts.draw_forest(last, terms, terms, len(results.stages[0].folds))

@@ -54,7 +54,7 @@ def render_validation(data: ValidationData) -> str:
 
 def _context(data: ReportData | ValidationData) -> dict[str, Any]:
     unit = data.study.outcome.unit
-    return vars(data) | {"unit": unit, "figures": Figures(unit), "competing": "competing" in data.roles}
+    return vars(data) | {"unit": unit, "figures": Figures(unit, data.labels), "competing": "competing" in data.roles}
 
 
 def _render(template: str, context: dict[str, Any]) -> str:
@@ -73,7 +73,7 @@ def _environment() -> Environment:
     env.filters.update(tally=formats.count, number=formats.number, fixed=formats.fixed, plural=formats.plural)
     env.filters.update(cell=formats.cell, coefficient=formats.coefficient, time=formats.time, per=formats.per)
     env.filters.update(ratio=hazard_ratio, count_terms=count_terms, periods=formats.periods, percent=formats.percent)
-    env.filters.update(trait=formats.trait, learned=learned_name, p_value=formats.p_value)
+    env.filters.update(trait=formats.trait, learned=learned_name, p_value=formats.p_value, label=formats.label)
     env.globals.update(HIDDEN=formats.HIDDEN, WITHHELD=WITHHELD, MASK=MASK, zip=zip)
-    env.globals.update(CHARTED_TERMS=CHARTED_TERMS, CHARTED_SPLINES=CHARTED_SPLINES)
+    env.globals.update(CHARTED_TERMS=CHARTED_TERMS, CHARTED_SPLINES=CHARTED_SPLINES, MOST_ROWS=formats.MOST_ROWS)
     return env

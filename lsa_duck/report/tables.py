@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lsa_duck.disclosure.data import Equation, ReportData, ValidationData
+from lsa_duck.disclosure.data import Cause, Equation, ReportData, ValidationData
 from lsa_duck.disclosure.rounding import ABSENT, Moments
 from lsa_duck.disclosure.samples import Trait
-from lsa_duck.stored.outputs import to_csv
+from lsa_duck.stored.outputs import hazard_ratio, to_csv
 from lsa_duck.stored.performance import COLUMNS
+from lsa_duck.stored.recipe import UNCOMMON
 
 HEADERS = {
     "performance.csv": COLUMNS,
     "characteristics.csv": ("sample", "variable", "level", "statistic", "value"),
     "follow_up.csv": ("sample", "group", "patients", "events", "competing", "person_time", "median_follow_up"),
     "equation.csv": ("model", "part", "name", "time", "value", "centre"),
+    "terms.csv": (
+        *("model", "block", "term", "label", "coefficient", "step", "hazard_ratio", "folds_selected"),
+        *("unpenalised_coefficient", "unpenalised_se", "mean", "sd", "set_aside"),
+    ),
 }
 CAUSES = ("event", "competing")
 
@@ -29,6 +34,9 @@ def table_files(data: ReportData | ValidationData) -> dict[str, bytes]:
     }
     if isinstance(data, ReportData):
         tables["equation.csv"] = list(_equation_rows(data.equation, offset="shift" in data.roles))
+        tables["terms.csv"] = [
+            (model, *row) for model, cause in zip(CAUSES, data.causes) for row in _term_rows(cause, data.labels)
+        ]
     return {
         name: to_csv([dict(zip(HEADERS[name], row)) for row in rows])
         if rows
@@ -56,6 +64,23 @@ def _follow_up_rows(data: ReportData | ValidationData) -> Iterator[Row]:
     for assessment in data.assessments:
         sample = "training" if assessment.sample == "out_of_fold" else assessment.sample
         yield from ((sample, g.name, _cell(g.patients), _cell(g.events), "", "", "") for g in assessment.groups[1:])
+
+
+def _term_rows(cause: Cause, labels: dict[str, str]) -> Iterator[Row]:
+    """The candidates by rank, and then the columns that no fit could take. A spline's numbers are in equation.csv."""
+    unpenalised = {stage.block for stage in cause.stages if stage.solver != "exact"}
+    for term in cause.terms:
+        name, moments = term.name, cause.moments.get(term.name, ABSENT)
+        effect = (term.coefficient, term.step, hazard_ratio(term.coefficient * term.step))
+        second = ("hidden",) * 2 if term.sparse and term.block in unpenalised else (term.unpenalised, term.se)
+        spread = moments[:2] if isinstance(moments, Moments) else (_cell(moments),) * 2
+        figures = (*(("",) * 3 if term.spline else effect), term.folds_selected, *second, *spread)
+        reason = cause.set_aside.get(name, UNCOMMON) or "constant or too rare" if term.set_aside else ""
+        yield term.block, name, labels.get(name), *figures, reason
+    listed = {term.name for term in cause.terms}
+    for name, reason in cause.set_aside.items():
+        if name not in listed:
+            yield None, name, labels.get(name), *[None] * 8, reason or "constant or too rare"
 
 
 def _equation_rows(equation: Equation, *, offset: bool) -> Iterator[Row]:

@@ -27,11 +27,12 @@ _MARKS = {
     "characteristics.csv": rb"\Asample,variable,level,statistic,value",
     "follow_up.csv": rb"\Asample,group,patients,events",
     "equation.csv": rb"\Amodel,part,name,",
+    "terms.csv": rb"\Amodel,block,term,label,",
     "validation.html": rb"lsa_duck validation</title>",
     "repeat_in_r.R": rb"# Repeats an lsa_duck run",
 }
 MODEL_FILES = tuple(_MARKS)[:4]
-REPORT_FILES = tuple(_MARKS)[4:11]
+REPORT_FILES = tuple(_MARKS)[4:12]
 VALIDATION_FILES = ("validation.html", "performance.csv", "characteristics.csv", "follow_up.csv")
 
 

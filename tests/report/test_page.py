@@ -127,7 +127,7 @@ def test_one_candidate_and_a_model_without_terms(report):
 def test_a_thousand_terms_chart_only_the_first(parse):
     terms = [Term(f"{'long name ' * 9}{j}", None, 1.0, 1 / (j + 1), j % 6, 1 / (j + 1), 50.0) for j in range(1000)]
     with chart_style():
-        charts = Figures(None).forests(terms, 5)
+        charts = Figures(None, {}).forests(terms, 5)
     names = [label for chart in charts for label in parse(chart).labels if label.startswith("long")]
     assert len(set(names)) == CHARTED_TERMS and max(map(length, names)) < WIDTH
 
