@@ -72,7 +72,8 @@ def _term_rows(cause: Cause, labels: dict[str, str]) -> Iterator[Row]:
     for term in cause.terms:
         name, moments = term.name, cause.moments.get(term.name, ABSENT)
         effect = (term.coefficient, term.step, hazard_ratio(term.coefficient * term.step))
-        second = ("hidden",) * 2 if term.sparse and term.block in unpenalised else (term.unpenalised, term.se)
+        rounded = [value and float(f"{value:.4g}") for value in (term.unpenalised, term.se)]  # as on the page
+        second = ["hidden"] * 2 if term.sparse and term.block in unpenalised else rounded
         spread = moments[:2] if isinstance(moments, Moments) else (_cell(moments),) * 2
         figures = (*(("",) * 3 if term.spline else effect), term.folds_selected, *second, *spread)
         reason = cause.set_aside.get(name, UNCOMMON) or "constant or too rare" if term.set_aside else ""

@@ -43,7 +43,8 @@ def write_report(source: Source, run: Run, folder: Path) -> Reported:
             draft = Draft(Findings(cohort, results, performance, stamped, model, test, drift))
             return model, stamped, draft, auditor.standalone()
 
-        audit, (model, stamped, draft, audit_sql) = engine.both(lambda: auditor.audit(cohort.checksum, refit), drawn)
+        audit, meanwhile = engine.both(lambda: auditor.audit(cohort.checksum, refit), drawn)
+        model, stamped, draft, audit_sql = meanwhile
         provenance = structs.replace(results.provenance, seconds=results.provenance.seconds | progress.seconds())
         results = structs.replace(results, provenance=provenance)
         files = model_files(results, model) | {"audit.sql": audit_sql.encode()}
