@@ -15,6 +15,7 @@ from lsa_duck.report import formats, provenance
 from lsa_duck.report.canvas import chart_style
 from lsa_duck.report.figures import CHARTED_SPLINES, CHARTED_TERMS, Figures
 from lsa_duck.stored import assets
+from lsa_duck.stored.compiled import Compiled
 from lsa_duck.stored.outputs import hazard_ratio
 
 # The sections that say nothing of the audit. "overview" is the first screen below the verdict.
@@ -69,6 +70,7 @@ def _environment() -> Environment:
         autoescape=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=Compiled("page"),
     )
     env.filters.update(tally=formats.count, number=formats.number, fixed=formats.fixed, plural=formats.plural)
     env.filters.update(cell=formats.cell, coefficient=formats.coefficient, time=formats.time, per=formats.per)
