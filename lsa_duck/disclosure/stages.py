@@ -11,7 +11,7 @@ from lsa_duck.disclosure.splines import splines_of
 from lsa_duck.disclosure.terms import steps_of
 from lsa_duck.stored.results import Results, Stage
 
-MOST_PATHS = 100  # more lines than these would be a blot
+MOST_PATHS = 60  # more lines than these would be a blot
 
 
 class FitRow(NamedTuple):

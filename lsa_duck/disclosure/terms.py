@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsa_duck.disclosure.labels import rare_last
+from lsa_duck.disclosure.labels import RARE_CODE
 from lsa_duck.disclosure.splines import Curve, Knots, splines_of
 from lsa_duck.stored.outputs import coefficient_table
 from lsa_duck.stored.recipe import Column, Recipe
@@ -29,6 +29,11 @@ class Term:
     whole: str | None = None  # the term with whose other columns it enters or leaves
     spline: bool = False  # if so, it stands for all the spline's columns, and its coefficient is `Spline.size`
     curve: Curve | None = None
+
+    @property
+    def rare(self) -> bool:
+        """Whether its name has a stand-in for a code."""
+        return RARE_CODE in self.name
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -112,12 +117,15 @@ def _joined(
 def _ranked(terms: list[Term]) -> list[Term]:
     """The columns of a whole term stay together, in their own order, at the rank of the first among them."""
     ranks: dict[str, int] = {}
-    terms = rare_last(terms, lambda term: term.name)
-    for term in sorted(
-        terms, key=lambda t: (-abs(t.coefficient * t.step), -t.folds_selected, -abs((t.unpenalised or 0) * t.step))
-    ):
+    for term in sorted(terms, key=_rank):
         ranks.setdefault(term.whole or term.name, len(ranks))
     return sorted(terms, key=lambda term: ranks[term.whole or term.name])
+
+
+def _rank(term: Term) -> tuple[bool, bool, float, int, float, str]:
+    """Rare codes follow the others, selected or not: they have the wildest estimates, and no name to read."""
+    effect, unpenalised = abs(term.coefficient * term.step), abs((term.unpenalised or 0) * term.step)
+    return not effect, term.rare, -effect, -term.folds_selected, -unpenalised, term.name if term.rare else ""
 
 
 def steps_of(stage: Stage, sparse: Collection[str]) -> np.ndarray:

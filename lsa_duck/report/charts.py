@@ -59,7 +59,7 @@ def _loss_panel(canvas: Canvas, stage: StageView, folds: np.ndarray, mean: np.nd
     return axes
 
 
-def draw_paths(canvas: Canvas, stage: StageView, labels: Mapping[str, str]) -> None:
+def draw_paths(canvas: Canvas, stage: StageView) -> None:
     """The coefficients of the fit to all patients along the grid, with the largest named."""
     x = _positions(stage.grid)
     paths = np.array([path.effects for path in stage.paths]).reshape(-1, len(x))
@@ -80,7 +80,7 @@ def draw_paths(canvas: Canvas, stage: StageView, labels: Mapping[str, str]) -> N
         axes.text(
             right + 0.06 * span,
             y,
-            short(titled(stage.paths[j].name, labels), 1.4),
+            short(stage.paths[j].name, 1.4),
             va="center",
             color=INK if selected[j] else MUTED,
         )

@@ -51,8 +51,7 @@ class Figures:
     def paths(self, stage: StageView) -> Markup | None:
         if len(stage.grid) < 2 or not stage.paths:
             return None
-        about, size = "Coefficients along the penalty grid", (WIDTH, charts.PATHS_HEIGHT)
-        return self._svg(about, size, charts.draw_paths, stage, self._labels)
+        return self._svg("Coefficients along the penalty grid", (WIDTH, charts.PATHS_HEIGHT), charts.draw_paths, stage)
 
     def splines(self, terms: list[Term]) -> list[Markup]:
         return [

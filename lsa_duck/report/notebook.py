@@ -54,7 +54,7 @@ def plot(results: Results) -> "Figure":
         for stage, row in zip(stages, rows):
             curve, paths = row.subfigures(1, 2, wspace=0)
             charts.draw_curve(curve, stage)
-            charts.draw_paths(paths, stage, results.labels)
+            charts.draw_paths(paths, stage)
             if stage.block:
                 paths.text(0.99, 0.98, short(stage.block, 1.0), ha="right", va="top", weight="bold")
         charts.draw_forest(last, terms, terms, len(results.stages[0].folds))
