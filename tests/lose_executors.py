@@ -1,4 +1,4 @@
-"""For interface/test_spark.py: fit on a cluster of two executors, directly and over Spark Connect, and kill one in each fit.
+"""For test_spark.py: fit on two executors, directly and over Spark Connect, and kill one of them in each fit.
 
 python lose_executors.py COHORT.parquet FREE_PORT
 """

@@ -28,6 +28,11 @@ class Spark(Engine):
         self._earlier: dict[str, str] = {}  # the session's own settings
         self.configure(TUNING)
 
+    @property
+    def is_local(self) -> bool:
+        """Whether the executors are sure to run on this machine. A Spark Connect server may be anywhere."""
+        return "_jsc" in vars(self.session) and self.session.sparkContext.master.startswith("local")
+
     def configure(self, settings: dict[str, str]) -> None:
         """Change the session's settings until the engine closes."""
         for key, value in settings.items():

@@ -29,8 +29,6 @@ _A_DAY = 86_400 * 10**9  # in nanoseconds
 
 
 def open_on_spark(spark: Any, data: Any, settings: SourceSettings, wanted: Wanted) -> Extract:
-    if settings.long_table:
-        raise OptionError("A long table cannot be joined to a source on Spark. Pivot it there, in a view.")
     if settings.query:
         raise OptionError("--query is for a DuckDB file. On Spark, make a view of it and name that with --table.")
     with plain_errors("read the source"):
@@ -59,7 +57,29 @@ def handed_over(spark: Any, extract: Extract) -> Extract:
             column = column.cast(pa.timestamp(field.type.unit)).cast(pa.date32())
         table = table.set_column(place, field.name, column)
     with plain_errors("take the rows"):
-        return replace(extract, engine=spark, rows=_view(spark, spark.session.createDataFrame(table)), separator=None)
+        rows = _view(spark, spark.session.createDataFrame(table))
+    if codes := extract.codes:
+        people, entries = (_copied(spark, extract.engine, stored) for stored in (codes.people, codes.entries))
+        codes = replace(codes, people=people, entries=entries)
+    return replace(extract, engine=spark, rows=rows, separator=None, codes=codes)
+
+
+def _copied(spark: Any, local: Any, stored: Relation) -> Relation:
+    """A table of DuckDB's, as a Parquet file if the executors are on this machine. Others are sent its rows."""
+    name = spark.name("copied")
+    with plain_errors("take the rows"):
+        if spark.is_local:
+            local.write(stored, path := spark.scratch / f"{name}.parquet", local.connection.table(stored.name).columns)
+            spark.views.add(name, spark.session.read.parquet("file:///" + _escaped(path).lstrip("/")))
+            return spark.drop_with_scope(name)
+        spark.views.add(name, spark.session.createDataFrame(local.arrow(stored)))
+    # Or each query would send them again.
+    return spark.store("engine/copy", rows=spark.drop_with_scope(name))
+
+
+def _escaped(path: Path) -> str:
+    """So that Spark does not take it for a pattern."""
+    return re.sub(r"[][{}*?\\]", r"\\\g<0>", path.absolute().as_posix())
 
 
 def _open_parquet(spark: Any, data: str | Path, ordered: bool) -> Extract:
@@ -70,7 +90,7 @@ def _open_parquet(spark: Any, data: str | Path, ordered: bool) -> Extract:
     if not is_url(data):
         root, files = find_files(data)
         reader = reader.option("basePath", str(root.absolute()))
-        paths = [re.sub(r"[][{}*?\\]", r"\\\g<0>", file.absolute().as_posix()) for file in files]  # not patterns
+        paths = [_escaped(file) for file in files]
         # Spark reads nanoseconds only as plain integers, so the footer must say which columns they are.
         stored = pq.read_metadata(files[0]).schema
         in_nanoseconds = [c.path for c in stored if re.match("Timestamp.*nanoseconds", str(c.logical_type))]

@@ -1,0 +1,2 @@
+-- The same rows, to be stored.
+select * from {{ rows }}
