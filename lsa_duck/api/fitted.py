@@ -152,13 +152,23 @@ class FittedModel:
 
         return validate_with(self.stored_model, data, outcome, out, as_names(bands), settings)
 
-    def export_sql(self, dialect: str = "duckdb", table: str = "cohort", horizons: Sequence[float] = ()) -> str:
+    def export_sql(
+        self,
+        dialect: str = "duckdb",
+        table: str = "cohort",
+        horizons: Sequence[float] = (),
+        *,
+        long_table: str | None = None,
+        long_columns: Sequence[str] | None = None,
+    ) -> str:
         """One stand-alone query that scores a table, preprocessing included.
 
         Args:
             dialect: "duckdb", "spark", "postgres", "snowflake" or "bigquery".
             table: The table's name, perhaps after its schema and catalog.
             horizons: The times at which to give survival and incidence.
+            long_table: The name of a table of codes to join. Without it, each code is a column of `table`.
+            long_columns: Its person, code and any value; by default, as the training data named them.
 
         Returns:
             The text of the query.
@@ -169,7 +179,7 @@ class FittedModel:
         """
         from lsa_duck.predict.export import export_sql
 
-        return export_sql(self.stored_model, dialect, table, list(horizons))
+        return export_sql(self.stored_model, dialect, table, list(horizons), long_table, long_columns)
 
     def save(self, folder: str | Path) -> None:
         """Write model.json. An earlier run's files move to a dated subfolder.

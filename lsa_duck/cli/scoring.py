@@ -32,10 +32,18 @@ def predict_file(
     print(f"Wrote {'curves' if curves else 'scores'} for {rows:,} rows to {out}.")
 
 
-def export_query(model: Path, dialect: str, table: str, horizons: list[str], out: Path | None) -> None:
+def export_query(
+    model: Path,
+    dialect: str,
+    table: str,
+    horizons: list[str],
+    out: Path | None,
+    long_table: str | None = None,
+    long_columns: list[str] | None = None,
+) -> None:
     from lsa_duck.predict.export import export_sql
 
-    query = export_sql(Model.load(model), dialect, table, horizons)
+    query = export_sql(Model.load(model), dialect, table, horizons, long_table, long_columns)
     if out is None:
         if sys.stdout.isatty() and printable(query) != query:
             raise OptionError("A name or a level holds a control character, which a terminal would obey. Use --out.")

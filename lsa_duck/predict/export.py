@@ -14,12 +14,13 @@ from lsa_duck.engine.base import Columns, Relation
 from lsa_duck.engine.duckdb import DuckDB
 from lsa_duck.engine.templates import double
 from lsa_duck.errors import OptionError, did_you_mean, quoted
-from lsa_duck.extract.codes import respelling
 from lsa_duck.extract.fields import Field, Request
+from lsa_duck.predict.codes import selected_codes, with_codes_as_columns, with_codes_summed
 from lsa_duck.predict.files import QUERY_MARK
-from lsa_duck.predict.inputs import OFFSET, Needed, levels_by_column, needed_variables, pivoted, variable_rows
+from lsa_duck.predict.inputs import needed_variables, needs_values, pivoted, variable_rows
 from lsa_duck.predict.queries import linear_predictors, score_columns, scores, timeless, with_id
-from lsa_duck.settings.concerns import EngineSettings
+from lsa_duck.predict.warehouse import join_codes, read_fields
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS, EngineSettings
 from lsa_duck.stored.model import Model
 
 DIALECTS = ("duckdb", "spark", "postgres", "snowflake", "bigquery")
@@ -60,8 +61,18 @@ def _room_to_recurse() -> Iterator[None]:
 
 
 @_room_to_recurse()
-def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float | str]) -> str:
-    """A query of `table` that yields the id, lp, risk and the scores by horizon. Dots separate the table's parts."""
+def export_sql(
+    model: Model,
+    dialect: str,
+    table: str,
+    horizons: Sequence[float | str],
+    long_table: str | None = None,
+    long_columns: Sequence[str] | None = None,
+) -> str:
+    """A query of `table` that yields the id, lp, risk and the scores by horizon. Dots separate a table's parts.
+
+    Without a `long_table`, the model's codes are columns of `table`.
+    """
     if dialect not in DIALECTS:
         raise OptionError(
             f"{dialect!r} is not a dialect. Choose from {', '.join(DIALECTS)}.{did_you_mean(dialect, DIALECTS)}"
@@ -69,21 +80,35 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
     scored, times = score_columns(model, horizons)
     names = [name.replace(".", "_") if dialect == "bigquery" else name for name in scored]
     model = model if times else timeless(model)
+    coded = _from_long_table(model)
+    if long_table and not model.long_columns:
+        raise OptionError("The model records no long table. Leave out --long-table, and give each variable a column.")
+    if not long_table and len(coded) > MAX_COEFFICIENTS:
+        raise OptionError(f"The model needs {len(coded):,} codes. Name the table that has them with --long-table.")
+    joined, trained = set(coded if long_table else ()), model
+    sums = [f"\0codes {m}" for m in range(len(model.causes)) if joined]  # No column has such a name.
+    model = with_codes_summed(model, sums) if joined else with_codes_as_columns(model, selected_codes(model))
     needed, carried = needed_variables(model), ["patient"] if model.id else []
     columns = {request: f"c{i}" for i, request in enumerate(dict.fromkeys(r for v in needed for r in v.requests))}
     fields = {r: Field(f"{c}_field", "text" if r.reading == "code" else "double") for r, c in columns.items()}
-    sources = {column: request.name for request, column in columns.items()} | (
-        {"patient": model.id} if model.id else {}
-    )
+    sources = {column: r.name for r, column in columns.items() if r.name not in joined and r.name not in sums}
+    sources |= {"patient": model.id} if model.id else {}
     parts = _table_parts(table)
-    if unsafe := [name for name in [*sources.values(), *parts] if re.search(_UNQUOTABLE.get(dialect, r"\x00"), name)]:
+    long_parts, header = (_table_parts(str(long_table)), _long_header(trained, long_columns)) if joined else ([], {})
+    written = [*sources.values(), *parts, *header.values(), *long_parts]
+    if unsafe := [name for name in written if re.search(_UNQUOTABLE.get(dialect, r"\x00"), name)]:
         raise OptionError(f"{quoted(unsafe)} cannot be written as a name in {dialect}. Rename it and fit again.")
 
     with closing(_Script()) as engine:
-        source = Relation("lsa_duck_source")
-        rows = _fields(engine, source, needed, columns, carried, dialect)
+        rows = source = Relation("lsa_duck_source")
+        long = Relation("lsa_duck_long_table")
+        if joined:
+            as_columns = {column: request.name for request, column in columns.items() if request.name in joined}
+            summed = [columns[Request(name, "number")] for name in sums]
+            rows = join_codes(engine, trained, source, long, as_columns, summed, dialect)
+        rows = read_fields(engine, rows, needed, columns, carried, dialect)
         variables = variable_rows(engine, rows, needed, fields, "patient" if model.id else None, numbered=False)
-        unfilled = [variable.column for variable in pivoted(model, needed)]
+        unfilled = {variable.column for variable in pivoted(model, needed, joined)}
         linear = linear_predictors(engine, model, variables, carried or ["row_id"], unfilled)
         computed = [*carried, *scored.values()]
         # Each tier of total hazard makes the query quicker, and its tables longer.
@@ -91,14 +116,10 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
         query = sqlglot.parse_one(engine.statement(rows), read="duckdb")
     assert isinstance(query, exp.Select)
 
-    # Users' names enter the syntax tree, never the text.
-    taken = [exp.column(_quoted(name)).as_(alias) for alias, name in sources.items()] or [exp.convert(1).as_("one")]
-    read = exp.select(*taken).from_(exp.Table(**dict(zip(("this", "db", "catalog"), map(_quoted, parts[::-1])))))
+    reads = [_reading(source, parts, sources, [] if sources else ["one"])]
+    reads += [_reading(long, long_parts, header, ["amount"] * (len(header) == 2))] if joined else []
     steps = query.args["with_"]
-    steps.set(
-        "expressions",
-        [exp.CTE(this=read, alias=exp.TableAlias(this=exp.to_identifier(source.name))), *steps.expressions],
-    )
+    steps.set("expressions", [*reads, *steps.expressions])
     shown = with_id(model.id, names) if model.id else names
     query.set("expressions", [exp.column(column).as_(_quoted(name)) for column, name in zip(computed, shown)])
     for step in steps.expressions:
@@ -113,32 +134,29 @@ def export_sql(model: Model, dialect: str, table: str, horizons: Sequence[float 
     return f"{HEADER}{text}\n"
 
 
-def _fields(
-    engine: DuckDB, rows: Relation, needed: list[Needed], columns: dict[Request, str], carried: list[str], dialect: str
-) -> Relation:
-    """See sql/predict/warehouse_fields.sql."""
-    levels = levels_by_column(needed)
-    plain = {v.requests[0] for v in needed if v.source.kind == "number" and v.expression[0] == "column"}
-    plain -= {Request(name, "number") for v in needed if v.column == OFFSET for name, _ in v.requests}
-    codes, zeros = {}, {}
-    for request, column in columns.items():
-        if request.reading == "code":
-            known = levels.get(request.name, [])
-            as_number = respelling(known, "decimal")
-            # The codes are text if they are only compared with text, or if the model tells 250.1 from 250.10.
-            is_text = not known or len(as_number.by_plain) < len(as_number.exact)
-            codes[column] = respelling(known, "text") if is_text else as_number
-            zeros[column] = "[.]0$" if is_text else "[.]?0+$"
-    rows = engine.select("predict/warehouse_texts", rows=rows, columns=columns.values())
-    return engine.select(
-        "predict/warehouse_fields",
-        rows=engine.select("predict/warehouse_plain", rows=rows, codes=zeros, target=dialect),
-        carried=carried,
-        numbers=[column for request, column in columns.items() if request in plain],
-        operands=[column for request, column in columns.items() if request not in plain and column not in codes],
-        codes=codes,
-        target=dialect,
-    )
+def _from_long_table(model: Model) -> list[str]:
+    """The codes that the model needs, whether as rows or as columns."""
+    read = [request.name for variable in needed_variables(model) for request in variable.requests]
+    return [name for name in dict.fromkeys([*read, *selected_codes(model)]) if name in (model.long_columns or {})]
+
+
+def _long_header(model: Model, given: Sequence[str] | None) -> dict[str, str]:
+    """The long table's columns, by their names in sql/predict/warehouse_entries.sql."""
+    header = given or (model.long_table and model.long_table.header) or model.reading.long_columns
+    if not header or len(header) not in (2, 3):
+        raise OptionError("Name the long table's person, covariate and any value with --long-columns.")
+    if len(header) == 2 and (valued := needs_values(model)):
+        raise OptionError(f"The model needs the values of {quoted(valued)}. Name their column too in --long-columns.")
+    return dict(zip(("person", "code", "amount"), header))
+
+
+def _reading(alias: Relation, parts: list[str], columns: dict[str, str], ones: Sequence[str]) -> exp.CTE:
+    """Users' names enter the syntax tree, never the text. `ones` are columns of 1."""
+    taken = [exp.column(_quoted(name)).as_(own) for own, name in columns.items()] + [
+        exp.convert(1).as_(o) for o in ones
+    ]
+    read = exp.select(*taken).from_(exp.Table(**dict(zip(("this", "db", "catalog"), map(_quoted, parts[::-1])))))
+    return exp.CTE(this=read, alias=exp.TableAlias(this=exp.to_identifier(alias.name)))
 
 
 def _literals(values: np.ndarray, text: Callable[[str], str] = str) -> list[str]:

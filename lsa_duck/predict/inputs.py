@@ -11,6 +11,7 @@ from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.extract.expressions import requests, to_field
 from lsa_duck.extract.fields import Field, Reading, Request
 from lsa_duck.extract.strata import stratum_levels
+from lsa_duck.predict.codes import measured_codes, selected_codes
 from lsa_duck.stored.model import Expression, Input, Model
 from lsa_duck.stored.recipe import MISSING_LEVEL, Rule
 
@@ -49,9 +50,13 @@ class Needed:
         return "unscored" if self.source.missing == "drop" else "refused"
 
     @property
+    def is_column(self) -> bool:
+        """Whether it is a column as it stands, and not a comparison or a function of columns."""
+        return self.expression[0] == "column"
+
+    @property
     def is_plain_flag(self) -> bool:
-        """Whether it is a column of 0 and 1, and not a comparison or a function of columns."""
-        return self.source.kind == "flag" and self.expression[0] == "column"
+        return self.source.kind == "flag" and self.is_column
 
 
 def needed_variables(model: Model) -> list[Needed]:
@@ -84,6 +89,15 @@ def pivoted(model: Model, needed: list[Needed], joined: Iterable[str] = ()) -> l
     zeros -= {name.casefold() for name in joined}
     needed = [variable for variable in needed if variable.column != STRATUM]
     return [v for v in needed if v.requests and all(request.name.casefold() in zeros for request in v.requests)]
+
+
+def needs_values(model: Model) -> list[str]:
+    """Those of the selected codes, whether rows or columns, for which it is not enough to know who has them."""
+    numbers = [v.expression[1] for v in needed_variables(model) if v.source.kind == "number" and v.is_column]
+    measured = measured_codes(model)
+    return [name for name in numbers if name in (model.long_columns or {})] + [
+        name for name in selected_codes(model) if name in measured
+    ]
 
 
 def levels_by_column(needed: list[Needed]) -> dict[str, list[str]]:

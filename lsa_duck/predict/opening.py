@@ -11,7 +11,9 @@ from lsa_duck.errors import CohortError, OptionError, did_you_mean, quoted
 from lsa_duck.extract.long_table import absent_problems, absent_value
 from lsa_duck.extract.opening import open_extract
 from lsa_duck.extract.table import ColumnType, Extract, Wanted
-from lsa_duck.predict.inputs import Needed
+from lsa_duck.predict.codes import measured_codes, selected_codes, with_codes_as_columns
+from lsa_duck.predict.inputs import needed_variables, needs_values
+from lsa_duck.predict.look_alikes import misspelt
 from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.stored.model import Model
 
@@ -25,16 +27,16 @@ _UNRECORDED = (
 
 
 class Opened(NamedTuple):
+    model: Model  # reading as columns those of its codes that the cohort table has
     extract: Extract
     problems: list[str]
     notices: list[str]
 
 
-def open_for(
-    engine: Engine, model: Model, needed: list[Needed], data: Any, settings: SourceSettings, beside: Sequence[str] = ()
-) -> Opened:
-    """A long table gives the `needed` variables' columns, and those `beside` them."""
+def open_for(engine: Engine, model: Model, data: Any, settings: SourceSettings, beside: Sequence[str] = ()) -> Opened:
+    """A long table gives the model's codes, the columns of the variables that it needs, and those `beside` them."""
     trained, recorded = model.reading, model.long_columns or {}
+    needed, codes = needed_variables(model), list(selected_codes(model))
     if recorded and settings.absent and trained.absent and settings.absent != trained.absent:
         raise OptionError(f"The model was fitted with --absent {trained.absent}, and follows that. Leave --absent out.")
     names = list(dict.fromkeys(request.name for variable in needed for request in variable.requests))
@@ -44,17 +46,17 @@ def open_for(
         settings, id=settings.id or model.id, long_columns=settings.long_columns or trained.long_columns
     )
     header = [name for name in (settings.id, *names) if name and not (settings.long_table and name in recorded)]
-    wanted = Wanted(header, list(dict.fromkeys([*names, *beside])), meanings, ordered=True)
+    wanted = Wanted(header, list(dict.fromkeys([*names, *beside])), meanings, ordered=True, codes=codes)
 
     long_problems: tuple[str, ...] = ()
-    for reading in readings(model, settings) if settings.long_table and wanted.covariates else []:
+    for reading in readings(model, settings) if settings.long_table and (wanted.covariates or codes) else []:
         try:
-            return _joined(open_extract(engine, data, reading, wanted), names, [*meanings, *beside], recorded)
+            return _joined(model, open_extract(engine, data, reading, wanted), names, codes, [*meanings, *beside])
         except CohortError as error:
             long_problems = error.problems
     # If the long table was refused, what the cohort table lacks is listed too.
     extract = open_extract(engine, data, structs.replace(settings, long_table=None), wanted)
-    lacking = [name for name in names if extract.find(name) is None]
+    lacking = [name for name in [*names, *codes] if extract.find(name) is None]
     problems = [
         _no_column(name, extract) for name in lacking if name not in recorded and (recorded or not long_problems)
     ]
@@ -63,7 +65,7 @@ def open_for(
             f"The extract lacks {len(once_long):,} columns that came from a long table when the model was fitted: "
             f"{quoted(once_long)}. Name such a table with --long-table, or add those columns."
         )
-    return Opened(extract, [*problems, *long_problems], [])
+    return Opened(_reading_columns(model, extract, codes), extract, [*problems, *long_problems], [])
 
 
 def readings(model: Model, settings: SourceSettings) -> list[SourceSettings]:
@@ -72,20 +74,56 @@ def readings(model: Model, settings: SourceSettings) -> list[SourceSettings]:
     return [structs.replace(settings, decimal=model.reading.decimal), settings] if inherits else [settings]
 
 
-def _joined(extract: Extract, names: list[str], expected: list[str], recorded: Meanings) -> Opened:
+def _reading_columns(model: Model, extract: Extract, codes: list[str]) -> Model:
+    return with_codes_as_columns(model, [name for name in codes if extract.find(name)])
+
+
+def _joined(model: Model, extract: Extract, names: list[str], codes: list[str], expected: list[str]) -> Opened:
+    recorded, listed = model.long_columns or {}, extract.codes.names if extract.codes else list(extract.long_columns)
     lacking = [name for name in names if extract.find(name) is None and name not in recorded]
     rowless = [name for name in names if extract.find(name) is None and name in recorded]
     problems = [_no_column(name, extract) + ("" if recorded else _UNRECORDED) for name in lacking]
     problems += absent_problems(extract, filter(None, map(extract.find, names)))
-    known = {name.casefold() for name in expected}
-    if recorded and (misspelt := [name for name in extract.long_columns if name.casefold() not in known]):
+    if recorded and (unsure := misspelt(extract.engine, model, listed, expected)):
         problems.append(
-            f"{len(misspelt):,} of the long table's covariates differ from the model's only in leading or trailing "
-            f"zeros, spaces or quotes: {quoted(misspelt)}. Write them as the training data did or, if they are other "
+            f"{len(unsure):,} of the long table's covariates differ from the model's only in leading or trailing "
+            f"zeros, spaces or quotes: {quoted(unsure)}. Write them as the training data did or, if they are other "
             "covariates, remove their rows."
         )
-    padded = _padded(extract, {name: recorded[name] for name in rowless})
-    return Opened(padded, problems, _notices(extract, rowless))
+    model, present = _reading_columns(model, extract, codes), {name.casefold() for name in listed}
+    as_rows = {name.casefold(): name for name in codes if extract.find(name) is None}
+    problems += _value_problems(model, extract, as_rows, present)
+    if table := extract.codes:
+        extract = replace(extract, codes=replace(table, names=[as_rows.get(n.casefold(), n) for n in table.names]))
+    notices = _notices(extract, rowless + [name for folded, name in as_rows.items() if folded not in present])
+    return Opened(model, _padded(extract, {name: recorded[name] for name in rowless}), problems, notices)
+
+
+def _value_problems(model: Model, extract: Extract, as_rows: dict[str, str], present: set[str]) -> list[str]:
+    """`as_rows` has the model's codes by their folded names, and `present` those of the table's."""
+    measured, problems = measured_codes(model), []
+    if len(extract.long_header) == 2 and (valued := [n for n in needs_values(model) if n.casefold() in present]):
+        problems.append(
+            f"The long table has no column of values, and the model needs those of {len(valued):,} codes: "
+            f"{quoted(valued)}. Add that column, and name all three with --long-columns."
+        )
+    if not (table := extract.codes):
+        return problems
+    others, lacking = (
+        sorted(as_rows[name.casefold()] for name in found if name.casefold() in as_rows)
+        for found in (table.measured, table.incomplete)
+    )
+    if miscoded := [name for name in others if name not in measured]:
+        problems.append(
+            f"{len(miscoded):,} codes are flags in the model, but have values other than 0 and 1 in the long table: "
+            f"{quoted(miscoded)}. Code them as the training data did."
+        )
+    if lacking:
+        problems.append(
+            f"The long table has rows without a value for {len(lacking):,} codes, and the model has no rule for "
+            f"those: {quoted(lacking)}. Fill them in or, where the value is 0, remove the row."
+        )
+    return problems
 
 
 def _no_column(name: str, extract: Extract) -> str:

@@ -8,6 +8,7 @@ from msgspec import structs
 from lsa_duck.cohort.profile import LARGEST
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.errors import CohortError, did_you_mean
+from lsa_duck.extract.entries import with_person
 from lsa_duck.extract.expressions import renamed
 from lsa_duck.extract.fields import Fields, Request, read_fields
 from lsa_duck.extract.long_table import FEW_ROWS
@@ -19,11 +20,14 @@ from lsa_duck.predict.strata import check_strata
 from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.stored.model import Model
 
+MOST_NAMED = 50  # variables in one message
+
 
 @dataclass(frozen=True)
 class Patients:
+    model: Model  # see Opened
     extract: Extract
-    rows: Relation  # see sql/predict/variables.sql
+    rows: Relation  # see sql/predict/variables.sql; with `person` if the model reads the extract's codes
     count: int
     id: Request | None
     id_is_text: bool
@@ -35,16 +39,13 @@ class Patients:
 
 def read_patients(engine: Engine, model: Model, data: Any, settings: SourceSettings, *, with_id: bool) -> Patients:
     """Raises CohortError with every problem at once."""
-    opened = open_for(engine, model, needed_variables(model), data, settings)
-    return check_patients(model, opened, settings, with_id=with_id)
+    return check_patients(open_for(engine, model, data, settings), settings, with_id=with_id)
 
 
-def check_patients(
-    model: Model, opened: Opened, settings: SourceSettings, *, with_id: bool, needs_risk: bool = True
-) -> Patients:
+def check_patients(opened: Opened, settings: SourceSettings, *, with_id: bool, needs_risk: bool = True) -> Patients:
     """The same for an extract that is open. Unless it `needs_risk`, all its strata may be new ones."""
-    needed, id_name = needed_variables(model), (settings.id or model.id) if with_id else None
-    (extract, problems, notices), engine = opened, opened.extract.engine
+    (model, extract, problems, notices), engine = opened, opened.extract.engine
+    needed, id_name = needed_variables(model), (settings.id or model.id) if with_id or extract.codes else None
     needed = [_respelled(v, extract) for v in needed if all(extract.find(request.name) for request in v.requests)]
     id_request = Request(spelled, "id") if id_name and (spelled := extract.find(id_name)) else None
     if id_name and not id_request and settings.id:
@@ -90,7 +91,8 @@ def check_patients(
     notices += _notices(needed, counts) + level_notices
     is_text = patient is not None and patient.kind == "text"
     rows = variables(numbered=True)
-    return Patients(extract, rows, counts["n_rows"], id_request, is_text, notices, by_stratum, needed, settings)
+    rows = with_person(engine, rows, extract.codes) if extract.codes else rows
+    return Patients(model, extract, rows, counts["n_rows"], id_request, is_text, notices, by_stratum, needed, settings)
 
 
 def _factors(model: Model, needed: list[Needed]) -> list[Factor]:
@@ -140,7 +142,8 @@ def _problems(needed: list[Needed], unfilled: list[Needed], counts: dict[str, in
             f"Values are missing in {missing} of {rows:,} rows. These came from a long table in which no row meant 0. "
             "Write those zeros out, or give the covariates with --long-table."
         )
-    if missing := _missing([v for v in needed if v.when_missing == "refused" and v not in unfilled], counts):
+    told = {variable.column for variable in unfilled}
+    if missing := _missing([v for v in needed if v.when_missing == "refused" and v.column not in told], counts):
         problems.append(
             f"Values are missing in {missing} of {rows:,} rows, and the model has no rule for them. Fill them in, "
             "or fit the model with --missing median, mean, zero or drop."
@@ -165,5 +168,5 @@ def _notices(needed: list[Needed], counts: dict[str, int]) -> list[str]:
 
 
 def _missing(needed: list[Needed], counts: dict[str, int]) -> str:
-    by_name = [(v.name, counts[f"{v.column}_missing"]) for v in needed]
-    return ", ".join(f"{name!r} ({count:,})" for name, count in by_name if count)
+    named = [f"{v.name!r} ({count:,})" for v in needed if (count := counts[f"{v.column}_missing"])]
+    return ", ".join(named[:MOST_NAMED]) + f" and {len(named) - MOST_NAMED:,} more" * (len(named) > MOST_NAMED)

@@ -1,6 +1,6 @@
 """From patients' variables to their scores. `predict` runs these relations, and `export-sql` prints them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from lsa_duck.design.linear_predictor import add_predictors, centre
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.engine.templates import numbered
 from lsa_duck.errors import OptionError
+from lsa_duck.extract.entries import CodeTable
 from lsa_duck.predict.hazards import model_curves
 from lsa_duck.predict.horizons import checked_horizons
 from lsa_duck.predict.inputs import OFFSET, STRATUM, needed_variables
@@ -56,13 +57,20 @@ def with_id(name: str, columns: list[str]) -> list[str]:
 
 
 def linear_predictors(
-    engine: Engine, model: Model, variables: Relation, carried: list[str], required: Iterable[str] = ()
+    engine: Engine,
+    model: Model,
+    variables: Relation,
+    carried: list[str],
+    required: Container[str] = (),
+    codes: CodeTable | None = None,
 ) -> Relation:
     """See sql/predict/linear.sql. Of the columns of `variables`, `carried` are kept and `required` are not imputed."""
     needed = [variable for variable in needed_variables(model) if variable.column != STRATUM]
     fitted = [(cause.preprocessing, cause.beta) for cause in model.causes]
     columns = {variable.name: variable.column for variable in needed if variable.column != OFFSET}
-    rows, etas = add_predictors(engine, variables, columns, fitted, "eta", folds=None, shifted=bool(model.offset))
+    rows, etas = add_predictors(
+        engine, variables, columns, fitted, "eta", folds=None, shifted=bool(model.offset), codes=codes
+    )
     return engine.select(
         "predict/linear",
         rows=rows,

@@ -8,13 +8,14 @@ from typing import Any, get_args
 
 import numpy as np
 
+from lsa_duck.engine.base import Relation
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
 from lsa_duck.predict import ScoreType
 from lsa_duck.predict.curves import as_array, curve_array, curve_rows
 from lsa_duck.predict.files import check_scores_target
 from lsa_duck.predict.horizons import checked_horizons
-from lsa_duck.predict.patients import read_patients
+from lsa_duck.predict.patients import Patients, read_patients
 from lsa_duck.predict.queries import Layout, linear_predictors, score_columns, scores, timeless, with_id
 from lsa_duck.predict.strata import follow_up_notices
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
@@ -46,7 +47,7 @@ def predict(
     model = model if over_time else timeless(model)
     with connect(engine, data) as database:
         patients = read_patients(database, model, data, source, with_id=False)
-        linear = linear_predictors(database, model, patients.rows, ["row_id"])
+        linear = _linear(patients, ["row_id"])
         column = {"crank": "lp", "distr": "survival"}.get(type, type)
         if over_time:
             values = curve_array(database, model, linear, patients.count, chosen, column)
@@ -88,7 +89,7 @@ def write_scores(
             raise OptionError(f"The output would replace {str(out)!r}, which it is made from. Choose another --out.")
         notices = patients.notices + follow_up_notices(model, patients.by_stratum, times)
         names = with_id(patients.id.name if patients.id else "row", list(columns))
-        rows = linear_predictors(database, model, patients.rows, ["row_id", *(["patient"] if patients.id else [])])
+        rows = _linear(patients, ["row_id", *(["patient"] if patients.id else [])])
         in_csv = out.suffix.lower() == ".csv"
         guarded = storage.FORMULA_STARTS if in_csv and patients.id_is_text else ()
         if guarded and (
@@ -113,3 +114,8 @@ def write_scores(
         if out.is_dir():  # Spark's parts, which a file cannot replace
             shutil.rmtree(out)
     return patients.count, notices
+
+
+def _linear(patients: Patients, carried: list[str]) -> Relation:
+    extract = patients.extract
+    return linear_predictors(extract.engine, patients.model, patients.rows, carried, codes=extract.codes)

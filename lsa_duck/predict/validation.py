@@ -11,7 +11,7 @@ from lsa_duck.engine.base import Engine
 from lsa_duck.extract.expressions import column
 from lsa_duck.extract.source import Source, read_outcomes
 from lsa_duck.extract.table import Extract
-from lsa_duck.predict.inputs import OFFSET, STRATUM, levels_by_column, needed_variables
+from lsa_duck.predict.inputs import OFFSET, STRATUM, levels_by_column
 from lsa_duck.predict.opening import Opened, open_for
 from lsa_duck.predict.outcome import roles_for, study_for, without_formula
 from lsa_duck.predict.patients import check_patients
@@ -33,19 +33,19 @@ def new_patients(engine: Engine, model: Model, data: Any, given: Mapping[str, An
     study = study_for(model, given)
     if study.outcome.offset not in (None, model.outcome and model.outcome.settings.offset):
         model = structs.replace(model, offset=column(str(study.outcome.offset)))
-    opened = open_for(engine, model, needed_variables(model), data, study.source, study.report.subgroups)
+    opened = open_for(engine, model, data, study.source, study.report.subgroups)
     roles, problems, notices = roles_for(model, opened.extract, study, given)
-    opened = Opened(opened.extract, opened.problems + problems, opened.notices + notices)
-    return NewPatients(*_cohort(model, opened, study, roles), study, opened.extract)
+    opened = opened._replace(problems=opened.problems + problems, notices=opened.notices + notices)
+    return NewPatients(*_cohort(opened, study, roles), study, opened.extract)
 
 
 def held_out_patients(model: Model, test: Source, study: Study) -> tuple[Cohort, list[str]]:
     """The same for the `Source.test` of the study that the model came from."""
-    return _cohort(model, Opened(test.extract, [], []), study, test.plan.roles)
+    return _cohort(Opened(model, test.extract, [], []), study, test.plan.roles)
 
 
-def _cohort(model: Model, opened: Opened, study: Study, roles: dict[str, Expression]) -> tuple[Cohort, list[str]]:
-    patients = check_patients(model, opened, study.source, with_id=True, needs_risk=False)
+def _cohort(opened: Opened, study: Study, roles: dict[str, Expression]) -> tuple[Cohort, list[str]]:
+    patients = check_patients(opened, study.source, with_id=True, needs_risk=False)
     roles = roles | {_ROLES[v.column]: v.expression for v in patients.needed if v.column in _ROLES}
     roles |= {"patient": column(patients.id.name)} if patients.id else {}
     inputs = {variable.name: variable.source for variable in patients.needed if variable.column not in _ROLES}

@@ -3,9 +3,10 @@
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort, Variable
+from lsa_duck.predict.look_alikes import twins
 from lsa_duck.risk.baseline import Hazard
 from lsa_duck.settings.study import Study
-from lsa_duck.stored.model import Baseline, Input, Model, Outcome, Reading, Strata, level_digest
+from lsa_duck.stored.model import Baseline, Input, LongTable, Model, Outcome, Reading, Strata, level_digest
 from lsa_duck.stored.recipe import MISSING_LEVEL, Recipe
 
 
@@ -21,7 +22,7 @@ def make_model(
     centred: bool,
 ) -> Model:
     census, codes = cohort.census(), [column.name for column in recipe.columns if column.is_code]
-    measured, meanings = (cohort.codes.measured, cohort.codes.meanings) if cohort.codes else (frozenset(), {})
+    long_columns = cohort.long_columns | dict.fromkeys(codes, "zero")
     return Model(
         method=method,
         ties=study.outcome.ties,
@@ -31,8 +32,8 @@ def make_model(
         offset=cohort.roles.get("shift"),
         offset_missing=study.terms.missing,
         inputs={name: _input(variable) for name, variable in cohort.variables.items()},
-        long_columns=cohort.long_columns | {name: meanings.get(name, "zero") for name in codes},
-        measured_codes=[name for name in codes if name in measured],
+        long_columns=long_columns,
+        long_table=_long_table(cohort, codes, list(long_columns)) if long_columns else None,
         labels={name: cohort.labels[name] for name in [*cohort.variables, *codes] if name in cohort.labels},
         reading=Reading(study.source.decimal, study.source.long_columns, study.source.absent),
         seen_levels={name: _seen(v) for name, v in cohort.variables.items() if v.levels},
@@ -45,6 +46,12 @@ def make_model(
         centred=centred,
         versions=versions,
     )
+
+
+def _long_table(cohort: Cohort, codes: list[str], known: list[str]) -> LongTable:
+    names, measured = (cohort.codes.names, cohort.codes.measured) if cohort.codes else (known, frozenset())
+    header = getattr(cohort, "long_header", [])
+    return LongTable(header, [name for name in codes if name in measured], twins(cohort.engine, names, known))
 
 
 def _strata(cohort: Cohort) -> Strata | None:

@@ -7,6 +7,7 @@ from lsa_duck.engine.connect import connect
 from lsa_duck.evaluate.evaluation import evaluate
 from lsa_duck.methods import progress
 from lsa_duck.predict.bands import with_bands
+from lsa_duck.predict.codes import selected_codes, with_codes_as_columns
 from lsa_duck.predict.validation import new_patients
 from lsa_duck.settings.study import OF_VALIDATION, Study, make_study, picked
 from lsa_duck.stored.folder import check_validation_folder, write_outputs
@@ -32,6 +33,7 @@ def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None, b
     progress.start("Reading the extract")
     with connect(make_study(given).engine, data) as engine:
         cohort, notices, study, extract = new_patients(engine, reading, data, given)
+        model = with_codes_as_columns(model, [name for name in selected_codes(model) if name in cohort.variables])
         progress.step("Measuring performance")
         asked, unit = study.report, study.outcome.unit
         assessment = evaluate(model, cohort, horizons=asked.horizons, thresholds=asked.thresholds, unit=unit)

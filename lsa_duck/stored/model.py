@@ -58,6 +58,14 @@ class Reading(Struct, frozen=True, omit_defaults=True):
     absent: Literal["zero", "missing"] | None = None
 
 
+class LongTable(Struct):
+    """What else is known of the long table that the training data had."""
+
+    header: list[str]  # its person, code and any value
+    measured: list[str]  # those of the model's codes that stay rows and had values other than 0 and 1
+    twins: list[int]  # of each code that was told apart from a like one of the model's: see predict/look_alikes.py
+
+
 class Model(Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     method: str
@@ -70,7 +78,7 @@ class Model(Struct, kw_only=True):
     inputs: dict[str, Input]
     # The columns that came from a long table, and what a pair without a row meant. None if that is not known.
     long_columns: dict[str, str | None] | None
-    measured_codes: list[str] = []  # those of the codes that stay rows that had values other than 0 and 1
+    long_table: LongTable | None = None
     labels: dict[str, str] = {}  # of the inputs and columns that are codes
     reading: Reading = Reading()
     seen_levels: dict[str, list[int]] = {}  # by factor, each level's `level_digest`: a rare one is not written out
@@ -177,7 +185,7 @@ def _shared(model: Model) -> Any:
 
 def _fits(part: Component, model: Model) -> bool:
     if part.kind == "code":
-        return (model.long_columns or {}).get(part.variable) is not None
+        return bool(model.id and model.long_table) and (model.long_columns or {}).get(part.variable) == "zero"
     if part.variable not in model.inputs:
         return False
     kind, rule = model.inputs[part.variable].kind, model.preprocessing.rule(part.variable)
