@@ -48,7 +48,7 @@ def join_codes(
     sums: Sequence[str],
     dialect: str,
 ) -> Relation:
-    """See sql/predict/warehouse_joined.sql. `pivoted` has the code of each new column, and `sums` one for each cause."""
+    """See sql/predict/warehouse_joined.sql. `pivoted` has the code of each new column. `sums` are by cause."""
     meanings, slopes, measured = model.long_columns or {}, selected_codes(model), measured_codes(model)
     names = list(dict.fromkeys([*pivoted.values(), *slopes]))
     # Codes that only their zeros tell apart are text. Any others may be held as numbers, whose type adds zeros.

@@ -1,12 +1,25 @@
+import os
+from functools import partial
+
 import numpy as np
 import pytest
 from support import run, synthetic
+from warehouses import Warehouse, on_duckdb, on_postgres, on_spark
 
 from lsa_duck.stored.model import Input
 from lsa_duck.stored.recipe import Component, Rule
 
 AWKWARD = 'a "b" `c`; --'
 LEVELS = ["plain", "it's", "back\\slash'", "${x} /* -- ;", 'é"q']
+
+
+@pytest.fixture(params=["duckdb", "postgres", pytest.param("spark", marks=pytest.mark.spark)])
+def warehouse(request):
+    if request.param == "postgres" and not os.environ.get("LSA_DUCK_TEST_POSTGRES"):
+        pytest.skip("LSA_DUCK_TEST_POSTGRES does not hold the URL of a PostgreSQL server")
+    if request.param == "spark":
+        return Warehouse("spark", partial(on_spark, request.getfixturevalue("spark")))
+    return Warehouse(request.param, {"duckdb": on_duckdb, "postgres": on_postgres}[request.param])
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,9 @@
 """The exported query, run on real databases against `predict`, and parsed back for the other dialects."""
 
 import json
-import os
 from decimal import Decimal
 
-import duckdb
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 import pytest
 import sqlglot
 from msgspec import structs
@@ -27,50 +23,12 @@ HORIZONS = [0, 30, 100.5]
 KINDS = ("survival", "incidence")
 
 
-def on_duckdb(query, data):
-    with duckdb.connect() as connection:
-        connection.register(TABLE, data)
-        return connection.sql(query).df()
-
-
-def on_postgres(query, data):
-    import psycopg
-    from psycopg.sql import SQL, Identifier
-
-    types = {"b": "boolean", "i": "integer", "f": "double precision", "O": "text"}
-    types = {name: "real" if data[name].dtype == "float32" else types[data[name].dtype.kind] for name in data}
-    types |= {name: "numeric(12, 2)" for name in data if isinstance(data[name].iloc[0], Decimal)}
-    columns = SQL(", ").join(Identifier(name) + SQL(" " + types[name]) for name in data)
-    with psycopg.connect(os.environ["LSA_DUCK_TEST_POSTGRES"]) as connection, connection.cursor() as cursor:
-        cursor.execute(SQL("create temporary table {} ({})").format(Identifier(TABLE), columns))
-        with cursor.copy(SQL("copy {} from stdin").format(Identifier(TABLE))) as copy:
-            for row in data.itertuples(index=False):
-                copy.write_row(row)
-        cursor.execute(query)
-        assert {column.type_display for column in cursor.description[1:]} == {"float8"}
-        return pd.DataFrame(cursor.fetchall(), columns=[column.name for column in cursor.description])
-
-
-def on_spark(session, query, data):
-    session.createDataFrame(pa.Table.from_pandas(data, preserve_index=False)).createTempView(f"`{TABLE}`")
-    try:
-        return session.sql(query).toPandas()
-    finally:
-        session.sql(f"drop view `{TABLE}`")
-
-
-@pytest.fixture(params=["duckdb", "postgres", pytest.param("spark", marks=pytest.mark.spark)])
-def exported(request):
+@pytest.fixture
+def exported(warehouse):
     """Runs a model's exported query on a frame, and gives the scores in the frame's order."""
-    if request.param == "postgres" and not os.environ.get("LSA_DUCK_TEST_POSTGRES"):
-        pytest.skip("LSA_DUCK_TEST_POSTGRES does not hold the URL of a PostgreSQL server")
 
     def scores(model, data):
-        query = export_sql(model, request.param, TABLE, HORIZONS)
-        if request.param == "spark":
-            rows = on_spark(request.getfixturevalue("spark"), query, data)
-        else:
-            rows = {"duckdb": on_duckdb, "postgres": on_postgres}[request.param](query, data)
+        rows = warehouse.run(export_sql(model, warehouse.dialect, TABLE, HORIZONS), {TABLE: data})
         assert list(rows) == ["patient_id", "lp", "risk", *(f"{kind}_{t}" for kind in KINDS for t in HORIZONS)]
         assert len(rows) == len(data)
         return rows.set_index("patient_id").loc[data.patient_id].to_numpy(dtype=float)
