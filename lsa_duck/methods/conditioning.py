@@ -14,7 +14,7 @@ import numpy as np
 from lsa_duck.risk.information import Exact
 from lsa_duck.solvers.group_lasso import Group
 from lsa_duck.solvers.linear import inverse
-from lsa_duck.solvers.newton import Evaluation, Maximum, maximise
+from lsa_duck.solvers.newton import Asked, Evaluation, Maximum, maximise
 from lsa_duck.solvers.proximal import Path, Penalty, penalised_path
 from lsa_duck.stored.recipe import Recipe
 
@@ -38,17 +38,22 @@ class Basis:
             root = np.linalg.cholesky(guess[np.ix_(block, block)]).T
             self.matrix[np.ix_(block, block)] = np.linalg.inv(root) * root[0, 0]
 
-    def maximise(
-        self, exact: Callable[[np.ndarray], Exact], spans: np.ndarray
-    ) -> Generator[np.ndarray, Evaluation, Maximum[Exact]]:
+    def maximise(self, spans: np.ndarray) -> Generator[Asked, Any, Maximum]:
         if not self.blocks:
-            return (yield from maximise(self.guess, exact, spans, self.sds))
-
-        def turned(theta: np.ndarray) -> Exact:
-            here = exact(self.matrix @ theta)
-            return here._replace(score=here.score @ self.matrix, information=self._square(here.information))
-
-        found = yield from self._run(maximise(self._square(self.guess), turned, *map(self._first, (spans, self.sds))))
+            return (yield from maximise(self.guess, spans, self.sds))
+        solver, answer = maximise(self._square(self.guess), self._first(spans), self._first(self.sds)), None
+        try:
+            while True:
+                theta, exact = solver.send(answer)
+                answer = yield Asked(self.matrix @ theta, exact)
+                if isinstance(answer, Exact):
+                    answer = answer._replace(
+                        score=answer.score @ self.matrix, information=self._square(answer.information)
+                    )
+                elif answer:
+                    answer = answer[0], answer[1] @ self.matrix
+        except StopIteration as finished:
+            found = finished.value
         return replace(found, beta=self.matrix @ found.beta, covariance=self.matrix @ found.covariance @ self.matrix.T)
 
     def penalised_path(

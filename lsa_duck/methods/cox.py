@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -14,8 +15,11 @@ from lsa_duck.errors import FitError, quoted
 from lsa_duck.methods.cache import Cache
 from lsa_duck.methods.conditioning import Basis
 from lsa_duck.methods.problem import Problem
-from lsa_duck.risk.information import exact
-from lsa_duck.solvers.newton import CollinearError, DivergenceError, Evaluation
+from lsa_duck.risk.information import exacts
+from lsa_duck.risk.likelihood import scores
+from lsa_duck.risk.table import RiskTable
+from lsa_duck.solvers.lockstep import run_together
+from lsa_duck.solvers.newton import Asked, CollinearError, DivergenceError
 
 _RARE = f"{LEAVE_OUT} Or set such flags aside with --min-events 1, or pool such levels with --pool-below."
 _ONE_OF = "Leave one column of each such set out, with --exclude or from the formula."
@@ -44,12 +48,21 @@ def fit_cox(problem: Problem, designs: list[Design], cache: Cache | None = None)
     cached = [cache.get(design, Summary) if cache else None for design in designs]
     new = [design for design, summary in zip(designs, cached) if summary is None]
     solvers = [_solver(problem, design, guess, cache) for design, guess in zip(new, problem.guesses(new))]
-    solved = iter(problem.solve(new, solvers))
+    solved = iter(run_together(solvers, partial(_evaluate, problem.table, new)))
     outcomes = [summary or next(solved) for summary in cached]
     if faults := [fault for fault in outcomes if isinstance(fault, str)]:
         # A fault of the whole cohort is every fold's too.
         raise FitError(*(faults[-1:] if designs[-1].folds is None and isinstance(outcomes[-1], str) else faults))
     return [summary for summary in outcomes if isinstance(summary, Summary)]
+
+
+def _evaluate(table: RiskTable, designs: list[Design], asked: dict[int, Asked]) -> list[Any]:
+    """Those who ask for the information get None until all do, since it costs less together."""
+    ready = {i: (designs[i].matrix, beta) for i, (beta, exact) in asked.items() if not exact}
+    if not ready:
+        return exacts(table, [(designs[i].matrix, beta) for i, (beta, _) in asked.items()])
+    answers = dict(zip(ready, scores(table, list(ready.values()))))
+    return [answers.get(i) for i in asked]
 
 
 def refuse_inestimable(problem: Problem, designs: list[Design], among: set[str] | None = None) -> None:
@@ -95,10 +108,10 @@ def _described(fault: Fault, name: str, original: str, where: str, events: int, 
 
 def _solver(
     problem: Problem, design: Design, guess: np.ndarray, cache: Cache | None
-) -> Generator[np.ndarray, Evaluation, Summary | str]:
-    table, matrix, columns, where = problem.table, design.matrix, design.recipe.columns, problem.describe(design)
+) -> Generator[Asked, Any, Summary | str]:
+    columns, where = design.recipe.columns, problem.describe(design)
     try:
-        maximum = yield from Basis(design.recipe, guess).maximise(partial(exact, table, matrix), matrix.spans)
+        maximum = yield from Basis(design.recipe, guess).maximise(design.matrix.spans)
     except CollinearError as error:
         names = safe_names(problem.cohort, columns)
         described = [

@@ -1,10 +1,11 @@
 """Sums by block code. Each has a numbered cell, so that one query returns those of many blocks."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from lsa_duck.engine.base import Engine
 
+Item = TypeVar("Item")
 Digit = tuple[str, int]  # a column of whole numbers, and its stride
 
 
@@ -25,3 +26,17 @@ def by_code(engine: Engine, code: str, sparse: bool, stride: int, start: int, ot
 def adds_anything(code: str, sparse: bool) -> str:
     """All the columns of a sparse block are 0 at code 0, so those rows are passed over."""
     return f"{code} <> 0" if sparse else "true"
+
+
+def batches(items: list[Item], costs: list[int], budget: int) -> Iterator[list[Item]]:
+    """Runs of items, each within the budget unless one item alone exceeds it."""
+    batch: list[Item] = []
+    spent = 0
+    for item, cost in zip(items, costs):
+        if batch and spent + cost > budget:
+            yield batch
+            batch, spent = [], 0
+        batch.append(item)
+        spent += cost
+    if batch:
+        yield batch

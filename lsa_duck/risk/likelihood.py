@@ -54,14 +54,22 @@ def scores(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[tu
 
 
 def sums_at(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[ResidualSums]:
-    blocks = [block for matrix, _ in points for block in matrix.blocks]
-    return residual_sums(
-        table,
-        [matrix.predictor(beta, matrix.folds) for matrix, beta in points],
-        {block.code: block.size for block in blocks},
-        [matrix.numerics for matrix, _ in points],
-        sparse={block.code for block in blocks} - {block.code for block in blocks if not block.sparse},
-    )
+    sizes, sparse = blocks_of([matrix for matrix, _ in points])
+    models = [matrix.predictor(beta, matrix.folds) for matrix, beta in points]
+    return residual_sums(table, models, sizes, [matrix.numerics for matrix, _ in points], sparse)
+
+
+def blocks_of(matrices: list[Matrix]) -> tuple[dict[str, int], set[str]]:
+    """The size of each code that any of them reads, and the codes that are sparse in all."""
+    blocks = [block for matrix in matrices for block in matrix.blocks]
+    sizes = {block.code: block.size for block in blocks}
+    return sizes, set(sizes) - {block.code for block in blocks if not block.sparse}
+
+
+def numbered(numerics: list[list[str]]) -> tuple[list[str], list[list[int]]]:
+    """The distinct expressions of several models, and the positions of each model's among them."""
+    numbers = {sql: j for j, sql in enumerate(dict.fromkeys(sql for listed in numerics for sql in listed))}
+    return list(numbers), [[numbers[sql] for sql in listed] for listed in numerics]
 
 
 def residual_sums(
@@ -75,14 +83,12 @@ def residual_sums(
     engine = table.engine
 
     def scan(batch: slice) -> list[ResidualSums]:
-        wanted = numerics[batch]
+        wanted, positions = numbered(numerics[batch])
         with engine.scope():
-            numbered = {sql: j for j, sql in enumerate(dict.fromkeys(sql for listed in wanted for sql in listed))}
             carried = [*sizes, *["person"] * bool(table.entries)]
-            chain = make_chain(table, models[batch], carried, list(numbered), read_again=True)
-            shared = engine.shape.shares_patient_rows and len(carried) + any(wanted) > 1
+            chain = make_chain(table, models[batch], carried, wanted, read_again=True)
+            shared = engine.shape.shares_patient_rows and len(carried) + bool(wanted) > 1
             expected = chain.expected(engine, shared=shared)
-            positions = [[numbered[sql] for sql in listed] for listed in wanted]
             return sum_residuals(engine, chain.arrangement, expected, chain.hazard, sizes, positions, sparse, table)
 
     few = table.size < engine.shape.rows_per_core and not table.entries
@@ -111,7 +117,8 @@ def sum_residuals(
                 "risk/score_by_numeric",
                 expected=expected,
                 pairs=pairs,
-                keys=arrangement.keys,
+                # Only grouped sums take shared rows as they come. For any other, the engine would keep them all.
+                keys=[*arrangement.keys, *["fold"] * expected.shared],
                 numbers=[arrangement.numbers[m] for m, _ in pairs],
                 cells=[1 + j for _, j in pairs],
             )
@@ -126,8 +133,7 @@ def sum_residuals(
         parts.append(score_by_entry(table, arrangement, expected, len(positions), end))
         end += (1 + table.entries.valued) * table.entries.width
     sums = engine.fetch("risk/score", hazard=hazard, parts=parts)
-    cells = np.zeros((len(positions), end))
-    cells.flat[sums["model"] * end + sums["cell"]] = sums["value"]
+    cells = np.bincount(sums["model"] * end + sums["cell"], sums["value"], len(positions) * end).reshape(-1, end)
     return [
         ResidualSums(
             row[0],

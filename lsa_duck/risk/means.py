@@ -9,16 +9,17 @@ from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 
 
-def risk_set_product(table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation) -> np.ndarray:
-    """The risk-set means' part of the information, from sql/risk/weighted.sql and hazard.sql."""
-    engine, columns = table.engine, range(matrix.width)
-    times = engine.fetch_row("risk/event_times", hazard=hazard)
-    count, tied = times["n_times"] + times["tied"], times["tied"] > 0
+def risk_set_product(
+    table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation, model: int, times: int, tied_times: int
+) -> np.ndarray:
+    """The risk-set means' part of one model's information, from sql/risk/own.sql and hazard.sql."""
+    engine, columns, count, tied = table.engine, range(matrix.width), times + tied_times, tied_times > 0
     key = time_key(engine, "tied") if tied else "slot"
     means = engine.select(
         "risk/risk_set_means",
         pieces=sums_by_key(engine, matrix, rows, key, count, weight="r", with_stratum=table.stratified),
         hazard=hazard,
+        model=model,
         columns=columns,
         sums={f"s{j}": f"e{j}" for j in columns},
         strata=table.strata * table.stratified,

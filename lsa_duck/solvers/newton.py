@@ -4,9 +4,9 @@ A score costs a fraction of an information matrix. So quasi-Newton steps do the 
 matrix is taken only where they expect to have arrived. A Newton step from it confirms that they have.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,25 +26,20 @@ LONGEST_MOVE = 10.0
 Evaluation = tuple[float, np.ndarray]  # log likelihood and score
 
 
-class HasInformation(Protocol):
-    @property
-    def loglik(self) -> float: ...
-    @property
-    def score(self) -> np.ndarray: ...
-    @property
-    def information(self) -> np.ndarray: ...
-
-
-Exact = TypeVar("Exact", bound=HasInformation)
-
-
 @dataclass(frozen=True)
-class Maximum(Generic[Exact]):
+class Maximum:
     beta: np.ndarray
     covariance: np.ndarray
     statistic: float  # score' V score before the last step
     passes: int
-    last: Exact
+    last: Any  # the exact answer that confirmed it
+
+
+class Asked(NamedTuple):
+    """The answer is an `Evaluation`; or, if `exact`, has a `loglik`, a `score` and the `information`."""
+
+    beta: np.ndarray
+    exact: bool = False
 
 
 class CollinearError(Exception):
@@ -57,22 +52,20 @@ class DivergenceError(Exception):
         self.columns = columns
 
 
-def maximise(
-    guess: np.ndarray, exact: Callable[[np.ndarray], Exact], spans: np.ndarray, sds: np.ndarray
-) -> Generator[np.ndarray, Evaluation, Maximum[Exact]]:
+def maximise(guess: np.ndarray, spans: np.ndarray, sds: np.ndarray) -> Generator[Asked, Any, Maximum]:
     """Start from 0, with `guess` for the information. `spans` and `sds` are the columns' ranges and spreads."""
     beta, passes, stalled = np.zeros(len(spans)), 0, 0
     curvature, point = guess, None
     if inverse(guess, floor=1e-7) is None:
-        first = exact(beta)
+        first = yield from _exact(beta)
         curvature, point = first.information, (first.loglik, first.score)
         if inverse(curvature) is None:
             raise CollinearError(dependencies(curvature))
     for _ in range(MAX_ROUNDS):
         beta, used = yield from _travel(beta, point, curvature, spans, sds)
-        here, passes = exact(beta), passes + used + 1
+        here, passes = (yield from _exact(beta)), passes + used + 1
         if (covariance := inverse(here.information)) is None:
-            if inverse(at_zero := exact(0 * beta).information) is None:
+            if inverse(at_zero := (yield from _exact(0 * beta)).information) is None:
                 raise CollinearError(dependencies(at_zero))
             raise DivergenceError(_largest(beta * spans))
         step = covariance @ here.score
@@ -89,11 +82,19 @@ def maximise(
     raise DivergenceError(_largest(step * spans))
 
 
+def _exact(beta: np.ndarray) -> Generator[Asked, Any, Any]:
+    """An answer of None says to wait for other solvers."""
+    answer = None
+    while answer is None:
+        answer = yield Asked(beta, exact=True)
+    return answer
+
+
 def _travel(
     beta: np.ndarray, point: Evaluation | None, curvature: np.ndarray, spans: np.ndarray, sds: np.ndarray
-) -> Generator[np.ndarray, Evaluation, tuple[np.ndarray, int]]:
+) -> Generator[Asked, Evaluation, tuple[np.ndarray, int]]:
     """BFGS with step halving, until the next point promises to be converged."""
-    loglik, score = point or (yield beta)
+    loglik, score = point or (yield Asked(beta))
     passes, previous = int(point is None), 0.0
     while passes < PASSES_PER_ROUND and (step := solve(curvature, score)) is not None:
         statistic, move = score @ step, np.abs(step * spans).max()
@@ -104,7 +105,7 @@ def _travel(
             break
         step *= min(1.0, LONGEST_MOVE / np.abs(step * sds).max())
         for _ in range(20):
-            trial, trial_score = yield beta + step
+            trial, trial_score = yield Asked(beta + step)
             passes += 1
             if np.isfinite(trial_score).all() and loglik - 1e-12 * (1 + abs(loglik)) <= trial < np.inf:
                 break

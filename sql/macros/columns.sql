@@ -39,11 +39,11 @@ case when {{ column }} in ({{ levels | map("text") | join(", ") }}) then 0e0 els
 cast({{ sql.position(digits) }} as {{ sql.code_type(size) }})
 {%- endmacro %}
 
-{# A cell's number, from some codes and their strides. With several `parts`, the row's part is its last digit. #}
-{% macro cell(strides, start=0, parts=1) %}
+{# A cell's number, from some codes and their strides. #}
+{% macro cell(strides, start=0) %}
 {% set widened = [] %}
-{% for code, stride in strides %}{% do widened.append(("cast(" ~ code ~ " as integer)", stride * parts)) %}{% endfor %}
-{{ sql.position(widened + [("part", 1)] * (parts > 1), start * parts) }}
+{% for code, stride in strides %}{% do widened.append(("cast(" ~ code ~ " as integer)", stride)) %}{% endfor %}
+{{ sql.position(widened, start) }}
 {%- endmacro %}
 
 {#

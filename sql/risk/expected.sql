@@ -2,8 +2,8 @@
 -- the observed events less those. The score is X' residual.
 with expected as (
     select {{ sql.is_small("by_slot") }}
-        scored.*, spared_0
-        {% for m in models %}, r_{{ m }} * (cumulative_{{ m }} - cast(event as double) * spared_{{ m }}) as u_{{ m }}{% endfor +%}
+        scored.*
+        {% for m in models %}, spared_{{ m }}, r_{{ m }} * (cumulative_{{ m }} - cast(event as double) * spared_{{ m }}) as u_{{ m }}{% endfor +%}
     from {{ scored }} as scored
     join {{ by_slot }} as by_slot using ({{ keys | commas }}slot)
 )

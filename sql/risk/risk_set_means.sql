@@ -11,10 +11,10 @@ accumulated as (
     {{ sql.running_sums("by_exit", sums, "time_key desc", [], strata) }}
 ),
 loadings as (
-    select slot, spared, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where a > 0
+    select slot, spared, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where model = {{ model }} and a > 0
     {% if tied %}
     union all
-    select slot, spared, 0e0 as on_s, sqrt(greatest(c - b / a * b, 0e0)) as on_e from {{ hazard }} where c > 0
+    select slot, spared, 0e0 as on_s, sqrt(greatest(c - b / a * b, 0e0)) as on_e from {{ hazard }} where model = {{ model }} and c > 0
     {% endif %}
 )
 select {% for j in columns %}on_s * s{{ j }}{{ " + on_e * e" ~ j if tied }} as x{{ j }}{{ ", " if not loop.last }}{% endfor +%}

@@ -1,4 +1,4 @@
--- One row per model m and numeric column j: its score, the sum of the residual times the column.
+-- One row per model m and numeric column j, perhaps in each fold: its score, the sum of the residual times the column.
 with sums as (
     select
         {{ keys | commas }}
