@@ -17,13 +17,13 @@ from lsa_duck.settings.concerns import Ties
 from lsa_duck.solvers.choice import choose
 from lsa_duck.solvers.levels import TOLERANCE, level_lasso
 from lsa_duck.solvers.lockstep import run_together
+from lsa_duck.solvers.newton import Evaluation
 from lsa_duck.stored.recipe import Rule
 
 # penalty="cv" tries z * sqrt(events) / patients, at which a level needs a z-score of about z to leave 0.
 # The grid is the same for all data, so it carries nothing from one fold to another.
 Z_GRID = (8.0, 4.0, 3.0, 2.25, 1.6, 1.1, 0.7, 0.4, 0.2)
 SEARCH_TOLERANCE = 1e-3  # enough to compare penalties; the chosen one is then solved fully
-FLOOR = np.log(1e-8)
 
 Folds = frozenset[int]
 
@@ -94,29 +94,29 @@ class _Factor:
 
     def mapping(self, folds: Folds, beta: np.ndarray) -> dict[str, float]:
         """The levels that the sample saw, where they are not 0."""
-        values = np.maximum(beta, FLOOR) - max(beta[self.reference(folds)], FLOOR)
+        values = beta - beta[self.reference(folds)]
         seen = zip(self.variable.levels, values[1:].tolist(), self.tally(folds, "weight")[1:])
         return {level: value for level, value, weight in seen if weight and value}
 
     def fit(self, jobs: list[tuple[Folds, float]], tolerance: float) -> list[np.ndarray]:
-        def evaluate(points: dict[int, np.ndarray]) -> list[np.ndarray]:
+        def evaluate(points: dict[int, np.ndarray]) -> list[Evaluation]:
             models = [
                 self._predictor(None if jobs[i][0] == self.all else jobs[i][0], beta) for i, beta in points.items()
             ]
-            return [
-                sums.by_code["b0"] for sums in residual_sums(self.table, models, {"b0": self.size}, [[]] * len(models))
-            ]
+            summed = residual_sums(self.table, models, {"b0": self.size}, [[]] * len(models))
+            return [(sums.loglik, sums.by_code["b0"]) for sums in summed]
 
         return run_together([self._solver(*job, tolerance) for job in jobs], evaluate)
 
     def cross_validate(self, sets: list[Folds]) -> list[float]:
         """Each sample's z, by the held-out deviance of its own folds."""
         rests = list({folds - {fold}: None for folds in sets for fold in sorted(folds)})
-        for earlier, z in zip((None, *Z_GRID), Z_GRID):
-            self.starts |= {(rest, z): self.starts[rest, earlier] for rest in rests if earlier}
-            self.starts |= {
-                (rest, z): beta for rest, beta in zip(rests, self.fit([(r, z) for r in rests], SEARCH_TOLERANCE))
-            }
+        # Each penalty starts from the last one's fit, unless the rows are so few that queries are the cost.
+        abreast = len(Z_GRID) if self.table.size <= self.table.engine.shape.few_rows else 1
+        for first in range(0, len(Z_GRID), abreast):
+            jobs = [(rest, z) for z in Z_GRID[first : first + abreast] for rest in rests]
+            self.starts |= {(rest, z): self.starts[rest, Z_GRID[first - 1]] for rest, z in jobs if first}
+            self.starts |= zip(jobs, self.fit(jobs, SEARCH_TOLERANCE))
         losses: dict[tuple[Folds, int], np.ndarray] = {}
         for fold in sorted(self.all):
             scored = [folds for folds in sets if fold in folds]
@@ -129,7 +129,7 @@ class _Factor:
     def _predictor(self, folds: Sample, beta: np.ndarray) -> Predictor:
         return Predictor(folds, {"b0": beta} if beta.any() else {}, bounded=True)
 
-    def _solver(self, folds: Folds, strength: float, tolerance: float) -> Generator[np.ndarray, np.ndarray, np.ndarray]:
+    def _solver(self, folds: Folds, strength: float, tolerance: float) -> Generator[np.ndarray, Evaluation, np.ndarray]:
         # Missing values join the reference level.
         level_of = np.arange(self.size)
         level_of[0] = self.reference(folds)
@@ -144,7 +144,8 @@ class _Factor:
             try:
                 point = next(solver)
                 while True:
-                    point = solver.send(np.bincount(level_of, (yield point[level_of]), self.size))
+                    loglik, score = yield point[level_of]
+                    point = solver.send((loglik, np.bincount(level_of, score, self.size)))
             except StopIteration as finished:
                 beta = finished.value
         if beta is None:

@@ -93,7 +93,8 @@ def residual_sums(
 
     few = table.size < engine.shape.rows_per_core and not table.entries
     least = engine.shape.lanes if few and not engine.in_lane else 1
-    return [sums for scanned in engine.each(scan, scans(engine, len(models), least=least)) for sums in scanned]
+    batches = scans(engine, len(models), least=least, rows=np.inf if table.entries else table.size)
+    return [sums for scanned in engine.each(scan, batches) for sums in scanned]
 
 
 def sum_residuals(

@@ -93,3 +93,16 @@ def test_inside_cross_validation_each_fold_learns_its_own_encoder():
         )
         assert learned == pytest.approx({level: value for level, value in alone.items() if value}, abs=1e-8)
     assert "code" in found.results.selected()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("levels", "penalty"), [(3, 1e-5), (10, 1e-4)])
+def test_levels_that_die_one_after_another_reach_the_optimum(levels, penalty):
+    codes = np.repeat(np.arange(levels), 3)
+    data = pd.DataFrame({"time": np.arange(1.0, len(codes) + 1), "event": 1, "code": [f"c{code}" for code in codes]})
+    mapping = ld.CoxEncoder(penalty).fit("Surv(time, event) ~ code", data=data).mapping_["code"]
+    risk = np.exp(data["code"].map(mapping).to_numpy())
+    expected = np.bincount(codes, risk * np.cumsum(1 / np.cumsum(risk[::-1])[::-1]))
+    pulls = (3 - expected) / (penalty * np.sqrt(3 * (len(codes) - 3)))
+    # The levels above the median are held down by their penalty, and those below it are held up.
+    assert_allclose(pulls, np.sign((levels - 1) / 2 - np.arange(levels)), atol=1e-3)
