@@ -14,7 +14,7 @@ from lsa_duck.engine.connect import connect
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.opening import open_extract
 from lsa_duck.extract.plan import wanted_by
-from lsa_duck.settings.concerns import MAX_COEFFICIENTS
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS, TermSettings
 from lsa_duck.settings.study import Study, make_study
 from lsa_duck.settings.study_file import FORMAT_VERSION
 
@@ -39,14 +39,16 @@ def write_starter(extract: str, out: Path, given: dict[str, Any]) -> None:
         seen = survey(open_extract(engine, extract, study.source, wanted_by(study)), study)
     settings = {key: study.flat()[key] for key in given}
     # study.toml's paths start from its own folder.
-    if study.source.long_table and Path(study.source.long_table).exists():
-        settings["long_table"] = os.path.relpath(study.source.long_table, out.parent)
+    for key in ("long_table", "labels"):
+        if settings.get(key) and Path(settings[key]).exists():
+            settings[key] = os.path.relpath(settings[key], out.parent)
     sections = [
         [f"# A study of {_comment(seen.description)}, which has {seen.rows:,} rows."],
         [f"format_version = {FORMAT_VERSION}"],
         [f"{key} = {_toml(value)}" for key, value in settings.items() if key not in seen.roles],
         _outcome(seen, study),
         _candidates(seen),
+        _codes(seen),
         _DEFAULTS.splitlines(),
         _columns(seen),
     ]
@@ -105,15 +107,14 @@ def _candidates(seen: Survey) -> list[str]:
             "vouch = []",
         ]
     kept = {name: column for name, column in seen.candidates.items() if name not in left_out}
-    if not kept or sum(max(column.levels - 1, 1) for column in kept.values()) > MAX_COEFFICIENTS:
+    codes = seen.codes
+    if (
+        not (kept or (codes and codes.names))
+        or sum(max(column.levels - 1, 1) for column in kept.values()) > MAX_COEFFICIENTS
+    ):
         lines.append(f"# {CHOOSE}: a model needs 1 to {MAX_COEFFICIENTS:,} coefficients. Change what is excluded.")
-    if undecided := [name for name in seen.undecided if name in kept]:
-        lines += [
-            "",
-            f"# {CHOOSE}: {len(undecided):,} of the long table's covariates are not flags. Say what no row means.",
-            '# absent = "zero"  # as for a count; or "missing", as for a lab value, and then set missing too',
-        ]
-    if incomplete := sum(column.missing > 0 for name, column in kept.items() if name not in undecided):
+    incomplete = sum(column.missing > 0 for column in kept.values())
+    if incomplete := incomplete + len(codes.incomplete - left_out.keys() if codes else ()):
         lines += [
             "",
             f"# {CHOOSE}: values are missing in {incomplete:,} of the candidates, and may mean zero or unknown.",
@@ -123,11 +124,37 @@ def _candidates(seen: Survey) -> list[str]:
     return lines
 
 
+def _codes(seen: Survey) -> list[str]:
+    """They are counted, and only those that need a choice are named."""
+    if not (codes := seen.codes):
+        return []
+    common = sum(patients >= TermSettings().min_prevalence * seen.rows for patients in codes.patients)
+    counts = {
+        "of the codes have values other than 0 and 1": len(codes.measured),
+        "of the codes have a label": seen.labels,
+        "rows repeat a patient's code, and count once": codes.repeated,
+        "rows match no patient, and are left out": seen.unmatched_rows,
+    }
+    lines = [f"# The long table has {len(codes.names):,} codes, which are candidates too."]
+    lines += [f"# {count:,} {what}." for what, count in counts.items() if count]
+    lines.append(
+        f"# min_prevalence = {TermSettings().min_prevalence}  # rarer codes are set aside; about {common:,} remain"
+    )
+    if undecided := {name for name, meaning in codes.meanings.items() if not meaning} - _left_out(seen).keys():
+        lines += [
+            f"# {CHOOSE}: {len(undecided):,} of the long table's covariates are not flags. Say what no row means.",
+            '# absent = "zero"  # as for a count; or "missing", as for a lab value, and then set missing too',
+        ]
+    extremes = seen.findings.extremes if seen.findings else {}
+    named = [name for name in extremes if name in codes.positions and not codes.few_have(name)]
+    return lines + [f"# {CHOOSE}: {_toml(name)} {extremes[name]}" for name in named]
+
+
 def _left_out(seen: Survey) -> dict[str, str]:
     """The reason for each column that is no candidate."""
-    give_aways = seen.findings.give_aways if seen.findings else {}
+    give_aways, rare = (seen.findings.give_aways, seen.findings.rare) if seen.findings else ({}, frozenset())
     return {name: column.fault for name, column in seen.candidates.items() if column.fault} | {
-        name: f"gives the outcome away: it {fault}" for name, fault in give_aways.items()
+        name: f"gives the outcome away: it {fault}" for name, fault in give_aways.items() if name not in rare
     }
 
 

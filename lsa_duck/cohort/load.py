@@ -20,7 +20,6 @@ from lsa_duck.errors import NoEventsError
 from lsa_duck.extract.entries import with_person
 from lsa_duck.extract.plan import Candidate
 from lsa_duck.extract.source import Source, readable_rows
-from lsa_duck.settings.concerns import FoldSettings
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.counts import Flow
 from lsa_duck.stored.recipe import MISSING_LEVEL
@@ -37,7 +36,7 @@ class Draft:
     rows: Relation  # all that have an outcome, even those that a candidate's missing value drops
     patients: Relation  # of those rows: see sql/cohort/folds.sql
     source: Source
-    dealing: FoldSettings
+    study: Study
 
 
 @dataclass(frozen=True)
@@ -184,7 +183,7 @@ def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> 
         problems += competing_problems(cohort, plan.describe("competing"))
     with_outcome = complete_rows(engine, named, profile, numbered, lacking, [])
     patients = tagged_patients(engine, with_outcome, kinds, study.folds) if dropping else folds.patients
-    draft = Draft(cohort, profile, with_outcome, patients, source, study.folds)
+    draft = Draft(cohort, profile, with_outcome, patients, source, study)
     return Examination(problems, last_time, draft, not cohort.census().events)
 
 

@@ -7,6 +7,7 @@ from lsa_duck.cohort.profile import Profile
 from lsa_duck.cohort.screen.candidates import Findings, screen
 from lsa_duck.errors import CohortError
 from lsa_duck.extract.conversions import DATE_CANDIDATE
+from lsa_duck.extract.entries import CodeTable
 from lsa_duck.extract.expressions import column as column_expression
 from lsa_duck.extract.fields import Fields, Reading, Request, read_fields
 from lsa_duck.extract.plan import Candidate
@@ -54,8 +55,10 @@ class Survey:
     guessed: set[str]  # among the roles
     outcome: dict[str, Column]
     candidates: dict[str, Column]
-    undecided: list[str]  # a long table's candidates for which it is not known what it means to have no row
     findings: Findings | None  # None until the outcome is settled
+    codes: CodeTable | None = None  # of a long table. None of them is among the `candidates`.
+    labels: int = 0  # those codes that have a name
+    unmatched_rows: int = 0
 
 
 def survey(extract: Extract, study: Study) -> Survey:
@@ -77,16 +80,18 @@ def survey(extract: Extract, study: Study) -> Survey:
         roles,
         guessed,
         {name: columns[name] for name in readings},
-        candidates,
-        [name for name in usable if extract.long_columns.get(name, "zero") is None],
+        {name: column for name, column in candidates.items() if name not in extract.long_columns},
         _screened(extract, study.replace(**roles), usable),
+        extract.codes,
+        len(extract.labels),
+        extract.unmatched_rows,
     )
 
 
 def _screened(extract: Extract, study: Study, candidates: list[str]) -> Findings | None:
-    if not 0 < len(candidates) <= MAX_COEFFICIENTS:
+    if len(candidates) > MAX_COEFFICIENTS or not (candidates or (extract.codes and extract.codes.as_rows)):
         return None
-    study = study.replace(covariates=candidates, missing="median")
+    study = study.replace(exclude=sorted({*extract.names} - {*candidates}), missing="median")
     draft = examine(read_source(extract, study), study).draft
     return screen(draft) if draft else None
 

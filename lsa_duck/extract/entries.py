@@ -58,3 +58,11 @@ def listed(names: Iterable[str], hidden: Iterable[str]) -> str:
     shown = [name for name in every if name not in few]
     rest = f"{len(every) - len(shown):,} that few patients have" if len(shown) < len(every) else ""
     return ", and ".join(filter(None, [quoted(shown), rest]))
+
+
+def unnamed(messages: list[str], hidden: Iterable[str]) -> list[str]:
+    """The messages without those codes, wherever they quote one."""
+    text = "\n".join(messages)
+    for quotation in (quotation for quotation in map(repr, hidden) if quotation in text):
+        messages = [message.replace(quotation, "(a code that few patients have)") for message in messages]
+    return messages

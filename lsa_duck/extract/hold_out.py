@@ -19,7 +19,7 @@ def split(extract: Extract, condition: Expression, settings: SourceSettings) -> 
         raise OptionError(
             *(
                 f"--test-where reads {name!r}, which is not a column."
-                + (did_you_mean(name, extract.names) or " Put text in single quotes.")
+                + (did_you_mean(name, extract.nameable) or " Put text in single quotes.")
                 for name in dict.fromkeys(unknown)
             )
         )

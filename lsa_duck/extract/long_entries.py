@@ -1,7 +1,7 @@
 """From the rows of a long table to its stored entries. Each of its three scans does little for each row."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -34,24 +34,27 @@ class Tally(NamedTuple):
     def is_measured(self) -> bool:
         return self.ones + self.zeros < self.known
 
+    def filled(self) -> "Tally":
+        """With 1 in the rows that have no value."""
+        return self._replace(known=self.n_rows, ones=self.ones + self.n_rows - self.known)
+
     @property
     def is_bare(self) -> bool:
         """Whether a row says no more than that the patient has the code."""
         return self.ones == self.n_rows
 
 
-def count_codes(engine: Engine, long: Long, matched: Matched, wanted: Iterable[str]) -> Relation:
-    return engine.store(
+def count_codes(engine: Engine, long: Long, matched: Matched, keeps_points: bool) -> Relation:
+    counted = engine.select(
         "extract/long_codes",
         rows=long.rows,
         person=long.person.column,
         code=long.code.column,
-        type=long.code.type,
         value=long.value,
         persons=matched.persons,
-        keeps_points=any("." in name for name in wanted),
         has_outsiders=matched.counts["unmatched"] + matched.counts["keyless"],
     )
+    return engine.store("extract/long_spelled", rows=counted, type=long.code.type, keeps_points=keeps_points)
 
 
 def tallies(engine: Engine, written: Relation, wanted: list[str] | None) -> tuple[dict[str, Tally], int]:
@@ -70,10 +73,14 @@ def store_entries(
     written: Relation,
     kept: dict[str, Tally],
     meanings: Mapping[str, str | None],
+    valueless: Container[str],
 ) -> CodeTable:
+    """The `kept` codes. For those that are `valueless`, a row without a value says that the patient has it."""
+    kept = {name: tally.filled() if name in valueless else tally for name, tally in kept.items()}
     names = list(kept)
     valued = not all(tally.is_bare for tally in kept.values())
     numbered = {"name": np.array(names, object), "code": np.arange(len(kept), dtype=np.int32)}
+    numbered["when_empty"] = np.array([1.0 if name in valueless else np.nan for name in names])
     entries = engine.store(
         "extract/long_entries",
         rows=long.rows,

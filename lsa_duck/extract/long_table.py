@@ -2,25 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
-from msgspec import structs
-
+from lsa_duck.engine.base import Relation
+from lsa_duck.engine.duckdb_sources import delimited_errors
 from lsa_duck.errors import CohortError, OptionError, quoted
 from lsa_duck.extract.code_columns import absent_value, widened
-from lsa_duck.extract.dispatch import is_url, open_table
+from lsa_duck.extract.delivery import USUAL_COLUMNS, open_tables
 from lsa_duck.extract.entries import listed
 from lsa_duck.extract.fields import Request, read_fields
-from lsa_duck.extract.files import file_format
-from lsa_duck.extract.long_entries import Long, count_codes, store_entries, tallies
-from lsa_duck.extract.long_keys import FEW_ROWS, Key, key_problems, match_people
+from lsa_duck.extract.labels import describe_codes
+from lsa_duck.extract.long_entries import Long, Tally, count_codes, store_entries, tallies
+from lsa_duck.extract.long_keys import FEW_ROWS, Key, Matched, key_problems, match_people
 from lsa_duck.extract.table import Delivery, Extract, Wanted
 from lsa_duck.settings.concerns import DEFAULT_ID, MAX_CODES, SourceSettings
 
 __all__ = ["FEW_ROWS", "absent_problems", "absent_value", "join_long_table"]
 
-USUAL_COLUMNS = [["rowId", "covariateId", "covariateValue"], ["row_id", "covariate_id", "covariate_value"]]
 ALL_AS_COLUMNS = 500  # a table of no more codes than this
 
 
@@ -29,15 +26,76 @@ def join_long_table(cohort: Extract, data: Delivery, settings: SourceSettings, w
     engine, scoring = cohort.engine, bool(wanted.expected)
     if (id_name := cohort.find(settings.id or DEFAULT_ID)) is None:
         raise OptionError(f"--long-table is joined on the id. Name it with --id, from {quoted(cohort.names)}.")
-    usual = settings.long_columns or [name for names in USUAL_COLUMNS for name in names]
-    table = _open(cohort, data.cohort, data.long, "long_table", settings, usual)
-    header = _columns(table, settings.long_columns, scoring)
-    long = _read(table, header, settings)
+    tables = open_tables(cohort, data, settings)
+    header = _columns(tables.long, settings.long_columns, scoring)
+    long, keeps_points = _read(tables.long, header, settings), any("." in name for name in wanted.expected)
     matched = match_people(cohort, id_name, long.rows, long.person)
+    written = count_codes(engine, long, matched, keeps_points)
+    found = _found(cohort, id_name, long, matched, written, wanted)
+    described = describe_codes(tables, written, keeps_points, scoring)
+
+    named = _lower([*(wanted.covariates or []), *wanted.columns])
+    takes_all, unwanted, was_valueless = wanted.covariates is None, _lower(wanted.excluded), _lower(wanted.valueless)
+    excluded = frozenset(
+        name for name in found if takes_all and name.casefold() in unwanted and name.casefold() not in named
+    )
+    kept = {name: tally for name, tally in found.items() if name not in excluded}
+    stated = described.meanings | {name.casefold(): meaning for name, meaning in wanted.expected.items()}
+    meanings = {
+        name: stated.get(name.casefold(), settings.absent if tally.is_measured else "zero")
+        for name, tally in kept.items()
+    }
+    valueless = frozenset(
+        name
+        for name, tally in kept.items()
+        if (name.casefold() in was_valueless if scoring else tally.n_rows and not tally.known)
+        and meanings[name] == "zero"
+    )
+    codes = store_entries(engine, long, matched, written, kept, meanings, valueless)
+    rare = frozenset(name for name in kept if codes.few_have(name) and name.casefold() not in named)
+    _check_spellings(cohort, codes.names, rare)
+
+    every = len(kept) <= ALL_AS_COLUMNS if takes_all else not wanted.codes
+    columns = [name for name in kept if every or name.casefold() in named]
+    extract = widened(cohort, replace(codes, id=id_name, excluded=excluded), columns)
+    return replace(
+        extract,
+        description=f"{cohort.description}, with covariates from {tables.long.description}",
+        files=cohort.files + tables.long.files + (tables.labels.files if tables.labels else []),
+        codes=extract.codes if takes_all or wanted.codes else None,
+        labels={name: label for name in kept if (label := described.labels.get(name.casefold()))},
+        long_header=header,
+        unmatched_rows=matched.counts["unmatched"],
+        repeated_rows=codes.repeated,
+        valueless=valueless,
+        rare=rare,
+    )
+
+
+def absent_problems(extract: Extract, used: Iterable[str]) -> list[str]:
+    """The refusal of those `used` codes for which nobody has said what a pair without a row means."""
+    meanings = (extract.codes.meanings if extract.codes else {}) | extract.long_columns
+    undecided = [name for name in dict.fromkeys(used) if meanings.get(name, "zero") is None]
+    message = (
+        f"{len(undecided):,} of the long table's covariates are not just 0 or 1: {listed(undecided, extract.rare)}. "
+        "Say what it means that a patient has no row for one: --absent zero, as for a count, or --absent missing, as "
+        "for a lab value that was not measured, which --missing then fills in or drops."
+    )
+    return [message] if undecided else []
+
+
+def _lower(names: Iterable[str]) -> set[str]:
+    return {name.casefold() for name in names}
+
+
+def _found(
+    cohort: Extract, id_name: str, long: Long, matched: Matched, written: Relation, wanted: Wanted
+) -> dict[str, Tally]:
+    """The codes that are wanted and that the table has, unless its keys are at fault."""
+    engine, scoring = cohort.engine, bool(wanted.expected)
     named = None if wanted.covariates is None else [*wanted.covariates, *wanted.codes]
-    faults, written = matched.counts, count_codes(engine, long, matched, wanted.expected)
     found, nameless = tallies(engine, written, named)
-    faults["keyless"] += nameless
+    faults = matched.counts | {"keyless": matched.counts["keyless"] + nameless}
     problems = key_problems(faults, long.person.name, long.code.name, id_name, scoring)
     if len(found) > MAX_CODES:
         problems.append(
@@ -54,44 +112,7 @@ def join_long_table(cohort: Extract, data: Delivery, settings: SourceSettings, w
         )
     if problems:
         raise CohortError(*problems)
-
-    in_columns = {name.casefold() for name in [*(wanted.covariates or []), *wanted.columns]}
-    unwanted = {name.casefold() for name in wanted.excluded} - in_columns
-    excluded = frozenset(name for name in found if name.casefold() in unwanted and named is None)
-    recorded = {name.casefold(): meaning for name, meaning in wanted.expected.items()}
-    kept = {name: tally for name, tally in found.items() if name not in excluded}
-    meanings = {
-        name: recorded.get(name.casefold(), settings.absent if tally.is_measured else "zero")
-        for name, tally in kept.items()
-    }
-    codes = store_entries(engine, long, matched, written, kept, meanings)
-    codes = replace(codes, id=id_name, excluded=excluded)
-    _check_spellings(cohort, codes.names, filter(codes.few_have, codes.names))
-    is_small = named is None and len(codes.names) <= ALL_AS_COLUMNS
-    every = is_small or not (named is None or wanted.codes)
-    extract = widened(cohort, codes, (name for name in codes.names if every or name.casefold() in in_columns))
-    return replace(
-        extract,
-        codes=extract.codes if named is None or wanted.codes else None,
-        description=f"{cohort.description}, with covariates from {table.description}",
-        files=cohort.files + table.files,
-        long_header=header,
-        unmatched_rows=faults["unmatched"],
-        repeated_rows=codes.repeated,
-        rare=frozenset(filter(codes.few_have, codes.names)),
-    )
-
-
-def absent_problems(extract: Extract, used: Iterable[str]) -> list[str]:
-    """The refusal of those `used` codes for which nobody has said what a pair without a row means."""
-    meanings = (extract.codes.meanings if extract.codes else {}) | extract.long_columns
-    undecided = [name for name in dict.fromkeys(used) if meanings.get(name, "zero") is None]
-    message = (
-        f"{len(undecided):,} of the long table's covariates are not just 0 or 1: {listed(undecided, extract.rare)}. "
-        "Say what it means that a patient has no row for one: --absent zero, as for a count, or --absent missing, as "
-        "for a lab value that was not measured, which --missing then fills in or drops."
-    )
-    return [message] if undecided else []
+    return found
 
 
 def _check_spellings(cohort: Extract, names: list[str], rare: Iterable[str]) -> None:
@@ -108,30 +129,29 @@ def _check_spellings(cohort: Extract, names: list[str], rare: Iterable[str]) -> 
 
 def _read(table: Extract, header: list[str], settings: SourceSettings) -> Long:
     person, code, *value = header
+    for name in filter(None, map(table.find, ("timeId", "time_id"))):
+        with delimited_errors():
+            windows = table.engine.fetch_row("extract/different", rows=table.rows, column=table.column(name)[0])
+        if windows["different"] > 1:
+            raise CohortError(
+                f"The long table is temporal: {name!r} has {windows['different']:,} windows, some of which may follow "
+                "the index date. Export covariates that are not temporal, or keep the windows before that date, give "
+                f"each its own codes and drop {name!r}."
+            )
     requests = [Request(person, "key"), Request(code, "key"), *(Request(name, "number") for name in value)]
     fields = read_fields(table, requests, settings)
     if fields.problems:
         faulty = [f"{request.name!r} {refusal.fault}" for request, refusal in fields.refused.items()]
         raise CohortError(
-            *(f"In the long table, {f}. Correct it, or check --long-columns and --decimal." for f in faulty)
+            *(
+                f"In the long table, {fault}. Correct it, or check --long-columns and --decimal. If the codes have "
+                "no values, name only the person and the code."
+                for fault in faulty
+            )
         )
     columns = [fields.by_request[request].column for request in requests]
     keys = [Key(request.name, column, fields.types[request]) for request, column in zip(requests, columns)]
     return Long(fields.rows, keys[0], keys[1], columns[2] if value else "1")
-
-
-def _open(cohort: Extract, data: Any, frame: Any, setting: str, settings: SourceSettings, header: list[str]) -> Extract:
-    """The frame, or else the file or the table of the extract's database that a setting names."""
-    source, option = str(getattr(settings, setting)), "--" + setting.replace("_", "-")
-    if frame is not None:
-        return open_table(cohort.engine, frame, structs.replace(settings, table=None, query=None), header)
-    if is_url(source):  # The setting is stored with the results, and a URL may hold a password.
-        raise OptionError(f"{option} takes a file, or the name of a table in the extract's database; not a URL.")
-    in_database = is_url(data) or any(file_format(file) in ("duckdb", "sqlite") for file in cohort.files[:1])
-    table = source if in_database and not Path(source).exists() else None
-    return open_table(
-        cohort.engine, data if table else source, structs.replace(settings, table=table, query=None), header
-    )
 
 
 def _columns(long: Extract, named: list[str] | None, scoring: bool) -> list[str]:

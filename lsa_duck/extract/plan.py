@@ -152,7 +152,8 @@ def make_plan(extract: Extract, study: Study, *, encode_all: bool = False) -> Pl
     blocks, block_problems = block_terms(study.priority.blocks, terms, variables, passed_over, codes, bool(as_rows))
     problems = _unknown_problems(find, study, extract) + grouping_problems(roles, subgroups, condition)
     problems += [
-        f"--vouch names {name!r}, which is not a candidate.{did_you_mean(name, [*extract.names, *variables])}"
+        f"--vouch names {name!r}, which is not a candidate."
+        + did_you_mean(name, (known for known in [*extract.names, *variables] if known not in extract.rare))
         for name in sorted(vouched - {*extract.names, *variables, *spelled.values()})
     ]
     if not (candidates or as_rows):
@@ -236,7 +237,8 @@ def _subgroups(study: Study, find: _Names) -> dict[str, Expression]:
 
 def _unknown_problems(find: _Names, study: Study, extract: Extract) -> list[str]:
     return [
-        f"The extract has no column {name!r}." + (did_you_mean(name, extract.names) or _options(name, study, extract))
+        f"The extract has no column {name!r}."
+        + (did_you_mean(name, extract.nameable) or _options(name, study, extract))
         for name in find.unknown
     ]
 
@@ -262,4 +264,4 @@ def _candidate(
 def _options(name: str, study: Study, extract: Extract) -> str:
     option = {study.outcome.time: "--time", study.outcome.event: "--event"}.get(name)
     remedy = f" Name the right one with {option}." if option and not study.terms.formula else ""
-    return f"{remedy} Its columns are {quoted(extract.names)}."
+    return f"{remedy} Its columns are {quoted(extract.nameable)}."

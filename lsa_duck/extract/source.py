@@ -8,6 +8,7 @@ from lsa_duck.engine.base import Relation
 from lsa_duck.engine.templates import double
 from lsa_duck.errors import CohortError, LsaDuckError, OptionError
 from lsa_duck.extract.code_columns import widened
+from lsa_duck.extract.entries import unnamed
 from lsa_duck.extract.expressions import requests, to_field
 from lsa_duck.extract.fields import Fields, Reading, Request, read_alike, read_fields
 from lsa_duck.extract.hold_out import split
@@ -41,9 +42,9 @@ class Source:
         return self.read_whole() if self.read_whole else self
 
     def refusal(self, *problems: str) -> LsaDuckError:
-        """The error that lists the source's own problems, and then these."""
+        """The error that lists the source's own problems, and then these. It names no code that few patients have."""
         kind = OptionError if self.plan.problems else CohortError
-        return kind(*self.problems, *problems)
+        return kind(*unnamed([*self.problems, *problems], self.extract.rare))
 
     @property
     def identified(self) -> bool:

@@ -36,6 +36,7 @@ class Wanted(NamedTuple):
     columns: Sequence[str] = ()  # of all a long table's codes, those that the study names, and that so become columns
     excluded: Sequence[str] = ()  # and those that it leaves out
     codes: Sequence[str] = ()  # beside the `covariates`, some more to take, into `Extract.codes`
+    valueless: Sequence[str] = ()  # at prediction: the training table's `Extract.valueless`
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Extract:
     unmatched_rows: int = 0  # of that table, whose person is not in the cohort
     long_header: list[str] = field(default_factory=list)  # that table's person, code and any value
     repeated_rows: int = 0  # of that table, which only said again that a patient has a code
+    valueless: frozenset[str] = frozenset()  # its codes whose values are all empty: a row then means 1
     rare: frozenset[str] = frozenset()  # those of its codes that too few patients have for a message to name them
     codes: CodeTable | None = None  # of that table, if its codes are candidates without being named
     labels: dict[str, str] = field(default_factory=dict)  # of its codes, for a reader
@@ -72,6 +74,11 @@ class Extract:
         """The extract's own spelling of a column's name, whatever its letter case."""
         place = self._places.get(name.casefold())
         return None if place is None else self.names[place]
+
+    @property
+    def nameable(self) -> list[str]:
+        """The columns that a message may list."""
+        return [name for name in self.names if name not in self.rare]
 
     def column(self, name: str) -> tuple[str, ColumnType]:
         """A column's name in `rows`, and its type."""

@@ -1,13 +1,14 @@
--- One row per patient and code, in that order. Of a pair that repeats, one row is kept. A missing value is NaN.
+-- One row per patient and code, in that order. Of a pair that repeats, one row is kept. An empty value is
+-- 1 for a code that takes none, and otherwise NaN.
 with numbered as (
-    select codes.written, kept.code
+    select codes.written, kept.code, kept.when_empty
     from {{ codes }} as codes
     join {{ kept }} as kept on codes.name = cast(kept.name as string)
 ),
 pairs as (
     select {{ sql.is_small("numbered") }}
         cast(persons.person as bigint) * {{ 2 ** bits }} + numbered.code as pair
-        {{ ", coalesce(cast(" ~ value ~ " as double), cast('NaN' as double)) as value" if valued }}
+        {{ ", coalesce(cast(" ~ value ~ " as double), numbered.when_empty) as value" if valued }}
     from {{ rows }} as entries
     join numbered on entries.{{ code }} = numbered.written
     join (select written, person from {{ persons }} where person is not null) as persons
@@ -15,7 +16,7 @@ pairs as (
 ),
 followed as (
     select *, lag(pair) over in_turn as previous
-    {{ sql.from_in_order("pairs", "pair", "in_turn") }}
+    {{ sql.from_in_order("pairs", "pair", "in_turn", [sql.shift_right("pair", bits)] * (dialect == "spark")) }}
 )
 select
     cast({{ sql.shift_right("pair", bits) }} as integer) as person,

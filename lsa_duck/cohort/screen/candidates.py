@@ -1,9 +1,18 @@
 """Screening a cohort's candidates for one that gives the outcome away, or that one patient's value decides."""
 
+import math
 from dataclasses import dataclass, field
+from functools import partial
 
 from lsa_duck.cohort.cohort import Variable
 from lsa_duck.cohort.load import Draft
+from lsa_duck.cohort.screen.codes import (
+    code_extremes,
+    code_give_aways,
+    is_uncommon,
+    screened_codes,
+    with_common_measures,
+)
 from lsa_duck.cohort.screen.extremes import extreme_values
 from lsa_duck.cohort.screen.groups import event_fault, follow_up_fault, measure_groups
 from lsa_duck.cohort.screen.orders import Order, measure_orders
@@ -17,37 +26,54 @@ class Findings:
 
     give_aways: dict[str, str] = field(default_factory=dict)
     extremes: dict[str, str] = field(default_factory=dict)
+    rare: frozenset[str] = frozenset()  # codes that a message will not name
 
     @property
     def problems(self) -> list[str]:
-        return [
-            f"{name!r} gives the outcome away: it {fault}. Leave it out with --exclude or, if it was really known at "
-            "baseline, name it with --vouch."
-            for name, fault in self.give_aways.items()
-        ] + [f"{name!r} {fault}" for name, fault in self.extremes.items()]
+        unnamed = self.rare & {*self.give_aways, *self.extremes}
+        remedy = "To set aside the codes that few patients have, raise --min-prevalence."
+        return (
+            [
+                f"{name!r} gives the outcome away: it {fault}. Leave it out with --exclude or, if it was really known at "
+                "baseline, name it with --vouch."
+                for name, fault in self.give_aways.items()
+            ]
+            + [f"{name!r} {fault}" for name, fault in self.extremes.items()]
+            + [remedy] * bool(unnamed)
+        )
 
 
 def screen(draft: Draft | None) -> Findings:
     if draft is None:
         return Findings()
-    profile = draft.profile
+    with draft.cohort.engine.scope():
+        return _screen(with_common_measures(draft))
+
+
+def _screen(draft: Draft) -> Findings:
+    cohort, profile, codes = draft.cohort, draft.profile, draft.cohort.codes
     variables = [
         variable
-        for variable in draft.cohort.variables.values()
+        for variable in cohort.variables.values()
         if not profile.candidates[variable.column].vouched and profile.missing(variable.column) < profile.rows
+        if not (variable.implied and is_uncommon(draft, variable.name))
     ]
-    if not variables:
+    as_rows = screened_codes(draft)
+    if not (variables or as_rows):
         return Findings()
-    with draft.cohort.engine.scope():
-        own, *others = outcomes(draft)
-        drawn = draw(draft.cohort, own)
-        faults, orders = _measure(draft, drawn, variables)
-        for outcome in others:
-            faults = _measure(draft, draw(draft.cohort, outcome), variables)[0] | faults
-        return Findings(
-            {variable.name: faults[variable.column] for variable in variables if variable.column in faults},
-            extreme_values(draft, drawn, {column: order for column, order in orders.items() if column not in faults}),
-        )
+    give_aways: dict[str, str] = {}
+    extremes: dict[str, str] = {}
+    for place, outcome in enumerate(outcomes(draft)):
+        drawn = draw(cohort, outcome)
+        faults, orders = _measure(draft, drawn, variables) if variables else ({}, {})
+        if codes and as_rows:
+            faults |= code_give_aways(cohort.engine, codes, as_rows, drawn, partial(draw, cohort, outcome, math.inf))
+        give_aways |= {name: fault for name, fault in faults.items() if name not in give_aways}
+        if not place:
+            extremes = extreme_values(draft, drawn, orders)
+            extremes |= code_extremes(draft, codes, as_rows, drawn) if codes else {}
+    extremes = {name: fault for name, fault in extremes.items() if name not in give_aways}
+    return Findings(give_aways, extremes, draft.source.extract.rare)
 
 
 def _measure(draft: Draft, drawn: Drawn, variables: list[Variable]) -> tuple[dict[str, str], dict[str, Order]]:
@@ -66,9 +92,9 @@ def _measure(draft: Draft, drawn: Drawn, variables: list[Variable]) -> tuple[dic
     first = measure_groups(engine, drawn, "is_first", ranges, factors) if drawn.repeated else last
 
     faults = {}
-    for column in last:
+    for column, name in ((variable.column, variable.name) for variable in variables):
         verdicts = [clock[column].fault(*profile.range(column)) for clock in clocks if column in clock]
         verdicts += [event_fault(last[column], drawn), follow_up_fault(first[column], drawn)]
         if fault := next(filter(None, verdicts), None):
-            faults[column] = fault
+            faults[name] = fault
     return faults, orders

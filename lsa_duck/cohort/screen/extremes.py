@@ -1,13 +1,14 @@
 """Numbers in which a few patients lie so far from all the others that they would decide the selection."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from lsa_duck.cohort.cohort import Variable
+from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.cohort.load import Draft
 from lsa_duck.cohort.screen.orders import AT_EVENTS, Order
 from lsa_duck.cohort.screen.sample import Drawn
-from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.engine.base import Columns, Engine, Relation
 from lsa_duck.engine.templates import double
 
 # See sql/cohort/screen/gaps.sql.
@@ -18,10 +19,16 @@ SUSPECT = 5  # mean distances between two patients
 SLOPE = 3.6  # the log hazard ratio of a standard deviation, for each unit of C beyond a half
 
 
+class Suspect(NamedTuple):
+    name: str
+    winsorize: float
+    slope: float = 0.0  # the log hazard ratio of a standard deviation
+    known: float = 1.0  # as a share of the rows
+
+
 def extreme_values(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> dict[str, str]:
     """The fault of each such number, by its name."""
-    cohort, profile = draft.cohort, draft.profile
-    engine, census = cohort.engine, cohort.census()
+    cohort, profile, engine = draft.cohort, draft.profile, draft.cohort.engine
     suspects = {
         position: variable
         for position, variable in enumerate(cohort.variables.values())
@@ -31,7 +38,6 @@ def extreme_values(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> dict
     }
     if not suspects:
         return {}
-    settings: dict[str, Any] = GAP | {"tail": max(5, min(TAIL, census.patients // 5))}
     values = _values(engine, cohort.rows if drawn.is_whole else drawn.rows, suspects)
     if not drawn.is_whole:
         ends = [(str(position), double(end)) for position, v in suspects.items() for end in profile.range(v.column)]
@@ -40,28 +46,54 @@ def extreme_values(draft: Draft, drawn: Drawn, orders: dict[str, Order]) -> dict
             "cohort/screen/with_ends", shared=True, values=values, positions=positions, ends=literals
         )
     centres = engine.select("cohort/screen/centres", values=values)
-    gaps = engine.select("cohort/screen/gaps", values=values, centres=centres, **settings)
-    apart = engine.fetch(gaps)
-    variances = dict(zip(apart["position"].tolist(), apart["variance"].tolist()))
-    if variances and not drawn.is_whole:  # The patients outside the sample may fill a gap.
-        values = _values(engine, cohort.rows, {position: suspects[position] for position in variances})
-        scale = {"code_share": GAP["code_share"] * max(drawn.weights)}
-        apart = engine.fetch("cohort/screen/gaps", values=values, centres=gaps, **settings | scale)
+    gaps = engine.select("cohort/screen/gaps", values=values, centres=centres, **gap_settings(cohort))
+    apart, variances = confirmed_gaps(
+        cohort, drawn, gaps, lambda found: _values(engine, cohort.rows, {p: suspects[p] for p in found})
+    )
+    described = {
+        position: Suspect(
+            variable.name,
+            variable.settings.winsorize or 0,
+            SLOPE * abs(orders[variable.column].concordance(AT_EVENTS) - 0.5),
+            1 - profile.missing(variable.column) / profile.rows,
+        )
+        for position, variable in suspects.items()
+    }
+    return apart_faults(cohort, apart, variances, described)
 
-    faults = {}
+
+def gap_settings(cohort: Cohort) -> dict[str, Any]:
+    return GAP | {"tail": max(5, min(TAIL, cohort.census().patients // 5))}
+
+
+def confirmed_gaps(
+    cohort: Cohort, drawn: Drawn, gaps: Relation, all_values: Callable[[list[int]], Relation]
+) -> tuple[Columns, dict[int, float]]:
+    """Those of a sample's gaps that the other patients do not fill, and the variance within each."""
+    apart = cohort.engine.fetch(gaps)
+    variances = dict(zip(apart["position"].tolist(), apart["variance"].tolist()))
+    if variances and not drawn.is_whole:
+        settings = gap_settings(cohort) | {"code_share": GAP["code_share"] * max(drawn.weights)}
+        apart = cohort.engine.fetch("cohort/screen/gaps", values=all_values(list(variances)), centres=gaps, **settings)
+    return apart, variances
+
+
+def apart_faults(
+    cohort: Cohort, apart: Columns, variances: dict[int, float], suspects: dict[int, Suspect]
+) -> dict[str, str]:
+    faults, census = {}, cohort.census()
     training = 1 - max(fold.rows for fold in cohort.folds.values()) / census.rows
     for position, patients, rows, square in sorted(
         zip(*(apart[n] for n in ("position", "patients", "n_rows", "square")))
     ):
-        variable, deviations = suspects[position], math.sqrt(square / variances[position])
-        slope = SLOPE * abs(orders[variable.column].concordance(AT_EVENTS) - 0.5)
+        name, winsorize, slope, known = suspects[position]
+        deviations = math.sqrt(square / variances[position])
         # They hold more information than all the events do, or at the others' slope they outweigh their risk sets.
         decisive = patients * deviations**2 >= census.events or 2 * slope * deviations >= math.log(census.patients)
         # A quantile holds them in only if they all lie beyond it in every training sample.
-        known = census.rows * (1 - profile.missing(variable.column) / profile.rows)
-        share = rows / max(0.95 * training * known - 1, 1)
-        if deviations >= FAR and decisive and (variable.settings.winsorize or 0) < share:
-            faults[variable.name] = _fault(patients, share)
+        share = rows / max(0.95 * training * known * census.rows - 1, 1)
+        if deviations >= FAR and decisive and winsorize < share:
+            faults[name] = _fault(patients, share)
     return faults
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsa_duck.cohort.screen.orders import EVENT, FOLLOW_UP
 from lsa_duck.cohort.screen.sample import Drawn
-from lsa_duck.engine.base import Columns, Engine
+from lsa_duck.engine.base import Columns, Engine, Relation
 
 FEWEST = 10  # patients in a level, with an event and without
 PURE = 0.97
@@ -41,20 +41,24 @@ def measure_groups(
 ) -> dict[str, Columns]:
     """Each column's groups, by the row of each patient that `row` marks. `numbers` come with their ranges."""
     columns = [column for column, _, _ in numbers] + factors
-    sums = engine.fetch(
-        "cohort/screen/groups",
-        sample=drawn.rows,
-        row=row,
+    banded = engine.select(
+        "cohort/screen/banded",
+        placed=engine.select("cohort/screen/placed", sample=drawn.rows, row=row),
         numbers=numbers,
         factors=factors,
         columns=columns,
         positions=list(map(str, range(len(columns)))),
-        fewest=FEWEST,
     )
+    by_position = fetch_groups(engine, engine.select("cohort/screen/levels", banded=banded))
+    return {columns[position]: groups for position, groups in by_position.items()}
+
+
+def fetch_groups(engine: Engine, levels: Relation) -> dict[int, Columns]:
+    sums = engine.fetch("cohort/screen/groups", levels=levels, fewest=FEWEST)
+    positions, starts = np.unique(sums["position"], return_index=True)
     return {
-        column: {name: values[here] for name, values in sums.items()}
-        for position, column in enumerate(columns)
-        for here in [sums["position"] == position]
+        position: {name: values[start:end] for name, values in sums.items()}
+        for position, start, end in zip(positions.tolist(), starts, [*starts[1:], None])
     }
 
 

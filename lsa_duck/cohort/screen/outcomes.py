@@ -38,5 +38,5 @@ def outcomes(draft: Draft) -> Iterator[Outcome]:
         for causes in [["event"], ["competing"], ["event", "competing"]] if competes else [["event"]]:
             if follow_up is not draft.rows or causes != ["event"]:
                 rows = engine.select("cohort/screen/cause", rows=follow_up, causes=causes)
-                patients = engine.store(tagged_patients(engine, rows, profile.kinds, draft.dealing))
+                patients = engine.store(tagged_patients(engine, rows, profile.kinds, draft.study.folds))
                 yield Outcome(rows, patients, False, competes and len(causes) == 1)

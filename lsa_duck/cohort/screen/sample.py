@@ -27,14 +27,14 @@ class Drawn:
         return self.weights == (1, 1)
 
 
-def draw(cohort: Cohort, outcome: Outcome) -> Drawn:
+def draw(cohort: Cohort, outcome: Outcome, most: float = MOST) -> Drawn:
     census = cohort.census()
     patients, events, n_rows = census.patients, census.events, census.rows
     if not outcome.is_cohort:  # Those whom a missing candidate drops are looked at too.
         totals = cohort.engine.fetch("cohort/fold_counts", folds=outcome.patients)
         patients, events, n_rows = (int(totals[name].sum()) for name in ("patients", "events", "n_rows"))
     others, events = max(patients - events, 1), max(events, 1)
-    counts = min(others, MOST), min(events, MOST)
+    counts = min(others, most), min(events, most)
     weights, repeated = (others / counts[0], events / counts[1]), n_rows > patients
     rows = cohort.engine.select(
         "cohort/screen/sample",
