@@ -80,7 +80,7 @@ def store_entries(
     names = list(kept)
     valued = not all(tally.is_bare for tally in kept.values())
     numbered = {"name": np.array(names, object), "code": np.arange(len(kept), dtype=np.int32)}
-    numbered["when_empty"] = np.array([1.0 if name in valueless else np.nan for name in names])
+    numbered["valueless"] = np.array([name in valueless for name in names], np.int32)
     entries = engine.store(
         "extract/long_entries",
         rows=long.rows,

@@ -1,7 +1,7 @@
 -- One row per patient and code, in that order. Of a pair that repeats, one row is kept. An empty value is
 -- 1 for a code that takes none, and otherwise NaN.
 with numbered as (
-    select codes.written, kept.code, kept.when_empty
+    select codes.written, kept.code, case when kept.valueless = 1 then 1e0 else cast('NaN' as double) end as when_empty
     from {{ codes }} as codes
     join {{ kept }} as kept on codes.name = cast(kept.name as string)
 ),

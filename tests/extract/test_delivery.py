@@ -260,10 +260,10 @@ def test_init_counts_the_codes_and_names_those_that_need_a_choice(leaky, tmp_pat
 
 
 @pytest.mark.spark
-def test_a_long_table_on_spark_gives_the_same_entries_and_screen(leaky, spark_session):
+def test_a_long_table_on_spark_gives_the_same_entries_and_screen(leaky, spark):
     people, long = leaky
-    spark_session.createDataFrame(long).createOrReplaceTempView("claims")
-    on_spark, settings = spark_session.createDataFrame(people), {"absent": "zero", "keep": ["C1", "fills"]}
+    spark.createDataFrame(long).createOrReplaceTempView("claims")
+    on_spark, settings = spark.createDataFrame(people), {"absent": "zero", "keep": ["C1", "fills"]}
     with opened(long, people, **settings) as (source, _):
         expected = entries(source.extract)
     with opened("claims", on_spark, engine="spark", **settings) as (source, study):

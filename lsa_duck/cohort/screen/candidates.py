@@ -30,17 +30,14 @@ class Findings:
 
     @property
     def problems(self) -> list[str]:
-        unnamed = self.rare & {*self.give_aways, *self.extremes}
-        remedy = "To set aside the codes that few patients have, raise --min-prevalence."
-        return (
-            [
-                f"{name!r} gives the outcome away: it {fault}. Leave it out with --exclude or, if it was really known at "
-                "baseline, name it with --vouch."
-                for name, fault in self.give_aways.items()
-            ]
-            + [f"{name!r} {fault}" for name, fault in self.extremes.items()]
-            + [remedy] * bool(unnamed)
-        )
+        problems = [
+            f"{name!r} gives the outcome away: it {fault}. Leave it out with --exclude or, if it was really known at "
+            "baseline, name it with --vouch."
+            for name, fault in self.give_aways.items()
+        ] + [f"{name!r} {fault}" for name, fault in self.extremes.items()]
+        if self.rare & {*self.give_aways, *self.extremes}:
+            problems.append("To set aside the codes that few patients have, raise --min-prevalence.")
+        return problems
 
 
 def screen(draft: Draft | None) -> Findings:
