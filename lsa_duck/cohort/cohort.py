@@ -64,6 +64,7 @@ class Cohort:
     codes: CodeTable | None = None  # With these, `rows` has `person` too.
     offers_codes: bool = True  # whether those of them that are no columns are candidates, beside the `terms`
     labels: dict[str, str] = field(default_factory=dict)  # of a long table's codes
+    long_header: list[str] = field(default_factory=list)  # that table's person, code and any value
 
     def training(self, fold: int) -> frozenset[int]:
         return frozenset(self.folds) - {fold}

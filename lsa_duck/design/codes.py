@@ -30,6 +30,7 @@ def with_codes(
             "codes/entries",
             entries=codes.entries,
             offered=engine.upload("offered", {"code": offered.astype(np.int32), "place": places}),
+            folds=list(cohort.folds),
             holders=engine.store(holders(cohort)),
             valued=(valued := any(codes.names[code] in codes.measured for code in offered)),
         )

@@ -114,7 +114,7 @@ class CodeFits:
         score, diagonal = sums.score(matrix), events * self._curvature.variances(i)
         if entries and (codes := matrix.codes):
             expected = codes.observed - score[len(diagonal) :]
-            squares = sums.by_entry[entries.width + codes.places] if entries.valued else expected
+            squares = sums.by_entry[1, codes.places] if entries.valued else expected
             least = 1e-4 * codes.typical * events / self.problem.designs[i].weight
             diagonal = np.append(diagonal, np.fmax(squares - expected**2 / events, least))
         return Point(beta, sums.loglik, score, diagonal)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsa_duck.engine.arrangement import Arrangement, Predictor, Sparse
-from lsa_duck.engine.base import Engine, Relation
+from lsa_duck.engine.base import Columns, Engine, Relation
 from lsa_duck.risk.table import RiskTable
 
 
@@ -34,19 +34,23 @@ def with_code_sums(table: RiskTable, models: list[Predictor]) -> tuple[RiskTable
     ]
 
 
-def score_by_entry(table: RiskTable, arrangement: Arrangement, expected: Relation, count: int, start: int) -> Relation:
-    """For `count` models, in cells from `start`: see sql/codes/score.sql."""
+def fetch_with_entries(
+    table: RiskTable, arrangement: Arrangement, expected: Relation, score: Relation, count: int
+) -> tuple[Columns, np.ndarray]:
+    """The rows of `score` for `count` models, and each one's sums by code: a row, or two if codes have values."""
     assert table.entries
     factors = {"residual": " * value", "u": " * value * value"} if table.entries.valued else {"residual": ""}
     own = "case when model = {m} then {stem}_0 else 0e0 end" if arrangement.keys else "{stem}_{m}"
-    cases = [(run, stem, m) for run, stem in enumerate(factors) for m in range(count)]
-    return table.engine.select(
+    cases = [(stem, m) for m in range(count) for stem in factors]
+    fetched = table.engine.fetch(
         "codes/score",
+        score=score,
         expected=expected,
         entries=table.own_entries(),
         grouped=bool(arrangement.keys) or table.entries.several_rows,
-        columns={f"own_{stem}_{m}": own.format(stem=stem, m=m) for _, stem, m in cases},
-        sums=[f"own_{stem}_{m}{factors[stem]}" for _, stem, m in cases],
-        models=[m for _, _, m in cases],
-        starts=[start + run * table.entries.width for run, _, _ in cases],
+        columns={f"own_{stem}_{m}": own.format(stem=stem, m=m) for stem, m in cases},
+        sums=[f"own_{stem}_{m}{factors[stem]}" for stem, m in cases],
     )
+    of_code, sums = fetched["model"] < 0, np.zeros((len(cases), table.entries.width))
+    sums[:, fetched["cell"][of_code]] = [fetched[f"s{i}"][of_code] for i in range(len(cases))]
+    return {name: column[~of_code] for name, column in fetched.items()}, sums.reshape(count, len(factors), -1)

@@ -10,7 +10,7 @@ from lsa_duck.engine.arrangement import Arrangement
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.risk.cells import by_code
 from lsa_duck.risk.chain import make_chain, scans
-from lsa_duck.risk.entries import score_by_entry
+from lsa_duck.risk.entries import fetch_with_entries
 from lsa_duck.risk.matrix import Matrix, Predictor, starts_of
 from lsa_duck.risk.table import RiskTable
 
@@ -19,7 +19,7 @@ class ResidualSums(NamedTuple):
     loglik: float
     by_numeric: np.ndarray
     by_code: dict[str, np.ndarray]
-    by_entry: np.ndarray  # the cells of sql/codes/score.sql
+    by_entry: np.ndarray  # see sql/codes/score.sql
 
     def score(self, matrix: Matrix) -> np.ndarray:
         score = np.zeros(matrix.width)
@@ -27,7 +27,7 @@ class ResidualSums(NamedTuple):
         for block in matrix.blocks:
             score[block.positions] = self.by_code[block.code] @ block.dictionary
         if matrix.codes:
-            score[-len(matrix.codes.places) :] = self.by_entry[matrix.codes.places]
+            score[-len(matrix.codes.places) :] = self.by_entry[0, matrix.codes.places]
         return score
 
 
@@ -107,9 +107,7 @@ def sum_residuals(
     sparse: Collection[str],
     table: RiskTable | None = None,
 ) -> list[ResidualSums]:
-    """`positions` lists each model's numeric columns. sql/risk/score.sql describes the cells, the last of them for the
-    entries of a `table`.
-    """
+    """`positions` lists each model's numeric columns. See sql/risk/score.sql, and codes/score.sql for a `table`."""
     parts = []
     starts, end = starts_of(sizes, first=2 + max((j for listed in positions for j in listed), default=0))
     if pairs := list(dict.fromkeys((arrangement.place(m), j) for m, listed in enumerate(positions) for j in listed)):
@@ -129,18 +127,18 @@ def sum_residuals(
         groupings = [by_code(engine, code, code in sparse, 1, start, keys) for code, start in starts.items()]
         models = range(len(arrangement.predictors))
         parts.append(engine.select("risk/score_by_code", expected=expected, groupings=groupings, models=models))
-    first_entry = end
+    score = engine.select("risk/score", hazard=hazard, parts=parts)
     if table and table.entries:
-        parts.append(score_by_entry(table, arrangement, expected, len(positions), end))
-        end += (1 + table.entries.valued) * table.entries.width
-    sums = engine.fetch("risk/score", hazard=hazard, parts=parts)
+        sums, by_entry = fetch_with_entries(table, arrangement, expected, score, len(positions))
+    else:
+        sums, by_entry = engine.fetch(score), np.empty((len(positions), 0))
     cells = np.bincount(sums["model"] * end + sums["cell"], sums["value"], len(positions) * end).reshape(-1, end)
     return [
         ResidualSums(
             row[0],
             row[1:][listed],
             {code: row[first : first + sizes[code]] for code, first in starts.items()},
-            row[first_entry:],
+            entries,
         )
-        for row, listed in zip(cells, positions)
+        for row, listed, entries in zip(cells, positions, by_entry)
     ]

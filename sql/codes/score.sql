@@ -1,18 +1,15 @@
--- One row per model and cell. A code's cell has its score: the sum of the residual times its value.
--- If codes have values, a second run of cells has the sum of u times the value's square.
+-- The rows of risk/score.sql, and one more for each code, whose model is -1. There s0, s1, ... are each model's score,
+-- the sum of the residual times the value; and then, if codes have values, its sum of u times the value's square.
+-- They stay side by side, because DuckDB joins five times as slowly beneath an unpivot.
 with by_person as (
     select person{% for name, value in columns.items() %}, {{ "sum" if grouped }}({{ value }}) as {{ name }}{% endfor +%}
     from {{ expected }}
     {{ "group by person" if grouped }}
-),
-sums as (
-    select code{% for value in sums %}, sum({{ value }}) as s{{ loop.index0 }}{% endfor +%}
-    from {{ entries }} as entries
-    join by_person using (person)
-    group by code
 )
-select model, first_cell + code as cell, value
-from (
-    select code, {{ sql.unpivot({"model": models, "first_cell": starts, "value": "s" | numbered(range(sums | length))}) }}
-    from sums
-) as cells
+select -1 as model, code as cell, 0e0 as value{% for value in sums %}, sum({{ value }}) as s{{ loop.index0 }}{% endfor +%}
+from {{ entries }} as entries
+join by_person using (person)
+group by code
+union all
+select model, cell, value{{ ", 0e0" * sums | length }}
+from {{ score }}
