@@ -7,38 +7,52 @@ import numpy as np
 
 from lsa_duck.audit.distance import between_recipes, relative
 from lsa_duck.audit.script import ALL_PATIENTS, COMPETING, Subject, Test
+from lsa_duck.audit.tolerances import caps
 from lsa_duck.audit.whole_terms import places_of
+from lsa_duck.extract.entries import CodeTable
 from lsa_duck.extract.plan import Plan
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.performance import Performance
-from lsa_duck.stored.recipe import Recipe, WholeTerm
+from lsa_duck.stored.recipe import Component, Recipe, WholeTerm
 from lsa_duck.stored.results import Fit, OffsetFit, Results, Stage, combined
 
 FRACTIONS = np.append(np.logspace(0, -6, 100), 0.0)
 
 
-def belongs_together(plan: Plan, results: Results, performance: Performance | None) -> bool:
+def belongs_together(plan: Plan, codes: CodeTable | None, results: Results, performance: Performance | None) -> bool:
     """Whether the stored blocks, folds and arrays are those of this study, so that the audit can be written."""
     study, stages = results.settings, results.stages
     folds, names = range(1, len(stages[0].folds) + 1), {candidate.name for candidate in plan.candidates}
     solvers = {block.name: block.solver for block in study.priority.blocks}
     blocks = [stage.block for stage in stages if stage.block]
     parts = study.priority.cvoffset_folds * study.priority.cvoffset
+    of_codes = [None, *(block.name for block in study.priority.blocks if block.codes)]
+    as_rows = set(codes.as_rows if codes else ())
 
-    def is_readable(recipe: Recipe) -> bool:
-        used = [part for column in recipe.columns for part in column.parts]
+    def has_its_codes(recipe: Recipe, stage: Stage) -> bool:
+        """Those that stay rows come last, and only where a path can take them."""
+        offered = as_rows if stage.solver == "exact" and stage.block in of_codes else set()
+        ordinary = sum(not column.is_code for column in recipe.columns)
+        return all(c.name in offered and c.parts == [Component(c.name, "code")] for c in recipe.columns[ordinary:])
+
+    def is_readable(recipe: Recipe, stage: Stage) -> bool:
+        if not (recipe.columns and all(column.parts for column in recipe.columns) and has_its_codes(recipe, stage)):
+            return False
+        used = [part for column in recipe.columns if not column.is_code for part in column.parts]
         encoded = all(recipe.rule(part.variable).encoding is not None for part in used if part.kind == "encoding")
         limited = all((rule.low is None) == (rule.high is None) for rule in recipe.rules.values())
         curved = all(0 < p.basis < len(recipe.rule(p.variable).knots or ()) - 1 for p in used if p.kind == "spline")
         ordered = all(np.all(np.diff(rule.knots) > 0) for rule in recipe.rules.values() if rule.knots)
         sound = encoded and limited and curved and ordered and all(_is_sound(t, recipe) for t in recipe.whole_terms)
-        return bool(used) and sound and {part.variable for part in used} | recipe.rules.keys() <= names
+        return sound and {part.variable for part in used} | recipe.rules.keys() <= names
 
     def is_whole(fit: Fit, stage: Stage) -> bool:
         width = len(stage.candidates)
         return (
-            is_readable(fit.preprocessing)
+            is_readable(fit.preprocessing, stage)
+            and (fit.tolerances is None) == (stage.full.tolerances is None)
+            and (fit.tolerances is None or (bool(as_rows) and stage.solver == "exact" and stage.block in of_codes))
             and fit.rows > 0
             and set(fit.preprocessing.names) <= set(stage.candidates)
             and fit.path.shape == (len(stage.grid), width)
@@ -46,7 +60,8 @@ def belongs_together(plan: Plan, results: Results, performance: Performance | No
             and (fit.fold is None or np.shape(fit.loss) == stage.grid.shape)  # type: ignore[arg-type]
             and len(fit.parts or []) == (0 if stage is stages[-1] else parts)
             and all(
-                is_readable(p.preprocessing) and len(p.beta) == len(p.preprocessing.columns) for p in fit.parts or []
+                is_readable(p.preprocessing, stage) and len(p.beta) == len(p.preprocessing.columns)
+                for p in fit.parts or []
             )
         )
 
@@ -60,7 +75,7 @@ def belongs_together(plan: Plan, results: Results, performance: Performance | No
             (other := results.competing) is None
             or (
                 (other.settings, len(other.stages[0].folds)) == (study, len(folds))
-                and belongs_together(replace(plan, roles={}), other, None)
+                and belongs_together(replace(plan, roles={}), codes, other, None)
             )
         )
     )
@@ -97,6 +112,8 @@ def stored_figures(results: Results, model: Model | None) -> Iterator[tuple[Test
             subject, places = Subject(fit.fold or 0, block), fit.positions(stage.candidates)
             key = {"lsa": "path", "exact": "optimality", "unpenalised": "score"}[stage.solver]
             yield Test(key, subject), float(np.delete(fit.path, places, axis=1).any())
+            if fit.tolerances is not None:
+                yield Test("tolerances", subject), float(np.max(fit.tolerances / caps(stage, study)))
             if stage.solver == "unpenalised":
                 yield Test(key, subject), relative(fit.path[0], fit.b)
             if stage.solver == "lsa":

@@ -19,8 +19,10 @@ _FOLDS = [
     "membership",
     "census",
 ]
-_LIKELIHOOD = ["slots", "design", "predictors", "sums", "hazard", "likelihood"]
-_SCORE = [*_LIKELIHOOD, "etas", "score", "score_test"]
+_RULES = ["statistics", "knots", "levels", "design", "moments", "variances", "ranges", "flags", "set_aside", "absorbed"]
+_SIFTED = ["holders", "code_sums", "sifted", "code_fates", "copies", "uncommon"]
+_LIKELIHOOD = ["slots", "code_parts", "design", "predictors", "sums", "hazard", "likelihood"]
+_SCORE = [*_LIKELIHOOD, "etas", "residuals", "score", "score_test"]
 _DIRECTED = ["design", "predictors", "directed", "prediction_sums", "hazard"]
 _HELD_OUT = ["design", "predictors", "predictions", "prediction_sums", "hazard", "likelihood", "ranked", "concordance"]
 _BRIER = ["horizons", "steps", "hazard_at", "risks", "kaplan_meier", "observed", "forecasts", "brier"]
@@ -46,7 +48,7 @@ CATALOGUE = {
     "extract": Entry(
         "The extract is the one that was analysed",
         "Its numbers of rows, read and analysed, and a checksum of every analysed value are those stored (0 if so).",
-        ["complete", "census"],
+        ["complete", "census", "pairs"],
         0,
         "This extract differs from the one that the model was fitted to. Use that one, or run the study again on this.",
         counts_patients=True,
@@ -55,7 +57,7 @@ CATALOGUE = {
         "No patient is entered twice across folds",
         "Patients in different folds are no more often equal in their outcome and every candidate than chance allows "
         "(the figure counts the sets of such twins beyond that).",
-        ["profiles", "suspects", "twins"],
+        ["code_prints", "profiles", "suspects", "twins"],
         0,
         "Far more patients are equal in their outcome and every candidate than chance gives, so the same people are "
         "probably in both training and held-out folds, and noise looks like signal. Remove the duplicates, or name a "
@@ -90,9 +92,9 @@ CATALOGUE = {
     "preprocessing": Entry(
         "Preprocessing comes from the training patients",
         "Levels, imputed values, limits, knots, means and spreads, learned again without the held-out fold, equal the "
-        "stored ones; just the kept terms are forced in; and each column that is set aside cannot be estimated there "
-        "(largest relative difference).",
-        ["statistics", "knots", "levels", "design", "moments", "variances", "ranges", "flags", "set_aside", "absorbed"],
+        "stored ones; just the kept terms are forced in; and each column or code that is set aside is too rare or "
+        "cannot be estimated there (largest relative difference).",
+        [*_RULES, *_SIFTED],
         1e-7,
         f"A fit's columns were not prepared from its own training patients alone. {AGAIN}",
     ),
@@ -133,11 +135,19 @@ CATALOGUE = {
     "optimality": Entry(
         "The penalised coefficients are the training patients' own fit",
         "Without the held-out fold, the coefficients at every penalty meet the conditions for the optimum of the "
-        "penalised likelihood (largest violation, per patient and standard deviation).",
-        [*_LIKELIHOOD, "etas", "score", "optimality", "term_optimality"],
+        "penalised likelihood (largest violation, per patient and standard deviation; over codes, beyond the "
+        "recorded tolerance and as a share of the penalizer).",
+        [*_LIKELIHOOD, "etas", "residuals", "score", "code_score", "code_penalties", "optimality", "term_optimality"],
         1e-6,
         "The stored coefficients are not the fit of the training patients. If a fit did not converge, raise max_iter. "
         + AGAIN,
+    ),
+    "tolerances": Entry(
+        "A path over codes is solved closely enough",
+        "Each recorded tolerance is within its cap, which is strictest at the selected penalty (largest ratio).",
+        [],
+        1,
+        f"A fit stopped too far from its optimum. If it did not converge, raise max_iter. {AGAIN}",
     ),
     "control": Entry(
         "Control: the full-data coefficients would be caught",

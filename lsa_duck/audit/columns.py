@@ -15,7 +15,7 @@ Columns = dict[str, list[Component]]
 
 
 def terms_of(block: Block, terms: list[tuple[str, ...]], variables: dict[str, Variable], blocks: list[Block]) -> list:
-    """A block names a term as the formula does, or names the one column that it reads."""
+    """A block names a term as the formula does, or names the one column that it reads. That of codes has the rest."""
 
     def spelled(label: str) -> tuple[str, ...]:
         bare = re.sub(r"[`\s]" if "(" in label else "`", "", label.casefold())
@@ -26,7 +26,8 @@ def terms_of(block: Block, terms: list[tuple[str, ...]], variables: dict[str, Va
         return label if (label := spelled(":".join(term))) in named or len(read) != 1 else spelled(read.pop())
 
     named = {spelled(name) for other in blocks for name in other.columns}
-    return [term for term in terms if key(term) in set(map(spelled, block.columns))]
+    own = set(map(spelled, block.columns))
+    return [term for term in terms if key(term) in own or (block.codes and key(term) not in named)]
 
 
 def set_aside_columns(recipe: Recipe, terms: list[tuple[str, ...]], variables: dict[str, Variable]) -> Columns | None:

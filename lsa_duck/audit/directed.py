@@ -26,7 +26,7 @@ def directed(
 ) -> tuple[list[int], Statement, Statement]:
     """For pairs of coefficients and a direction: their items, sql/audit/directed.sql, and its hazard."""
     script = likelihoods.script
-    models = [Model(script.item(), tuple(beta.tolist()), tuple(direction.tolist())) for beta, direction in pairs]
+    models = [Model(script.item(), beta, direction) for beta, direction in pairs]
     predictors, listed = likelihoods.predictors(rows, models)
     scored = script.view("directed", predictors=predictors, models=listed)
     sums = script.view("prediction_sums", predictions=scored)

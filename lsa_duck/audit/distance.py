@@ -20,7 +20,7 @@ def between_recipes(first: Recipe, second: Recipe) -> float:
             n: (r.indicator, r.levels, r.other, r.pooled, sorted(r.cross_fitted or {})) for n, r in recipe.rules.items()
         }
         columns, whole = [(c.name, c.parts) for c in recipe.columns], [term.columns for term in recipe.whole_terms]
-        return recipe.learned_from, columns, recipe.set_aside, rules, recipe.forced, whole
+        return recipe.learned_from, columns, recipe.set_aside, recipe.rare_codes, rules, recipe.forced, whole
 
     if shape(first) != shape(second):
         return np.inf

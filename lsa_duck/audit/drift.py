@@ -8,12 +8,15 @@ from msgspec import structs
 
 from lsa_duck.audit.directed import directed, drawn_from, times
 from lsa_duck.audit.likelihood import Likelihoods, Rows
+from lsa_duck.audit.preprocessing import members_of
+from lsa_duck.audit.samples import Design
 from lsa_duck.audit.script import ALL_PATIENTS, Test
 from lsa_duck.stored.drift import Drift, TimedSums
 from lsa_duck.stored.results import combined
 
 TEST = Test("proportional_hazards", ALL_PATIENTS)
 BOUND = 1e-7
+CODES = "(codes)"  # the column of their part in the final linear predictor
 # How far a Newton step may still move eta, in its SDs: for the fit to all follow-up, and for a period's.
 STEP, PERIOD_STEP = 1e-4, 2e-3
 
@@ -25,7 +28,15 @@ def check_drift(likelihoods: Likelihoods, drift: Drift) -> None:
         return
     recipe, beta = combined(likelihoods.designs.stages, -1)
     names = [column.name for column in drift.columns]
-    columns = [column for column, b in zip(recipe.columns, beta) if b and column.name in names]
+    columns = [column for column, b in zip(recipe.columns, beta) if b and not column.is_code and column.name in names]
+    design = likelihoods.designs.plain(structs.replace(recipe, columns=columns))
+    product, mean, table = likelihoods.designs.of_codes(recipe, beta)
+    if table and names[-1:] == [CODES]:
+        columns.append(drift.columns[-1])
+        design = design._replace(
+            columns=(*design.columns, (product, 0.0)), means=(*design.means, mean), code_parts=tuple(table)
+        )
+        _check_spread(likelihoods, Design(((product, mean),), code_parts=tuple(table)), drift.columns[-1].sd)
     if not drift.sums or [column.name for column in columns] != names or not _follows(drift, drift.sums):
         script.refute(TEST)
         return
@@ -37,7 +48,7 @@ def check_drift(likelihoods: Likelihoods, drift: Drift) -> None:
         }
         pairs.append((np.array(b or drift.b), direction * ~np.isin(names, list(lacking))))
         ends.append((period.start if k else -1.0, period.end))
-    rows = Rows(patients.rows, likelihoods.designs.plain(structs.replace(recipe, columns=columns)), 0)
+    rows = Rows(patients.rows, design, 0)
     items, _, hazard = directed(likelihoods, rows, pairs)
     script.derive(
         "drift",
@@ -58,6 +69,14 @@ def check_drift(likelihoods: Likelihoods, drift: Drift) -> None:
         script.claim(TEST, "events", item, period.events)
         if along.any():
             script.claim(TEST, "step", item, scale=PERIOD_STEP / BOUND)
+
+
+def _check_spread(likelihoods: Likelihoods, design: Design, sd: float) -> None:
+    """Of the design's one column, which no recipe has."""
+    script, patients, item = likelihoods.script, likelihoods.patients, likelihoods.script.item()
+    view, members = likelihoods.designs.view(patients.rows, design), members_of(script, patients, {item: 0})
+    script.derive("moments", design=view, columns=["x0"], places=[0], members=members, weighted=patients.weighted)
+    script.claim(TEST, "sd", item, sd, scale=sd)
 
 
 def _follows(drift: Drift, sums: TimedSums) -> bool:

@@ -21,6 +21,8 @@ class Effort:
 
     def scored_points(self, stage: Stage) -> list[int]:
         """Where an exact path is held to every one of its optimality conditions."""
+        if stage.full.tolerances is not None:  # a path over codes
+            return self.loss_points(stage)
         width = len(stage.candidates)
         return self._points(stage, {stage.chosen}, min(SUMS // width, VALUES // (self.rows * width)))
 

@@ -5,8 +5,8 @@ from lsa_duck.audit.script import Statement, in_order
 from lsa_duck.engine.base import Engine, Relation
 
 
-def execute(engine: Engine, extract: Relation, figures: Statement) -> dict[int, float]:
-    """Each test's figure. Tables that do not read each other are made side by side."""
+def execute(engine: Engine, given: dict[Statement, Relation], figures: Statement) -> dict[int, float]:
+    """Each test's figure, from the `given` relations. Tables that do not read each other are made side by side."""
     renderer = Renderer(engine.dialect, engine.name("audit") + "_")
     relations: dict[Statement, Relation] = {}
 
@@ -26,7 +26,7 @@ def execute(engine: Engine, extract: Relation, figures: Statement) -> dict[int, 
         for statement in in_order(figures)[:-1]:
             depths[statement] = max((depths[needed] for needed in statement.inputs), default=0)
             if statement.template == "extract":
-                relations[statement] = alias(statement, extract)
+                relations[statement] = alias(statement, given[statement])
             elif statement.keeping == "table" and statement.template == "stored":
                 relations[statement] = alias(statement, engine.upload("audit_numbers", statement.context["columns"]))
             elif statement.keeping == "table":

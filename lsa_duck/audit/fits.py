@@ -8,12 +8,14 @@ from lsa_duck.audit.effort import Effort
 from lsa_duck.audit.likelihood import Likelihoods, Model, Rows
 from lsa_duck.audit.samples import Sample
 from lsa_duck.audit.script import Statement, Test
+from lsa_duck.audit.tolerances import caps, tight
 from lsa_duck.audit.whole_terms import places_of, signed_draws
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import WholeTerm
 from lsa_duck.stored.results import Fit, OffsetFit, Stage
 
 SUPPLIED_PROBES = 12
+SMALLEST_PENALIZER = 1e-4  # of which a violation is still measured as a share
 
 
 class Fits:
@@ -22,8 +24,9 @@ class Fits:
         self._covariances: list[tuple[np.ndarray, ...]] = []
         self._tested: list[tuple[int, int]] = []
         self._probes: list[tuple[int, int, int, float]] = []
-        self._penalties: list[tuple[int, int, int, float, float, float, float]] = []
-        self._term_penalties: list[tuple[int, int, int, float, float, float]] = []
+        self._penalties: list[tuple[int, int, int, float, float, float, float, float]] = []
+        self._term_penalties: list[tuple[int, int, int, float, float, float, float]] = []
+        self._code_penalties: list[tuple[int, int, int, int, int, float, float, float]] = []
         self._terms: dict[int, int] = {}  # the item of each whole term, by its identity
         self._term_cells: list[tuple[int, int, int, float, float]] = []
 
@@ -41,7 +44,7 @@ class Fits:
         centred = Test("offsets" if sample.position else "preprocessing", sample.subject)
         self.script.claim(centred, "mean_eta", model.item, scale=size)
 
-    def finish(self, likelihoods: Statement, totals: Statement) -> None:
+    def finish(self, likelihoods: Statement, totals: Statement, sifted: list[Statement]) -> None:
         script, common = self.script, {"likelihoods": likelihoods, "totals": totals}
         if self._tested:
             cells = [np.concatenate(arrays, axis=None) for arrays in zip(*self._covariances)]
@@ -52,12 +55,21 @@ class Fits:
                 probes=script.stored("probes", self._probes, item=int, covariance=int, j=int, u=float),
                 **common,
             )
+        penalties, strengths = [], dict.fromkeys(("lasso", "ridge", "slack"), float)
         if self._penalties:
-            columns = dict.fromkeys(("beta", "lasso", "ridge", "sd"), float)
-            penalties = script.stored("penalties", self._penalties, item=int, j=int, standardized=int, **columns)
-            script.derive("optimality", penalties=penalties, **common)
+            types = {"item": int, "j": int, "standardized": int, "beta": float, **strengths, "sd": float}
+            penalties.append(script.stored("penalties", self._penalties, **types))
+        if self._code_penalties and (codes := self.likelihoods.patients.codes):
+            keys = dict.fromkeys(("item", "of_sample", "vector", "first_j", "standardized"), int)
+            models = script.stored("code_models", self._code_penalties, **keys, **strengths)
+            remaining = script.union("all_sifted", sifted)
+            penalties.append(
+                script.view("code_penalties", sifted=remaining, models=models, coefficients=codes.coefficients())
+            )
+        if penalties:
+            script.derive("optimality", penalties=script.union("all_penalties", penalties), **common)
         if self._term_penalties:
-            columns = dict.fromkeys(("beta", "lasso", "ridge"), float)
+            columns = {"beta": float, **strengths}
             script.derive(
                 "term_optimality",
                 penalties=script.stored("term_penalties", self._term_penalties, item=int, term=int, j=int, **columns),
@@ -92,14 +104,18 @@ class Fits:
         return model
 
     def _path(self, sample: Sample, rows: Rows, stage: Stage, fit: Fit, places: np.ndarray) -> Model:
-        test, in_full, models = Test("optimality", sample.subject), self.effort.scored_points(stage), []
-        for point, (beta, value) in enumerate(zip(fit.path[:, places], stage.grid.tolist())):
-            scored = point in in_full
-            models.append(self._scored(rows, beta) if scored else self.likelihoods.model(rows, beta, beta))
-            self._penalise(test, sample, models[-1], value)
+        test, in_full, models = Test("optimality", sample.subject), self.effort.scored_points(stage), {}
+        tolerances: list[float | None] = [None] * len(stage.grid)
+        if fit.tolerances is not None:
+            tolerances = np.fmin(fit.tolerances, caps(stage, self.study)).tolist()
+        for point in in_full if fit.tolerances is not None else range(len(stage.grid)):
+            beta = fit.path[point, places]
+            models[point] = self._scored(rows, beta) if point in in_full else self.likelihoods.model(rows, beta, beta)
+            self._penalise(test, sample, rows, models[point], float(stage.grid[point]), tolerances[point])
         if fit.fold is not None:
             control = self._scored(rows, stage.coefficients[places])
-            self._penalise(Test("control", sample.subject), sample, control, float(stage.grid[stage.chosen]))
+            value, tolerance = float(stage.grid[stage.chosen]), tolerances[stage.chosen]
+            self._penalise(Test("control", sample.subject), sample, rows, control, value, tolerance)
         return models[stage.chosen]
 
     def _offset_fit(self, sample: Sample, rows: Rows, stage: Stage, fit: OffsetFit) -> Model:
@@ -108,7 +124,8 @@ class Fits:
         if stage.solver == "lsa":  # Format version 1 did not store the fit that this approximates.
             return self.likelihoods.model(rows, fit.beta)
         model = self._scored(rows, fit.beta)
-        self._penalise(Test("optimality", sample.subject), sample, model, fit.penalty)
+        tolerance = tight(self.study) if rows.design.codes else None
+        self._penalise(Test("optimality", sample.subject), sample, rows, model, fit.penalty, tolerance)
         return model
 
     def _scored(self, rows: Rows, beta: np.ndarray, direction: np.ndarray | None = None) -> Model:
@@ -116,18 +133,22 @@ class Fits:
         model.scored = True
         return model
 
-    def _penalise(self, test: Test, sample: Sample, model: Model, value: float) -> None:
+    def _penalise(
+        self, test: Test, sample: Sample, rows: Rows, model: Model, value: float, tolerance: float | None
+    ) -> None:
+        """With a `tolerance`, the figure is what lies beyond that, as a share of the penalizer."""
         recipe, variables, ratio = sample.recipe, self.likelihoods.patients.variables, self.study.net.l1_ratio
         factors = [
             math.prod(variables[part.variable].candidate.settings.penalty_factor for part in column.parts)
             * (column.name not in recipe.forced)
             for column in recipe.columns
         ]
-        mean, alone = math.fsum(factors) / len(factors) or 1.0, dict(enumerate(recipe.columns))
-        lasso, ridge = ([value * share * factor / mean for factor in factors] for share in (ratio, 1 - ratio))
+        width, alone, slack = len(model.beta), dict(enumerate(recipe.columns)), value * (tolerance or 0.0)
+        mean = (math.fsum(factors) + width - len(factors)) / width or 1.0  # A code's factor is 1, and comes last.
+        lasso, ridge = ([value * share * factor / mean for factor in [*factors, 1.0]] for share in (ratio, 1 - ratio))
         for term in recipe.whole_terms:
             places = places_of(term, recipe)
-            beta, pair = np.array(model.beta)[places], (lasso[places[0]] * math.sqrt(len(places)), ridge[places[0]])
+            beta, pair = model.beta[places], (lasso[places[0]] * math.sqrt(len(places)), ridge[places[0]], slack)
             size = math.sqrt(abs(math.fsum((np.array(term.covariance) * np.outer(beta, beta)).flat)))
             self._penalties.append((model.item, -1 - places[0], 1, size, *pair, 1.0))
             if model.scored:
@@ -135,12 +156,17 @@ class Fits:
                 self._term_penalties += [(model.item, number, j, model.beta[j], *pair) for j in places]
             alone = {j: column for j, column in alone.items() if j not in places}
         self._penalties += [
-            (model.item, j, self.study.terms.standardize, model.beta[j], lasso[j], ridge[j], column.sd)
+            (model.item, j, self.study.terms.standardize, model.beta[j], lasso[j], ridge[j], slack, column.sd)
             for j, column in alone.items()
         ]
-        by_column = ["violation"] * bool(alone) + ["term_violation"] * bool(recipe.whole_terms)
+        if rows.design.codes:
+            vector = self.likelihoods.designs.split(rows.design, model.beta).vector
+            keys = (model.item, sample.item, vector, len(factors), self.study.terms.standardize)
+            self._code_penalties.append((*keys, lasso[-1], ridge[-1], slack))
+        by_column = ["violation"] * bool(alone or rows.design.codes) + ["term_violation"] * bool(recipe.whole_terms)
         for quantity in by_column if model.scored else ["radial_violation"]:
-            self.script.claim(test, quantity, model.item)
+            scale = 1.0 if tolerance is None else max(value, SMALLEST_PENALIZER)
+            self.script.claim(test, quantity, model.item, scale=scale)
 
     def _term(self, term: WholeTerm, places: list[int]) -> int:
         if id(term) not in self._terms:

@@ -28,7 +28,7 @@ class HeldOut:
         held_out, betas = training._replace(held_out=True), fit.path[points][:, fit.positions(stage.candidates)]
         quantity, stored = str(stage.metric), fit.loss[points]
         if stage.metric in ("concordance", "brier"):
-            models = [Model(self.script.item(), tuple(beta)) for beta in betas.tolist()]
+            models = [Model(self.script.item(), beta) for beta in betas]
             size = max(1, PREDICTIONS * len(self.patients.folds) // self.patients.count)
             for start in range(0, len(models), size):
                 self._rank_or_forecast(training, models[start : start + size], stage.metric)

@@ -16,8 +16,6 @@ SUMS_A_PASS = 1_500  # of a column times a residual
 ETAS_A_PASS = 10_000_000  # rows × models, which a pass that takes scores holds at once
 FEW_TERMS = 200  # beyond these, products with a list of the columns are quicker to plan and to compute
 
-Vector = tuple[float, ...]
-
 
 class Rows(NamedTuple):
     """A design on some rows: all but one fold, or if `held_out` that fold alone. Fold 0 stands for none."""
@@ -31,8 +29,8 @@ class Rows(NamedTuple):
 @dataclass(eq=False)
 class Model:
     item: int
-    beta: Vector
-    direction: Vector | None = None
+    beta: np.ndarray
+    direction: np.ndarray | None = None
     scored: bool = False  # whether its score is wanted, column by column
     informed: bool = False  # and the information along its direction
     baseline: Statement | None = None  # a stored one, to hold against its own
@@ -53,8 +51,7 @@ class Likelihoods:
 
     def model(self, rows: Rows, beta: np.ndarray, direction: np.ndarray | None = None) -> Model:
         """Ask for a model's log likelihood. Set its fields to ask for more."""
-        along = None if direction is None else tuple(direction.tolist())
-        self._wanted[rows].append(model := Model(self.script.item(), tuple(beta.tolist()), along))
+        self._wanted[rows].append(model := Model(self.script.item(), beta, direction))
         return model
 
     def predictions(self, rows: Rows, models: list[Model], *, identified: bool = False) -> Statement:
@@ -90,24 +87,30 @@ class Likelihoods:
         hazard = self._hazard(script.view("sums", predictors=predictors, models=listed), shared=True)
         parts = [script.view("likelihood", hazard=hazard)]
         if scored:
-            parts.append(self._scores(rows, predictors, hazard, models))
+            parts += self._scores(rows, predictors, hazard, models)
         keys = {"hazard": hazard, "slots": self.patients.slots, "strata": self.patients.strata}
         parts += [script.view("baseline", stored=m.baseline, item=m.item, **keys) for m in models if m.baseline]
         return parts
 
     def predictors(self, rows: Rows, models: list[Model]) -> tuple[Statement, list[Numbered]]:
-        every = (vector for model in models for vector in (model.beta, model.direction) if vector is not None)
-        places = {vector: i for i, vector in enumerate(dict.fromkeys(every))}
+        every = {v.tobytes(): v for model in models for v in (model.beta, model.direction) if v is not None}
+        places, design = {key: i for i, key in enumerate(every)}, rows.design
         listed = [
-            Numbered(m.item, places[m.beta], None if m.direction is None else places[m.direction]) for m in models
+            Numbered(m.item, places[m.beta.tobytes()], None if m.direction is None else places[m.direction.tobytes()])
+            for m in models
         ]
-        many = np.count_nonzero(list(places)) > max(FEW_TERMS, 2 * len(rows.design.columns))
+        splits = [self.designs.split(design, vector) for vector in every.values()]
+        many = np.count_nonzero([split.of_columns for split in splits]) > max(FEW_TERMS, 2 * len(design.columns))
         predictors = self.script.view(
             "predictors",
             design=self.designs.view(rows.rows, rows.design),
             fold=rows.fold,
             held_out=rows.held_out,
-            vectors=[(vector, math.fsum(b * mean for b, mean in zip(vector, rows.design.means))) for vector in places],
+            vectors=[
+                (beta.tolist(), vector, math.fsum([mean, *(beta * design.means).tolist()]))
+                for beta, vector, mean, _ in splits
+            ],
+            code_parts=list(dict.fromkeys(table for split in splits for table in split.table)),
             listed=numbered("x", rows.design.columns) if many else [],
             models=listed,
         )
@@ -117,25 +120,34 @@ class Likelihoods:
         add = self.script.shared if shared else self.script.view
         return add("hazard", sums=sums, late_entry=self.patients.late_entry, ties=self.ties)
 
-    def _scores(self, rows: Rows, predictors: Statement, hazard: Statement, models: list[Model]) -> Statement:
-        columns = numbered("x", rows.design.columns)
-        wanted = [("score", m, model.item) for m, model in enumerate(models) if model.scored]
-        wanted += [("information", m, model.item) for m, model in enumerate(models) if model.informed]
-        cells = [(item, j, f"'{name}'", f"{name}{m}_{j}") for name, m, item in wanted for j in range(len(columns))]
-        return self.script.view(
-            "score",
-            design=self.designs.view(rows.rows, rows.design),
-            fold=rows.fold,
-            key="patient, stop" if self.patients.late_entry else "patient",
+    def _scores(self, rows: Rows, predictors: Statement, hazard: Statement, models: list[Model]) -> list[Statement]:
+        script, patients, columns = self.script, self.patients, numbered("x", rows.design.columns)
+        scored = [(m, model.item) for m, model in enumerate(models) if model.scored]
+        key = "patient, stop" if patients.late_entry else "patient"
+        residuals = (script.shared if rows.design.codes else script.view)(
+            "residuals",
+            key=key,
             predictors=predictors,
             hazard=hazard,
-            scored=[(m, model.item) for m, model in enumerate(models) if model.scored],
-            residuals=[f"{name}{m}" for name, m, _ in wanted],
-            columns=columns,
-            cells=dict(zip(("item", "j", "quantity", "value"), zip(*cells))),
-            late_entry=self.patients.late_entry,
-            stratified=bool(self.patients.strata),
+            scored=scored,
+            late_entry=patients.late_entry,
+            stratified=bool(patients.strata),
         )
+        wanted = [("score", m, item) for m, item in scored]
+        wanted += [("information", m, model.item) for m, model in enumerate(models) if model.informed]
+        common, scores = {"residuals": residuals, "names": [f"{name}{m}" for name, m, _ in wanted]}, []
+        if cells := [(item, j, f"'{name}'", f"{name}{m}_{j}") for name, m, item in wanted for j in range(len(columns))]:
+            by_name = dict(zip(("item", "j", "quantity", "value"), zip(*cells)))
+            design = self.designs.view(rows.rows, rows.design)
+            scores.append(
+                script.view("score", design=design, fold=rows.fold, key=key, columns=columns, cells=by_name, **common)
+            )
+        if rows.design.codes and patients.codes:
+            items = [item for _, item in scored]
+            scores.append(
+                script.view("code_score", first=len(columns), items=items, **common, **patients.codes.entries)
+            )
+        return scores
 
 
 def _batches(models: list[Model], width: int, rows: int) -> list[list[Model]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from lsa_duck.audit.codes import Codes
 from lsa_duck.audit.hold_out import HOLD_OUT, training_rows
 from lsa_duck.audit.script import ALL_PATIENTS, Script, Statement, Subject, Test
 from lsa_duck.extract.plan import Candidate, Plan
@@ -50,12 +51,15 @@ class Patients:
     clustered: bool
     strata: Statement | None
     extract: Statement  # the rows that were read, less any hold-out
+    codes: Codes | None
 
     def training(self, held_out: int) -> list[int]:
         return [fold for fold in self.folds if fold != held_out]
 
 
-def check_patients(script: Script, plan: Plan, texts: set[str], results: Results, last_time: float) -> Patients:
+def check_patients(
+    script: Script, plan: Plan, texts: set[str], results: Results, last_time: float, codes: Codes | None
+) -> Patients:
     """`texts` names the columns of the script's extract that hold text."""
     flow, roles = results.flow, plan.roles
     variables = {
@@ -82,6 +86,7 @@ def check_patients(script: Script, plan: Plan, texts: set[str], results: Results
         folds=folds,
         slots=slots,
         strata=strata,
+        people=script.people if codes else None,
         key=key,
         roles=list(roles),
         carried=groups + columns,
@@ -89,7 +94,17 @@ def check_patients(script: Script, plan: Plan, texts: set[str], results: Results
     numbers = list(range(1, len(results.stages[0].folds) + 1))
     count = results.stages[0].full.rows
     patients = Patients(
-        cohort, slots, variables, numbers, count, late_entry, "weight" in roles, "cluster" in roles, strata, extract
+        cohort,
+        slots,
+        variables,
+        numbers,
+        count,
+        late_entry,
+        "weight" in roles,
+        "cluster" in roles,
+        strata,
+        extract,
+        codes,
     )
 
     _check_census(script, patients, folds, results)
@@ -98,8 +113,15 @@ def check_patients(script: Script, plan: Plan, texts: set[str], results: Results
         script.derive("divided", cohort=cohort, unit=unit, group=group, item=(item := script.item()))
         script.claim(Test("one_fold", ALL_PATIENTS), "divided", item)
 
-    halves = {"first_half": columns[::2], "second_half": columns[1::2]}
-    profiles = script.shared("profiles", cohort=cohort, several_rows=late_entry, **halves)
+    halves, prints = {"first_half": columns[::2], "second_half": columns[1::2]}, None
+    if codes:
+        script.derive("pairs", **codes.entries)
+        script.claim(Test("extract", ALL_PATIENTS), "entries", 0, sum(codes.table.patients))
+    if codes and codes.as_rows:
+        prints = script.view("code_prints", **codes.entries)
+        halves["first_half"].append("even_codes")
+        halves["second_half"].append("odd_codes")
+    profiles = script.shared("profiles", cohort=cohort, several_rows=late_entry, code_prints=prints, **halves)
     script.derive("twins", suspects=script.table("suspects", profiles=profiles), likenesses=LIKENESSES)
     script.claim(Test("twins", ALL_PATIENTS), "twins", 0)
     return patients

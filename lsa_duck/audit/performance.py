@@ -62,7 +62,7 @@ def check_performance(causes: list[Likelihoods], performance: Performance, *, in
 def _trained(likelihoods: Likelihoods, items: list[int]) -> Trained:
     designs, patients = likelihoods.designs, likelihoods.patients
     return [
-        (Rows(patients.rows, designs.plain(recipe), fold), [Model(item, tuple(beta.tolist()))])
+        (Rows(patients.rows, designs.plain(recipe), fold), [Model(item, beta)])
         for k, (fold, item) in enumerate(zip(patients.folds, items))
         for recipe, beta in [combined(designs.stages, k)]
     ]

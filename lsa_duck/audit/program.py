@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lsa_duck.audit.codes import Codes
 from lsa_duck.audit.columns import terms_of
 from lsa_duck.audit.drift import check_drift
 from lsa_duck.audit.effort import Effort
@@ -18,7 +19,9 @@ from lsa_duck.audit.robust import check_robust
 from lsa_duck.audit.samples import Designs, samples_of
 from lsa_duck.audit.script import ALL_PATIENTS, COMPETING, Script, Subject, Test
 from lsa_duck.audit.set_aside import check_set_aside
+from lsa_duck.audit.sifting import check_codes
 from lsa_duck.audit.whole_terms import check_terms
+from lsa_duck.extract.entries import CodeTable
 from lsa_duck.extract.plan import Plan
 from lsa_duck.stored.drift import Drift
 from lsa_duck.stored.model import Model
@@ -29,6 +32,7 @@ from lsa_duck.stored.results import Fit, Results, combined
 def write_script(
     plan: Plan,
     texts: set[str],
+    table: CodeTable | None,
     results: Results,
     model: Model | None,
     performance: Performance | None,
@@ -37,7 +41,8 @@ def write_script(
 ) -> Script:
     """It reads no patient: the same run always gives the same script."""
     script = Script()
-    patients = check_patients(script, plan, texts, results, model.baseline.last_time if model else 1.0)
+    codes = Codes(script, table, results) if table else None
+    patients = check_patients(script, plan, texts, results, model.baseline.last_time if model else 1.0, codes)
     causes = [_check_cause(script, patients, plan, results, model, effort)]
     if competing := results.competing:
         second = replace(script, cause=COMPETING)
@@ -48,6 +53,8 @@ def write_script(
             check_drift(likelihoods, of_cause)
     if performance:
         check_performance(causes, performance, incidences=effort.affords_incidences(model))
+    if codes:
+        codes.finish()
     return script
 
 
@@ -55,11 +62,11 @@ def _check_cause(
     script: Script, patients: Patients, plan: Plan, results: Results, model: Model | None, effort: Effort
 ) -> Likelihoods:
     study, stages = results.settings, results.stages
-    groups = samples_of(script, patients, stages)
+    groups = samples_of(script, patients, stages, study.priority.blocks)
     designs = Designs(script, patients, stages, [sample for samples in groups for sample in samples])
     likelihoods = Likelihoods(script, designs, study.outcome.ties)
     fits, held_out = Fits(likelihoods, study, effort), HeldOut(likelihoods, study, effort)
-    blocks = {block.name: block for block in study.priority.blocks}
+    blocks, sifted = {block.name: block for block in study.priority.blocks}, []
 
     for samples in groups:
         stage = stages[samples[0].position]
@@ -69,6 +76,7 @@ def _check_cause(
         check_rules(script, patients, samples, variables)
         check_moments(script, designs, samples)
         check_set_aside(script, designs, samples, terms, list(plan.forced), study.terms.min_events)
+        sifted.append(check_codes(script, patients, samples, terms, study.terms))
         for variable in variables:
             if variable.is_encoded:
                 check_encodings(script, designs, samples, variable, study)
@@ -89,7 +97,7 @@ def _check_cause(
 
     everything = likelihoods.finish()
     totals = script.view("totals", likelihoods=everything)
-    fits.finish(everything, totals)
+    fits.finish(everything, totals, list(filter(None, sifted)))
     held_out.finish(totals)
     return likelihoods
 

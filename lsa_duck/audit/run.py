@@ -39,7 +39,7 @@ class Auditor:
 
     @cached_property
     def can_begin(self) -> bool:
-        return belongs_together(self.source.plan, self.results, self.performance)
+        return belongs_together(self.source.plan, self.source.extract.codes, self.results, self.performance)
 
     def audit(self, checksum: str, refit: Figures | None) -> Audit:
         """`checksum` is the extract's, taken afresh. `refit` holds the refit test's figures, if it was finished."""
@@ -49,7 +49,10 @@ class Auditor:
         source, (script, last) = self._whole, self._script
         engine, figures = source.extract.engine, defaultdict[str, dict[str, float]](dict, refit or {})
         with engine.scope():
-            derived = execute(engine, named_rows(source, "patient" not in source.plan.roles)[0], last)
+            given = {script.extract: named_rows(source, "patient" not in source.plan.roles)[0]}
+            if codes := source.extract.codes:
+                given |= {script.people: codes.people, script.entries: codes.entries}
+            derived = execute(engine, given, last)
         gaps = [(test, derived.get(number, np.inf)) for test, number in script.tests.items()]
         gaps += stored_figures(self.results, self.model)
         stored = self.results.provenance.checksum
@@ -78,7 +81,7 @@ class Auditor:
         columns = {"test": int, "check_name": str, "fold": int, "bound": float, "place": int, "judged": int}
         tests = Statement("tests", "stored", "table", {"columns": as_columns(rows, columns)})
         verdicts = Statement("verdicts", "verdicts", "view", {"tests": tests, "figures": figures})
-        return standalone_sql(self._whole, script, verdicts, self.model.baseline.last_time if self.model else 0.0)
+        return standalone_sql(self._whole, self.results, verdicts, self.model.baseline.last_time if self.model else 0.0)
 
     @cached_property
     def statements(self) -> dict[str, str]:
@@ -99,9 +102,8 @@ class Auditor:
     @cached_property
     def _script(self) -> tuple[Script, Statement]:
         texts = {name for name, kind in named_rows(self._whole, False)[1].items() if kind == "text"}
-        script = write_script(
-            self.source.plan, texts, self.results, self.model, self.performance, self._effort, self.drift
-        )
+        plan, codes = self.source.plan, self.source.extract.codes
+        script = write_script(plan, texts, codes, self.results, self.model, self.performance, self._effort, self.drift)
         return script, script.figures()
 
     def check(self, key: str, figures: dict[str, float], *, comparable: bool) -> Check:
@@ -123,8 +125,11 @@ class Auditor:
             len(self._effort.scored_points(s)) < len(s.grid) for s in stages if s.solver == "exact"
         ):
             note = (
-                "In a study this large, some penalties other than the selected one are held only to a weighted sum of "
-                "their conditions; verify holds them to each."
+                "In a study this large, a path over codes is checked at the selected penalty, its neighbours and some "
+                "others; verify checks them all."
+                if any(stage.full.tolerances is not None for stage in stages)
+                else "In a study this large, some penalties other than the selected one are held only to a weighted "
+                "sum of their conditions; verify holds them to each."
             )
         elif key == "performance" and not self._effort.affords_incidences(self.model):
             note = (

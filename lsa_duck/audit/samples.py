@@ -1,10 +1,15 @@
 """The samples that a run fitted, and their stored recipes as plain columns."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from msgspec import structs
+
 from lsa_duck.audit.patients import Patients
 from lsa_duck.audit.script import Script, Statement, Subject
+from lsa_duck.settings.concerns import Block
 from lsa_duck.stored.recipe import Column, Component, Recipe, Rule
 from lsa_duck.stored.results import Fit, OffsetFit, Stage, combined
 
@@ -40,11 +45,23 @@ class Design(NamedTuple):
     means: tuple[float, ...] = ()  # of the columns, once each is less its constant
     offset_mean: float = 0.0
     earlier: tuple[tuple[int, int, int, tuple[Term, ...]], ...] = ()  # a block's position, parts, one part and its fit
+    code_parts: tuple[Statement, ...] = ()  # the tables that those read
+    # If some of a model's coefficients are of codes that stay rows: for each coefficient its code or -1, and its mean
+    codes: tuple[tuple[int, float], ...] = ()
 
     @property
     def encoded(self) -> list[Part]:
         products = [product for product, _ in self.columns] + [t[0] for *_, terms in self.earlier for t in terms]
         return list(dict.fromkeys(part for product in products for part in product if part.models))
+
+
+class Split(NamedTuple):
+    """A model's coefficients: those of the design's columns, and the vector of the codes' (see codes.py)."""
+
+    of_columns: np.ndarray
+    vector: int
+    mean: float  # of the codes' part
+    table: list[Statement]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +73,8 @@ class Sample:
     rows: Statement
     position: int  # of its stage
     fit: Fit | OffsetFit
-
-    @property
-    def recipe(self) -> Recipe:
-        return self.fit.preprocessing
+    recipe: Recipe  # the fit's, without the codes that stay rows
+    offers_codes: bool  # whether those are among its candidates
 
 
 def centre_of(column: Column) -> float:
@@ -67,18 +82,24 @@ def centre_of(column: Column) -> float:
     return column.mean if abs(column.mean) > OFF_CENTRE * column.sd else 0.0
 
 
-def samples_of(script: Script, patients: Patients, stages: list[Stage]) -> list[list[Sample]]:
+def samples_of(script: Script, patients: Patients, stages: list[Stage], blocks: list[Block]) -> list[list[Sample]]:
     """In groups that share their rows and their stage."""
-    groups = []
+    groups, of_codes = [], [None, *(block.name for block in blocks if block.codes)]
+
+    def sample(subject: Subject, rows: Statement, position: int, fit: Fit | OffsetFit) -> Sample:
+        offered = patients.codes.as_rows if patients.codes and stages[position].block in of_codes else frozenset()
+        columns = [column for column in fit.preprocessing.columns if not column.is_code]
+        set_aside = [name for name in fit.preprocessing.set_aside if name not in offered]
+        recipe = structs.replace(fit.preprocessing, columns=columns, set_aside=set_aside)
+        return Sample(script.item(), subject, rows, position, fit, recipe, bool(offered))
+
     for position, stage in enumerate(stages):
         block, parts = stage.block or "", len(stage.full.parts or [])
-        groups.append(
-            [Sample(script.item(), Subject(f.fold or 0, block), patients.rows, position, f) for f in stage.fits]
-        )
+        groups.append([sample(Subject(f.fold or 0, block), patients.rows, position, f) for f in stage.fits])
         for part in range(parts):
             rows = script.view("without_part", cohort=patients.rows, position=position, parts=parts, part=part)
             fits = {Subject(fit.fold or 0, f"offsets from {block}"): (fit.parts or [])[part] for fit in stage.fits}
-            groups.append([Sample(script.item(), subject, rows, position, fit) for subject, fit in fits.items()])
+            groups.append([sample(subject, rows, position, fit) for subject, fit in fits.items()])
     return groups
 
 
@@ -106,26 +127,46 @@ class Designs:
 
     def of(self, sample: Sample) -> Design:
         """Its offset comes from the earlier blocks' fits that hold out the same fold, whatever the run did."""
-        earlier, index = [], sample.subject.fold - 1
+        earlier, tables, index = [], list[Statement](), sample.subject.fold - 1
         for position, stage in enumerate(self.stages[: sample.position]):
             fits = [(part.preprocessing, part.beta) for part in stage.fits[index].parts or []]
             fits = fits or [combined([stage], index)]
             for part, (recipe, beta) in enumerate(fits):
                 pairs = zip(recipe.columns, beta.tolist())
-                terms = tuple((self.product(recipe, c.parts), c.mean, b) for c, b in pairs if b)
-                earlier.append((position, len(fits), part, terms))
-        return self.plain(sample.recipe)._replace(earlier=tuple(earlier))
+                terms = tuple((self.product(recipe, c.parts), c.mean, b) for c, b in pairs if b and not c.is_code)
+                product, mean, table = self.of_codes(recipe, beta)
+                earlier.append((position, len(fits), part, terms + ((product, mean, 1.0),) * len(table)))
+                tables += table
+        design = self.plain(sample.fit.preprocessing)
+        return design._replace(earlier=tuple(earlier), code_parts=tuple(dict.fromkeys(tables)))
 
     def plain(self, recipe: Recipe) -> Design:
-        columns = tuple((self.product(recipe, column.parts), centre_of(column)) for column in recipe.columns)
-        return Design(columns, tuple(c.mean - centre_of(c) for c in recipe.columns), recipe.offset_mean)
+        ordinary, codes = [column for column in recipe.columns if not column.is_code], self.patients.codes
+        columns = tuple((self.product(recipe, column.parts), centre_of(column)) for column in ordinary)
+        design = Design(columns, tuple(c.mean - centre_of(c) for c in ordinary), recipe.offset_mean)
+        if not codes or len(ordinary) == len(recipe.columns):
+            return design
+        numbers = codes.table.positions
+        return design._replace(codes=tuple((numbers[c.name] if c.is_code else -1, c.mean) for c in recipe.columns))
+
+    def split(self, design: Design, beta: np.ndarray) -> Split:
+        if not (design.codes and self.patients.codes):
+            return Split(beta, 0, 0.0, [])
+        codes, means = np.array(design.codes).T
+        vector, table = self.patients.codes.part(codes[codes >= 0], beta[codes >= 0])
+        return Split(beta[codes < 0], vector, math.fsum((beta * means)[codes >= 0].tolist()), table)
+
+    def of_codes(self, recipe: Recipe, beta: np.ndarray) -> tuple[Product, float, list[Statement]]:
+        """The codes' part of a linear predictor as one column, its mean, and the table that it needs, if any."""
+        _, vector, mean, table = self.split(self.plain(recipe), beta)
+        return (Part(f"c{vector}", "codes"),), mean, table
 
     def view(self, rows: Statement, design: Design) -> Statement:
         if (rows, design) not in self._views:
             unit = "cluster" if self.patients.clustered else "patient"
             encodings = self.encodings if design.encoded else None
             self._views[rows, design] = self.script.view(
-                "design", rows=rows, design=design, encodings=encodings, unit=unit
+                "design", rows=rows, design=design, encodings=encodings, unit=unit, code_parts=list(design.code_parts)
             )
         return self._views[rows, design]
 

@@ -60,6 +60,9 @@ class Script:
     """An item is a sample or a model. Statements derive its quantities, and claims say what they should be."""
 
     extract: Statement = field(default_factory=lambda: Statement("extract", "extract", "view", {}))
+    # Of a long table: see CodeTable.
+    people: Statement = field(default_factory=lambda: Statement("people", "extract", "view", {}))
+    entries: Statement = field(default_factory=lambda: Statement("entries", "extract", "view", {}))
     tests: dict[Test, int] = field(default_factory=dict)
     claims: list[tuple[int, str, int, int, float, float]] = field(default_factory=list)
     derived: list[Statement] = field(default_factory=list)

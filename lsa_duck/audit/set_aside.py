@@ -7,7 +7,7 @@ from lsa_duck.audit.preprocessing import COLUMNS_AT_ONCE, members_of
 from lsa_duck.audit.rendering import numbered
 from lsa_duck.audit.samples import Design, Designs, Part, Product, Sample
 from lsa_duck.audit.script import Script, Test
-from lsa_duck.stored.recipe import Component
+from lsa_duck.stored.recipe import UNCOMMON, Component
 
 COPY, ABSORBED = "a copy of ", "constant within strata"
 COPY_SLACK = 1e-9  # in standard deviations
@@ -91,6 +91,8 @@ def _questions(designs: Designs, sample: Sample, terms: Terms, forced: Terms, mi
         asked, reason = question("estimable", parts), recipe.reasons.get(name, "")
         if parts[0].kind != "missing" and {part.variable for part in parts} in map(set, forced):
             return None
+        if reason == UNCOMMON:  # See sifting.py.
+            continue
         if reason == ABSORBED and asked.implied:
             asked = Question(ABSORBED, asked.product)
         if reason.startswith(COPY):

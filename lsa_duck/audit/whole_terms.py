@@ -23,7 +23,7 @@ def check_terms(likelihoods: Likelihoods, sample: Sample, forced: frozenset[tupl
     for term in recipe.whole_terms:
         covariance, direction = np.array(term.covariance), np.zeros(len(recipe.columns))
         direction[places_of(term, recipe)] = probe = signed_draws(covariance)
-        models.append(Model(script.item(), (0.0,) * len(direction), tuple(direction.tolist())))
+        models.append(Model(script.item(), np.zeros(len(direction)), direction))
         script.claim(test, "variance", models[-1].item, math.fsum((covariance * np.outer(probe, probe)).flat))
     if models:
         rows = Rows(sample.rows, likelihoods.designs.plain(recipe), sample.subject.fold)

@@ -72,7 +72,9 @@ class Folder:
         if self.is_version_1:
             return list(dict.fromkeys(["model.json", *present]))
         reported = any(name in present for name in REPORT_FILES)
-        return [*MODEL_FILES, *REPORT_FILES * reported, *R_FILES * (reported and results.settings.report.export_r)]
+        unknown = set(DRAWN) - self.record.digests.keys() if self.record and self.is_of_another_version else set()
+        written = [name for name in REPORT_FILES if name not in unknown - {"report.html", *present}]
+        return [*MODEL_FILES, *written * reported, *R_FILES * (reported and results.settings.report.export_r)]
 
 
 def check_files(folder: Folder, auditor: Auditor, fresh: Audit, cohort: Cohort) -> list[Check]:
@@ -136,6 +138,9 @@ def _same_model(folder: Folder, results: Results, cohort: Cohort) -> bool:
     derived = _model_again(cohort, results, stored)
     if results.competing and stored.competing:
         derived.competing = _model_again(of_competing(cohort), results.competing, stored.competing)
+    if stored.long_table is None:  # Earlier versions lacked it, and a model that needs it does not load without.
+        for model in filter(None, [derived, derived.competing]):
+            model.long_table = None
     if folder.stamp:
         derived = with_characteristics(derived, cohort)
     described_alike = _same(stored.characteristics, derived.characteristics, 1e-6, ROUNDING)

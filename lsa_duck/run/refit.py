@@ -26,7 +26,7 @@ def refit_figures(cohort: Cohort, results: Results) -> dict[str, dict[str, float
     for index, fold in enumerate(cohort.folds):
         progress.step(f"Refit test: scrambling fold {fold}")
         try:
-            with progress.within(None):
+            with progress.within(None), cohort.engine.scope():
                 causes = _again(_scrambled(cohort, fold), results)
         except LsaDuckError:
             return None
@@ -49,6 +49,7 @@ def _scrambled(cohort: Cohort, fold: int) -> Cohort:
     }
     roles = ("cluster", "weight", "shift", "stratum", "competing")
     kept = [patient_key(cohort.roles), *(role for role in roles if role in cohort.roles)]
+    kept += ["person"] * bool(cohort.codes)
     censored = "event + competing = 0" if "competing" in kept else "event = 0"
     times = ["stop", *["entry"] * ("entry" in cohort.roles)]
     rows = cohort.engine.select(
@@ -60,7 +61,10 @@ def _scrambled(cohort: Cohort, fold: int) -> Cohort:
         censored=censored,
         variables=list(variables.values()),
     )
-    return replace(cohort, rows=rows, variables=variables)
+    if codes := cohort.codes:
+        where = {"rows": cohort.rows, "fold": fold, "valued": codes.valued}
+        codes = replace(codes, entries=cohort.engine.store("refit/scrambled_codes", entries=codes.entries, **where))
+    return replace(cohort, rows=rows, variables=variables, codes=codes)
 
 
 def _moved(before: Stage, after: Stage, index: int) -> float:

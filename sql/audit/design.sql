@@ -12,5 +12,5 @@ select
         + case when {{ audit.split(position, parts) }} = {{ part }} then {{ audit.centred_sum(terms) }} else 0e0 end
     {% endfor %}
     as shift
-from {{ rows }} as cohort
+from {{ rows }} as cohort{{ audit.join_code_parts(code_parts) }}
 {{ audit.join_encodings(design.encoded, encodings) }}

@@ -9,13 +9,25 @@
 -- A missing value must be NULL or NA. A number may be of any numeric type, or boolean.
 -- Text must be spelled as in the extract, so tell read_csv the type of a column of codes such as 007, T or yes:
 -- types = {'code': 'varchar'}.
--- The covariates of a long table must be columns, with 0 or NULL where it has no row, as the study says.
 -- `source` needs these columns, whose names are written here as in JSON:
 --
 {% for name, kind in columns %}
 --     {{ name }}: {{ kind }}
 {% endfor %}
 --
+{% if long_table %}
+-- The study has a long table too. Define `long_table`, with one row for each of its rows and these three columns:
+--
+--     patient: the id, as `source` has it
+--     code: spelled as in the extract, so read codes such as 007 or 250.0 as text
+--     value: a number, or NULL if it is missing; 1 if the table has no values
+--
+--     create view long_table as
+--     select rowId as patient, covariateId as code, covariateValue as value from read_parquet('codes.parquet');
+--
+-- A code is known here by a number: see audit_code_names.
+--
+{% endif %}
 -- From here on the outcome is called entry, stop and event, and the candidates are:
 --
 {% for name in candidates %}

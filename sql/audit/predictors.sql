@@ -3,10 +3,11 @@
 with products as (
     select
         *
-        {% for beta, at_means in vectors %}
-        , {{ audit.linear(beta, listed) }} - {{ figure(at_means) }} as p{{ loop.index0 }}
+        {% for beta, of_codes, at_means in vectors %}
+        , {{ audit.linear(beta, listed) }}{{ " + coalesce(c%d, 0e0)" % of_codes if of_codes }} - {{ figure(at_means) }} as p{{ loop.index0 }}
         {% endfor %}
     from (select * {{ sql.as_list(listed, "xs") if listed and not masked }} from {{ design }} where fold {{ "=" if held_out else "<>" }} {{ fold }}) as sample
+    {{ audit.join_code_parts(code_parts) }}
 )
 select
     *

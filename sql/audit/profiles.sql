@@ -6,6 +6,7 @@ with printed as (
         {{ audit.fingerprint(first_half) }} as a,
         {{ audit.fingerprint(second_half) }} as b
     from {{ cohort }}
+    {{ "left join " ~ code_prints ~ " using (patient)" if code_prints }}
 )
 {% if several_rows %}
 select

@@ -2,7 +2,7 @@
 -- and standard deviation. With C the covariance of the term's columns, its size is sqrt(b' C b). Its score equals
 -- (lasso / size + ridge) C b, or if b is 0, then its pull, sqrt(score' C⁻¹ score), is at most the lasso's penalty.
 with scored as (
-    select item, term, j, beta, lasso, ridge, value / weight as score, 1 - 1 / n_rows as over_n
+    select item, term, j, beta, lasso, ridge, slack, value / weight as score, 1 - 1 / n_rows as over_n
     from {{ penalties }}
     join (select * from {{ likelihoods }} where quantity = 'score') as scores using (item, j)
     join {{ totals }} on model = item
@@ -29,10 +29,10 @@ select
     item,
     0 as j,
     'term_violation' as quantity,
-    max(abs(case
+    max(greatest(abs(case
         when size > 0 then score - (lasso / size + ridge) * c_beta
         when pull > lasso then score * (1 - lasso / pull)
         else 0e0
-    end) / spread) as value
+    end) / spread - slack, 0e0)) as value
 from measured
 group by item

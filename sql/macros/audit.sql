@@ -1,5 +1,7 @@
 {# The audit's own macros. `figure` and `level` write a number or a level of the run, or a question mark on the page. #}
 
+{% import "macros/text.sql" as words %}
+
 {# The column of a restricted cubic spline that starts at knot t. It is straight beyond the last two knots, u and v. #}
 {% macro spline(x, t, first, u, v) %}
 {% set t, first, u, v = figure(t), figure(first), figure(u), figure(v) %}
@@ -15,6 +17,7 @@
 {%- elif p.kind == "spline" %}{{ spline(held, p.knots[p.basis - 1], p.knots[0], p.knots[-2], p.knots[-1]) }}
 {%- elif p.kind == "complement" %}(1 - {{ held }})
 {%- elif p.kind == "missing" %}cast({{ p.source }} is null as double)
+{%- elif p.kind == "codes" %}coalesce({{ p.source }}, 0e0)
 {%- elif p.kind == "encoding" %}coalesce({{ p.alias }}.encoded, 0e0)
 {%- elif not p.levels %}1e0
 {%- else %}cast({{ p.source }} {{ "in" if p.kind == "level" else "not in" }} ({% for name in p.levels %}{{ level(name) }}{{ ", " if not loop.last }}{% endfor %}) as double)
@@ -34,7 +37,7 @@
 
 {# x0 * b0 + x1 * b1 + ... Where there are many models, the same from a list, which is quicker in DuckDB. #}
 {% macro linear(beta, listed) %}
-{% if listed and not masked and dialect != "spark" %}{{ sql.inner_product(listed, "xs", beta) }}
+{% if listed and not masked and dialect != "spark" %}list_inner_product(xs, cast('{{ beta }}' as double[]))
 {%- else %}
 {% set written = [] %}
 {% for b in beta %}{% if b %}{% do written.append("x" ~ loop.index0 ~ " * " ~ figure(b)) %}{% endif %}{% endfor %}
@@ -53,6 +56,9 @@ left join {{ encodings }} as {{ p.alias }} on {{ p.alias }}.level = {{ p.source 
 {% endfor %}
 {% endmacro %}
 
+{# The tables that hold the codes' parts of some linear predictors. #}
+{% macro join_code_parts(tables) %}{% for table in tables %} left join {{ table }} using (patient){% endfor %}{% endmacro %}
+
 {# Which part of a block's random split a patient is in. #}
 {% macro split(position, parts) %}cast(tag as bigint) * {{ 48271 + 69621 * position }} % 2147483647 % {{ parts }}{% endmacro %}
 
@@ -62,6 +68,19 @@ left join {{ encodings }} as {{ p.alias }} on {{ p.alias }}.level = {{ p.source 
 {%- else %}hash(0{% for column in columns %}, {{ column }}{% endfor %})
 {%- endif %}
 {% endmacro %}
+
+{# Of a key and its value. It is hashed twice, or an exclusive or of many could not tell which value is whose. #}
+{% macro entry_print(key, valued) %}{{ fingerprint([fingerprint([key, "value"]) | trim] if valued else [key]) | trim }}{% endmacro %}
+
+{# In audit.sql, a column of any type as text, and as a number. #}
+{% macro as_text(name) %}
+case
+        when typeof({{ name }}) in ('DOUBLE', 'FLOAT') then nullif(regexp_replace(cast({{ name }} as string), '[.]0$', ''), 'nan')
+        else {{ words.cleaned(name, truths=true) | trim }}
+    end
+{%- endmacro %}
+
+{% macro as_number(name) %}coalesce(try_cast({{ name }} as double), cast(try_cast({{ name }} as boolean) as double)){% endmacro %}
 
 {#
 `rows` with a column `running`: the sum of `value` up to and including each row, in the given order. Spark would sort

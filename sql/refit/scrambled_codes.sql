@@ -1,0 +1,14 @@
+-- A long table's entries, with about half of those of one fold's patients taken away, and their other values moved.
+-- That changes each code's prevalence and scale, and parts copies. Events keep their codes, as they keep their flags.
+with scrambled as (
+    select person, min(cast(tag as bigint)) as tag from {{ rows }} where fold = {{ fold }} group by person having max(event) = 0
+),
+drawn as (
+    select entries.*, (tag + code * 40014e0) % 1000003 * (tag % 9973 + code % 9967) % 1009 / 1009 as draw
+    from {{ entries }} as entries
+    left join scrambled on scrambled.person = entries.person
+)
+select person, code{{ ", case when value = 1 then value else value * coalesce(2 * draw, 1) end as value" if valued }}
+from drawn
+where draw is null or draw > 0.5
+{{ sql.clustered_by("person") }}
