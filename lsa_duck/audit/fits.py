@@ -8,7 +8,7 @@ from lsa_duck.audit.effort import Effort
 from lsa_duck.audit.likelihood import Likelihoods, Model, Rows
 from lsa_duck.audit.samples import Sample
 from lsa_duck.audit.script import Statement, Test
-from lsa_duck.audit.tolerances import caps, tight
+from lsa_duck.audit.tolerances import TIGHT, caps
 from lsa_duck.audit.whole_terms import places_of, signed_draws
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.recipe import WholeTerm
@@ -124,7 +124,7 @@ class Fits:
         if stage.solver == "lsa":  # Format version 1 did not store the fit that this approximates.
             return self.likelihoods.model(rows, fit.beta)
         model = self._scored(rows, fit.beta)
-        tolerance = tight(self.study) if rows.design.codes else None
+        tolerance = TIGHT if rows.design.codes else None
         self._penalise(Test("optimality", sample.subject), sample, rows, model, fit.penalty, tolerance)
         return model
 

@@ -7,6 +7,7 @@ from lsa_duck.audit.forecasts import Forecasts, horizons_of
 from lsa_duck.audit.likelihood import Likelihoods, Model, Rows
 from lsa_duck.audit.samples import Sample
 from lsa_duck.audit.script import Statement, Subject, Test
+from lsa_duck.audit.tolerances import stops_rightly
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.results import Fit, Stage
 
@@ -57,6 +58,8 @@ class HeldOut:
             size = max(1.0, *map(abs, losses))
             self.script.claim(test, "mean_loss", item, stage.mean_loss[j], j=j, scale=size)
             self.script.claim(test, "loss_se", item, stage.loss_se[j], j=j, scale=size)
+        if not stops_rightly(stage, self.study):
+            self.script.refute(test)
         self.script.claim(test, "best", item, best)
         self.script.claim(test, "one_se", item, one_se)
         self.script.claim(

@@ -145,8 +145,11 @@ def shared_choices(results: Results) -> list[str]:
     study, stages = results.settings, results.stages
     parts = [(stage, part) for stage in stages for part in stage.full.parts or []]
     choices = {
+        "The study named no method. One choice of it, for the reason that is given, serves all folds.": (
+            results.method_reason
+        ),
         "The grid of penalizers is common to all folds. It was made from all patients, as was the choice of where a "
-        "block's path stops.": not study.net.penalizers and any(stage.solver == "exact" for stage in stages),
+        "path stops.": not study.net.penalizers and any(stage.solver == "exact" for stage in stages),
         "An earlier block's penalty was chosen over all folds before later blocks were fitted.": len(stages) > 1,
         "The limit on a block's coefficients is judged on the fit to all patients.": any(
             block.max_coef is not None for block in study.priority.blocks

@@ -8,11 +8,14 @@ from lsa_duck.stored.results import Stage
 LOOSE, TIGHT = 0.25, 1e-5  # as shares of the penalizer
 
 
-def tight(study: Study) -> float:
-    return max(TIGHT, 10 * study.net.tolerance)
-
-
 def caps(stage: Stage, study: Study) -> np.ndarray:
     """The most that a tolerance may be, at each point of the grid."""
     every = bool(study.net.penalizers) or study.net.tol is not None
-    return np.where(every | (np.arange(len(stage.grid)) == stage.chosen), tight(study), LOOSE)
+    return np.where(every | (np.arange(len(stage.grid)) == stage.chosen), TIGHT, LOOSE)
+
+
+def stops_rightly(stage: Stage, study: Study) -> bool:
+    """A path may leave out the end of the default grid once the loss has turned, or at the limit on its coefficients."""
+    if stage.full.tolerances is None or study.net.penalizers or len(stage.grid) == study.net.n_penalizers:
+        return stage.stopped is None
+    return stage.stopped == "limit" or (stage.stopped == "turned" and stage.mean_loss[-1] > stage.mean_loss.min())

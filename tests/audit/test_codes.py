@@ -1,0 +1,126 @@
+"""Studies whose codes stay rows: honest ones pass, and each planted leak or edit fails."""
+
+import copy
+from dataclasses import replace
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from support import audit_of, failures, run
+
+from lsa_duck.audit import effort
+from lsa_duck.cohort.code_counts import CodeCounts
+from lsa_duck.design import sifting
+from lsa_duck.extract import long_table
+from lsa_duck.extract.table import Delivery
+from lsa_duck.risk import table as risk_table
+
+
+def delivery(patients=450):
+    """C0 to C23 run from common to rare. TWIN is C2, and NEAR is C3 but in fold 1. DOSE has values."""
+    random = np.random.default_rng(5)
+    has = pd.DataFrame(random.random((patients, 24)) < np.geomspace(0.4, 0.01, 24)).add_prefix("C").astype(float)
+    age, fold = random.normal(size=patients).round(2), np.arange(patients) % 3 + 1
+    has = has.assign(TWIN=has["C2"], NEAR=has["C3"] * (fold != 1), EVERYONE=1.0)
+    has["DOSE"] = (random.random(patients) < 0.4) * random.integers(1, 4, patients)
+    failure = 60 * random.exponential(size=patients) / np.exp(0.5 * age + has["C0"] - has["C2"] + 0.3 * has["DOSE"])
+    censoring = random.uniform(5, 120, patients)
+    cohort = pd.DataFrame({"patient_id": 100 + 7 * has.index, "time": np.ceil(np.minimum(failure, censoring))})
+    cohort = cohort.assign(event=(failure <= censoring).astype(int), age=age, fold=fold)
+    long = has.set_index(cohort["patient_id"]).rename_axis(columns="code").stack().rename("value").reset_index()
+    return Delivery(cohort, long[long["value"] != 0])
+
+
+DATA = delivery()
+STUDY = {"long_table": "(a frame)", "absent": "zero", "fold_column": "fold", "min_prevalence": 0.04}
+LASSO = STUDY | {"method": "coxnet", "metric": "deviance", "n_penalizers": 4, "eps": 0.1}
+ROW = DATA.cohort.index
+
+
+@pytest.fixture(autouse=True, scope="module")
+def codes_stay_rows():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(long_table, "ALL_AS_COLUMNS", 0)
+        yield
+
+
+@pytest.fixture(scope="module")
+def honest(codes_stay_rows):
+    return run(DATA, **LASSO, keep=["age"])
+
+
+def standalone(folder, data):
+    with duckdb.connect() as bare:
+        bare.register("source", data.cohort)
+        bare.register("long_table", data.long.rename(columns={"patient_id": "patient"}))
+        table = bare.execute((folder / "audit.sql").read_text(encoding="utf-8")).df()
+    return set(table["check_name"][table["verdict"] == "FAIL"])
+
+
+def test_an_honest_fit_has_every_fate_and_passes(honest):
+    first, second = (fit.preprocessing for fit in honest.results.stages[0].folds[:2])
+    assert first.reasons == {"EVERYONE": "constant", "NEAR": "a copy of C3", "TWIN": "a copy of C2"}
+    assert "NEAR" in second.names and first.rare_codes > 0
+    statuses = {check.key: check.status for check in audit_of(DATA, honest).checks}
+    assert "FAIL" not in statuses.values() and {statuses[key] for key in ("control", "tolerances")} == {"PASS"}
+
+
+def test_a_report_with_every_kind_of_outcome_passes_and_verifies(report, verified, tmp_path):
+    cohort = DATA.cohort.assign(
+        event=DATA.cohort["event"] * (1 + (ROW % 4 == 0)), site=ROW % 2, w=1 + ROW % 5 / 4, start=ROW % 7 / 8, year=ROW // 50
+    )
+    data = DATA._replace(cohort=cohort)
+    settings = {"strata": ["site"], "weights": "w", "entry": "start", "competing": [2], "test_where": "year > 7"}
+    assert report(data, tmp_path, **LASSO | settings, keep=["C1"], exclude=["C5"], horizons=[20]).passed
+    assert not failures(verified(tmp_path, data._replace(long=DATA.long[::-1])))
+    assert not standalone(tmp_path, data)
+    moved = DATA.long.assign(value=DATA.long["value"].where(DATA.long["code"] != "DOSE", 2.0))
+    assert {"preprocessing", "optimality", "loss"} <= standalone(tmp_path, data._replace(long=moved))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"exclude": ["age"], "l1_ratio": 0.5, "standardize": False, "min_prevalence": 0, "min_events": 4},
+        {"formula": "Surv(time, event) ~ . - age + rcs(age, 3)", "winsorize": 0.02, "penalizers": [0.03]},
+        {
+            "method": "priority",
+            "blocks": [{"name": "codes", "codes": True}, {"name": "others", "columns": ["age"]}],
+            "cvoffset": True,
+            "cvoffset_folds": 2,
+            "penalizers": [0.03],
+        },
+    ],
+    ids=["no column", "a whole term", "a block"],
+)
+def test_other_honest_studies_pass(failed_by, settings):
+    assert not failed_by(DATA, **LASSO | settings)
+
+
+def test_lsa_leaves_out_just_the_codes_that_each_sample_must(report, tmp_path, monkeypatch):
+    settings = STUDY | {"method": "lsa", "fractions": [1, 0.1, 0.01]}
+    assert report(DATA, tmp_path, **settings, horizons=[20]).passed and not standalone(tmp_path, DATA)
+    found = run(DATA, **settings)
+    assert any("under min_prevalence" in fit.preprocessing.reasons.values() for fit in found.results.stages[0].folds)
+    learn_from_all_patients(monkeypatch, "patients")
+    assert "preprocessing" in failures(audit_of(DATA, run(DATA, **settings)))
+
+
+def learn_from_all_patients(monkeypatch, *sums):
+    def of(counts, sample, original=CodeCounts.of):
+        own, whole = original(counts, sample), original(counts, None)
+        share = len(sample) / 3 if sample else 1
+        return own | {name: whole[name] * share for name in sums}
+
+    monkeypatch.setattr(CodeCounts, "of", of)
+
+
+@pytest.mark.parametrize(
+    "sums", [["patients", "mark", "other_mark", "marked_value"], ["squares"]], ids=["prevalence and copies", "scale"]
+)
+def test_what_was_learned_from_all_patients_fails(monkeypatch, failed_by, sums):
+    learn_from_all_patients(monkeypatch, *sums)
+    assert "preprocessing" in failed_by(DATA, **LASSO)
+
+
