@@ -46,7 +46,9 @@ def check_codes(
     if columns:
         script.derive("uncommon", sifted=sifted, columns=script.stored("made_from", columns, item=int, j=int, code=int))
     if samples[0].offers_codes:
-        fates = [row for sample in samples for row in _claim_fates(script, patients, sample, settings)] or [(0, 0, 0, 0, 0)]
+        fates = [row for sample in samples for row in _claim_fates(script, patients, sample, settings)] or [
+            (0, 0, 0, 0, 0)
+        ]
         stored = script.stored("fates", fates, item=int, code=int, fate=int, mean=float, sd=float)
         script.derive("code_fates", sifted=sifted, stored=stored, members=common["members"])
         if any(item and fate >= 0 for item, _, fate, *_ in fates):
@@ -54,7 +56,9 @@ def check_codes(
     return sifted
 
 
-def _claim_fates(script: Script, patients: Patients, sample: Sample, settings: TermSettings) -> list[tuple[int, int, int, float, float]]:
+def _claim_fates(
+    script: Script, patients: Patients, sample: Sample, settings: TermSettings
+) -> list[tuple[int, int, int, float, float]]:
     assert patients.codes
     as_rows, numbers = patients.codes.as_rows, patients.codes.table.positions
     recipe, item, test = sample.fit.preprocessing, sample.item, Test("preprocessing", sample.subject)
@@ -63,7 +67,9 @@ def _claim_fates(script: Script, patients: Patients, sample: Sample, settings: T
         reason = recipe.reasons.get(name, "")
         known = numbers if reason.startswith(COPY) else FATES
         rows.append((item, numbers[name], known.get(reason.removeprefix(COPY), UNKNOWN), 0.0, 0.0))
-    unwinsorised = settings.winsorize and any(c.is_code and c.name in patients.codes.table.measured for c in recipe.columns)
+    unwinsorised = settings.winsorize and any(
+        c.is_code and c.name in patients.codes.table.measured for c in recipe.columns
+    )
     if unwinsorised or len({code for _, code, *_ in rows}) < len(rows):
         script.refute(test)
     script.claim(test, "common_codes", item, len(as_rows) - recipe.rare_codes)

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import duckdb
 import pytest
 from support import audit_of, failures, run
@@ -19,6 +21,12 @@ def report():
             return write_report(source, run_study(source, study), folder).audit
 
     return write
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Spares a report its page."""
+    monkeypatch.setattr("lsa_duck.run.reporting.Draft", lambda _: SimpleNamespace(files=lambda *_: {}))
 
 
 @pytest.fixture(scope="session")

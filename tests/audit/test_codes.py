@@ -1,20 +1,22 @@
 """Studies whose codes stay rows: honest ones pass, and each planted leak or edit fails."""
 
 import copy
-from dataclasses import replace
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from support import audit_of, failures, run
 
-from lsa_duck.audit import effort
 from lsa_duck.cohort.code_counts import CodeCounts
+from lsa_duck.design import codes as design_codes
 from lsa_duck.design import sifting
 from lsa_duck.extract import long_table
 from lsa_duck.extract.table import Delivery
-from lsa_duck.risk import table as risk_table
+from lsa_duck.run import method
+from lsa_duck.run.pipeline import Run, open_source
+from lsa_duck.run.verify import verify
 
 
 def delivery(patients=450):
@@ -68,7 +70,11 @@ def test_an_honest_fit_has_every_fate_and_passes(honest):
 
 def test_a_report_with_every_kind_of_outcome_passes_and_verifies(report, verified, tmp_path):
     cohort = DATA.cohort.assign(
-        event=DATA.cohort["event"] * (1 + (ROW % 4 == 0)), site=ROW % 2, w=1 + ROW % 5 / 4, start=ROW % 7 / 8, year=ROW // 50
+        event=DATA.cohort["event"] * (1 + (ROW % 4 == 0)),
+        site=ROW % 2,
+        w=1 + ROW % 5 / 4,
+        start=ROW % 7 / 8,
+        year=ROW // 50,
     )
     data = DATA._replace(cohort=cohort)
     settings = {"strata": ["site"], "weights": "w", "entry": "start", "competing": [2], "test_where": "year > 7"}
@@ -98,29 +104,112 @@ def test_other_honest_studies_pass(failed_by, settings):
     assert not failed_by(DATA, **LASSO | settings)
 
 
-def test_lsa_leaves_out_just_the_codes_that_each_sample_must(report, tmp_path, monkeypatch):
+def test_lsa_leaves_out_just_the_codes_that_each_sample_must(report, tmp_path, monkeypatch, undrawn):
     settings = STUDY | {"method": "lsa", "fractions": [1, 0.1, 0.01]}
-    assert report(DATA, tmp_path, **settings, horizons=[20]).passed and not standalone(tmp_path, DATA)
-    found = run(DATA, **settings)
-    assert any("under min_prevalence" in fit.preprocessing.reasons.values() for fit in found.results.stages[0].folds)
-    learn_from_all_patients(monkeypatch, "patients")
-    assert "preprocessing" in failures(audit_of(DATA, run(DATA, **settings)))
+    assert report(DATA, tmp_path, **settings, horizons=[20], audit="full").passed and not standalone(tmp_path, DATA)
+    assert "under min_prevalence" in (tmp_path / "results.json").read_text()
+    monkeypatch.setattr(method, "remaining_codes", lambda *asked, whole=method.remaining_codes: whole(*asked)[:-1])
+    monkeypatch.setattr(design_codes, "sift", screened(lambda *_: []))
+    assert failures(audit_of(DATA, run(DATA, **settings))) == {"preprocessing"}
 
 
-def learn_from_all_patients(monkeypatch, *sums):
+def screened(chosen):
+    """A `sift` that keeps, of all that are not constant or copies, the `chosen` codes. It calls the others rare."""
+
+    def sift(cohort, sample, settings):
+        own, every = (sifting.sift(cohort, sample, each) for each in (settings, replace(settings, min_prevalence=0.0)))
+        kept = np.isin(every.codes, chosen(cohort, settings))
+        sums = {name: column[kept] for name, column in every.sums.items()}
+        return own._replace(codes=every.codes[kept], sums=sums, rare=own.rare + len(own.codes) - int(kept.sum()))
+
+    return sift
+
+
+def common_in_all(cohort, settings):
+    return sifting.sift(cohort, None, settings).codes
+
+
+def with_many_events(cohort, settings):
+    sifted = sifting.sift(cohort, None, settings)
+    return sifted.codes[sifted.sums["events"] > 20]
+
+
+def from_all_patients(*sums):
     def of(counts, sample, original=CodeCounts.of):
         own, whole = original(counts, sample), original(counts, None)
-        share = len(sample) / 3 if sample else 1
-        return own | {name: whole[name] * share for name in sums}
+        return own | {name: whole[name] * (len(sample) / 3 if sample else 1) for name in sums}
 
-    monkeypatch.setattr(CodeCounts, "of", of)
+    return of
+
+
+LEAKS = {
+    "prevalence": (design_codes, "sift", screened(common_in_all)),
+    "screened on the outcome": (design_codes, "sift", screened(with_many_events)),
+    "copies": (CodeCounts, "of", from_all_patients("mark", "other_mark", "marked_value")),
+    "scale": (CodeCounts, "of", from_all_patients("squares")),
+}
+
+
+@pytest.mark.parametrize("leak", LEAKS)
+def test_what_was_learned_from_all_patients_fails(monkeypatch, failed_by, leak):
+    monkeypatch.setattr(*LEAKS[leak])
+    assert "preprocessing" in failed_by(DATA, **LASSO | {"penalizers": [0.05]})
+
+
+def test_the_refit_test_scrambles_the_codes(monkeypatch, failed_by):
+    settings = LASSO | {"penalizers": [0.05], "audit": "full"}
+    assert not failed_by(DATA, **settings)
+    monkeypatch.setattr(*LEAKS["scale"])
+    assert "refit" in failed_by(DATA, **settings)
+
+
+def edit(stage, fault):
+    first, chosen, code = stage.folds[0], stage.chosen, stage.candidates.index("C0")
+    if fault == "a fold's fit saw all patients":
+        first.path[:] = stage.full.path * np.isin(stage.candidates, first.preprocessing.names)
+    elif fault == "a coefficient":
+        first.path[chosen, code] *= 1 + 1e-4
+    elif fault == "a code left at 0 elsewhere on the path":
+        stage.full.path[1, code] = 0
+    elif fault == "a tolerance too wide":
+        first.tolerances[chosen] = 0.01
+    elif fault == "tolerances that were not met":
+        first.tolerances[:] = 1e-15
+    else:
+        stage.stopped = "turned"
 
 
 @pytest.mark.parametrize(
-    "sums", [["patients", "mark", "other_mark", "marked_value"], ["squares"]], ids=["prevalence and copies", "scale"]
+    ("fault", "check"),
+    [
+        ("a fold's fit saw all patients", "optimality"),
+        ("a coefficient", "optimality"),
+        ("a code left at 0 elsewhere on the path", "optimality"),
+        ("a tolerance too wide", "tolerances"),
+        ("tolerances that were not met", "optimality"),
+        ("a stop that never was", "selection"),
+    ],
 )
-def test_what_was_learned_from_all_patients_fails(monkeypatch, failed_by, sums):
-    learn_from_all_patients(monkeypatch, *sums)
-    assert "preprocessing" in failed_by(DATA, **LASSO)
+def test_an_edited_result_fails(honest, fault, check):
+    results = copy.deepcopy(honest.results)
+    edit(results.stages[0], fault)
+    assert check in failures(audit_of(DATA, Run(results, honest.model)))
 
 
+def test_another_long_table_fails(honest):
+    long = DATA.long.drop(DATA.long.index[DATA.long["code"] == "TWIN"][0])
+    assert {"extract", "preprocessing"} <= failures(audit_of(DATA._replace(long=long), honest))
+
+
+def test_patients_entered_twice_are_told_by_their_codes(failed_by):
+    cohort = DATA.cohort.assign(time=np.ceil(DATA.cohort["time"] / 60)).drop(columns="age")
+    again = cohort[:150].assign(patient_id=lambda d: d["patient_id"] + 1, fold=lambda d: d["fold"] % 3 + 1)
+    long = pd.concat([DATA.long, DATA.long.assign(patient_id=lambda d: d["patient_id"] + 1)])
+    assert failed_by(Delivery(pd.concat([cohort, again]), long), **LASSO | {"penalizers": [0.05]}) == {"twins"}
+
+
+@pytest.mark.spark
+def test_the_statements_of_codes_run_on_spark(spark):
+    found = run(DATA, **LASSO | {"penalizers": [0.05]})
+    with open_source(DATA, found.results.settings.replace(engine="spark")) as source:
+        assert not failures(verify(source, found.results, found.model))

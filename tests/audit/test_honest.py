@@ -67,8 +67,7 @@ HONEST = {
 
 
 @pytest.mark.parametrize("name", HONEST)
-def test_an_honest_run_passes_here_and_in_bare_duckdb(report, verdicts, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("lsa_duck.run.reporting.page_files", lambda *_: {})
+def test_an_honest_run_passes_here_and_in_bare_duckdb(report, verdicts, tmp_path, name, undrawn):
     data, settings = HONEST[name]
     audit = report(data, tmp_path, **settings)
     unasked = set() if settings.get("audit") else {"refit", "refit_control"}
@@ -84,7 +83,7 @@ def test_every_reference_cohort_passes_with_a_control_that_bites(name):
     assert {check.key for check in audit.checks if check.status != "PASS"} == {"refit", "refit_control"}
 
 
-def test_the_forms_that_a_large_or_wide_cohort_takes(report, verdicts, tmp_path, monkeypatch):
+def test_the_forms_that_a_large_or_wide_cohort_takes(report, verdicts, tmp_path, monkeypatch, undrawn):
     limits = {"performance.SMALL_COHORT": 0, "held_out.PREDICTIONS": 1, "effort.VALUES": 0, "rendering.MOST_LINES": 0}
     limits |= {"preprocessing.COLUMNS_AT_ONCE": 4, "set_aside.COLUMNS_AT_ONCE": 4, "likelihood.MODELS_A_PASS": 4}
     limits |= {"likelihood.ETAS_A_PASS": 2 * len(UNTIDY)}

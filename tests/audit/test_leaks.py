@@ -235,14 +235,13 @@ def test_a_point_of_the_path_far_from_the_choice_that_comes_from_all_patients(mo
 
 
 @pytest.mark.parametrize("measure", ["concordance", "slope", "brier", "null_brier", "predicted", "observed", "events"])
-def test_a_measure_that_is_slightly_wrong(monkeypatch, report, tmp_path, measure):
+def test_a_measure_that_is_slightly_wrong(monkeypatch, report, tmp_path, measure, undrawn):
     def nudged(*arguments, original=appraisal.measure_performance):
         performance = original(*arguments)
         getattr(performance if hasattr(performance, measure) else performance.calibration[0], measure).flat[1] += 1e-5
         return performance
 
     monkeypatch.setattr(appraisal, "measure_performance", nudged)
-    monkeypatch.setattr(reporting, "page_files", lambda *_: {})
     assert failures(report(DATA, tmp_path, **SETTINGS)) == {"performance"}
 
 

@@ -44,8 +44,7 @@ STUDIES = {
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_an_honest_run_passes_here_and_in_bare_duckdb(report, verdicts, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("lsa_duck.run.reporting.page_files", lambda *_: {})
+def test_an_honest_run_passes_here_and_in_bare_duckdb(report, verdicts, tmp_path, name, undrawn):
     DATA.drop(columns=["patient_id"] * (name == "brier")).to_parquet(path := tmp_path / "extract.parquet")
     audit = report(path, tmp_path / "run", **COMMON | STUDIES[name])
     assert not failures(audit), [(c.key, c.by_fit) for c in audit.checks if c.status == "FAIL"]
