@@ -8,7 +8,7 @@ from msgspec import structs
 from lsa_duck.audit.run import Auditor
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.disclosure.clear import Findings
-from lsa_duck.extract.source import Source
+from lsa_duck.extract.source import Source, with_code_columns
 from lsa_duck.methods import progress
 from lsa_duck.run.appraisal import Appraisal, appraise, with_characteristics
 from lsa_duck.run.page import Draft, sha256, stamp
@@ -31,6 +31,7 @@ class Reported(NamedTuple):
 def write_report(source: Source, run: Run, folder: Path) -> Reported:
     results, study, engine = run.results, run.results.settings, source.extract.engine
     with engine.scope():
+        source = run.source or with_code_columns(source, results.code_columns)
         cohort = run.cohort or load_cohort(source, study)
         appraisal = appraise(source, cohort, results, run.model)
         performance, drift, test = appraisal.performance, appraisal.drift, appraisal.test
