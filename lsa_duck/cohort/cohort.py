@@ -65,6 +65,7 @@ class Cohort:
     offers_codes: bool = True  # whether those of them that are no columns are candidates, beside the `terms`
     labels: dict[str, str] = field(default_factory=dict)  # of a long table's codes
     long_header: list[str] = field(default_factory=list)  # that table's person, code and any value
+    valueless: frozenset[str] = frozenset()  # the codes whose rows have no value, and mean 1
 
     def training(self, fold: int) -> frozenset[int]:
         return frozenset(self.folds) - {fold}

@@ -178,6 +178,7 @@ def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> 
         plan.columns,
         codes,
         labels=source.extract.labels,
+        valueless=source.extract.valueless,
         long_header=source.extract.long_header,
     )
     if "competing" in kinds and not plan.scored and not problems:

@@ -12,6 +12,7 @@ import numpy as np
 from lsa_duck import __version__
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.competing import of_competing
+from lsa_duck.cohort.load import load_cohort
 from lsa_duck.engine.base import Engine
 from lsa_duck.engine.connect import connect
 from lsa_duck.errors import FitError
@@ -83,9 +84,17 @@ def with_needed_columns(
 def _run(source: Source, cohort: Cohort, study: Study, earlier: Earlier, reason: str | None) -> Run:
     if reason:
         progress.log.info(reason)
-    source, cohort, made = with_needed_columns(
-        source, cohort, study, lambda wider: screened_cohort(wider, study), penalised=penalises_codes(study)
-    )
+    if reason and study.report.export_r:
+        from lsa_duck.run.r_export import check_exportable
+
+        check_exportable(study)
+
+    def load(wider: Source) -> Cohort:
+        """Only incomplete codes are still to be screened."""
+        codes = wider.extract.codes
+        return (screened_cohort if codes and codes.incomplete & codes.columns else load_cohort)(wider, study)
+
+    source, cohort, made = with_needed_columns(source, cohort, study, load, penalised=penalises_codes(study))
     results, model = _select(source, cohort, study, earlier)
     if "competing" in cohort.roles:
         with progress.within("Competing events: "):

@@ -51,6 +51,21 @@ def strong(random, n):
     return columns, columns["x0"] - columns["x1"] + 0.8 * columns["x2"]
 
 
+def coded(patients=900, codes=620, seed=7):
+    """A cohort, and its patients' codes as a wide frame. Every tenth code is a count, and some are rare or copies."""
+    random = np.random.RandomState(seed)
+    frailty = random.gamma(3, 1 / 3, (patients, 1))
+    matrix = (random.random_sample((patients, codes)) < frailty * 1.5 / (np.arange(codes) + 4) ** 0.8) * 1.0
+    matrix[:, ::10] *= 1 + random.poisson(1.5, matrix[:, ::10].shape)
+    matrix[:, 31], matrix[:, 42] = matrix[:, 21], np.maximum(matrix[:, 43], matrix[:, 44])
+    age = np.round(60 + 12 * random.standard_normal(patients))
+    others = {"age": age, "female": random.randint(2, size=patients), "site": random.randint(3, size=patients)}
+    others["weight"] = 0.5 + random.randint(4, size=patients) / 2
+    risk = 0.02 * (age - 60) + matrix[:, 1:30:4] @ [0.9, -0.7, 0.8, 0.6, -0.8, 1.0, 0.7, 0.9] + 0.2 * matrix[:, 0] - 1
+    cohort = with_folds(simulated(patients, seed + 1, True, lambda *_: (others, risk)), folds=3)
+    return cohort, pd.DataFrame(matrix, cohort["patient_id"], [f"C{j:03}" for j in range(codes)])
+
+
 def cohorts():
     lung = ["age", "sex", "ph.ecog", "ph.karno", "pat.karno", "wt.loss"]
     found = {
@@ -69,4 +84,6 @@ def cohorts():
 
 if __name__ == "__main__":
     for name, frame in cohorts().items():
+        frame.to_csv(Path(sys.argv[1]) / f"{name}.csv", index=False)
+    for name, frame in zip(("coded", "codes"), coded()):
         frame.to_csv(Path(sys.argv[1]) / f"{name}.csv", index=False)
