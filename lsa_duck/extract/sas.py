@@ -20,6 +20,7 @@ from lsa_duck.extract.table import Extract, chosen_table
 from lsa_duck.settings.concerns import SourceSettings
 
 CHUNK_VALUES = 5_000_000
+MOST_CHUNKS = 20  # of a data set, so that skipping to each one's first row adds a fixed share to the time
 LINE = 80  # the bytes in a line of a transport file
 DAYS_FROM_1960_TO_1970 = 3653
 
@@ -35,7 +36,7 @@ _DAYS = re.compile(
     rf"|({_LANGUAGES})DF(DD|DE|DN|DWN|MN|MY|WDX|WKX)|NENGO|MINGUO|H(EB)?DATE|JDATE[A-Z]*|JNENGO[A-Z]*"
 )
 
-Read = Callable[..., tuple[dict[str, Any], Any]]  # pyreadstat's columns and description
+Read = Callable[..., tuple[Any, Any]]  # pyreadstat's frame and description
 
 
 def open_sas(engine: Engine, path: Path, format_: str, settings: SourceSettings) -> Extract:
@@ -45,7 +46,7 @@ def open_sas(engine: Engine, path: Path, format_: str, settings: SourceSettings)
     def read(source: Any, **part: Any) -> Any:
         reader: Any = pyreadstat.read_xport if format_ == "xpt" else pyreadstat.read_sas7bdat
         try:
-            return reader(source, output_format="dict", encoding=encoding, disable_datetime_conversion=True, **part)
+            return reader(source, encoding=encoding, disable_datetime_conversion=True, **part)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
             raise CohortError(
                 f"{str(path)!r} cannot be read as a SAS {format_} file. Check that it is whole and was not made by "
@@ -64,7 +65,8 @@ def _iconv_name(encoding: str) -> str | None:
 def _data_set_chunks(path: Path, read: Read) -> Iterator[pa.Table]:
     _, about = read(str(path), metadataonly=True)
     yield _table({name: [] for name in about.column_names}, about)
-    for offset in range(0, about.number_rows or 0, size := _chunk_rows(about)):
+    rows = about.number_rows or 0
+    for offset in range(0, rows, size := max(_chunk_rows(about), -(-rows // MOST_CHUNKS))):
         yield _table(read(str(path), row_offset=offset, row_limit=size)[0], about)
 
 
@@ -107,7 +109,7 @@ def _chunk_rows(about: Any) -> int:
     return max(CHUNK_VALUES // len(about.column_names), 1)
 
 
-def _table(columns: dict[str, Any], about: Any) -> pa.Table:
+def _table(columns: Any, about: Any) -> pa.Table:
     """Types come from the file's description, so that every chunk has the same."""
     arrays = {}
     for name, values in columns.items():

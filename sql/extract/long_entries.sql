@@ -15,8 +15,11 @@ pairs as (
         on entries.{{ person }} = persons.written
 ),
 followed as (
-    select *, lag(pair) over in_turn as previous
-    {{ sql.from_in_order("pairs", "pair", "in_turn", [sql.shift_right("pair", bits)] * (dialect == "spark")) }}
+    {% if dialect == "spark" %}
+    select *, lag(pair) over (partition by {{ sql.shift_right("pair", bits) }} order by pair) as previous from pairs
+    {% else %}
+    select *, lag(pair) over () as previous from (from pairs order by pair)
+    {% endif %}
 )
 select
     cast({{ sql.shift_right("pair", bits) }} as integer) as person,

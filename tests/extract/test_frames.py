@@ -1,5 +1,6 @@
 from datetime import date, datetime
 from decimal import Decimal
+from unittest.mock import Mock
 
 import duckdb
 import numpy as np
@@ -109,6 +110,26 @@ def test_a_transport_file_that_is_cut_short(read, tmp_path):
     pyreadstat.write_xport(synthetic().astype(float), path := tmp_path / "a.xpt")
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(CohortError, match="cut short"):
+        read(path)
+
+
+@pytest.mark.parametrize("form", [{}, {"row_compress": True}, {"compress": True}, {"is_64bit": False}])
+def test_a_sas_data_set_in_a_bounded_number_of_chunks(read, tmp_path, monkeypatch, form):
+    rows = np.arange(3001.0)
+    frame = pd.DataFrame(
+        {"x": np.where(rows % 7, rows / 8, np.nan), "day": rows, "town": ["Zürich", ""] * 1500 + ["B"]}
+    )
+    pyreadstat.write_sas7bdat(frame, path := tmp_path / "a.sas7bdat", variable_format={"day": "DATE9."}, **form)
+    monkeypatch.setattr(sas, "CHUNK_VALUES", 30)
+    monkeypatch.setattr(pyreadstat, "read_sas7bdat", reader := Mock(wraps=pyreadstat.read_sas7bdat))
+    assert read(path, {"x": "auto", "day": "date", "town": "auto"}) == {
+        "x": [row / 8 if row % 7 else None for row in rows],
+        "day": list(pd.date_range("1960-01-01", periods=len(rows)).date),
+        "town": ["Zürich", None] * 1500 + ["B"],
+    }
+    assert reader.call_count == 1 + sas.MOST_CHUNKS
+    path.write_bytes(path.read_bytes()[:-5000])
+    with pytest.raises(CohortError, match="whole"):
         read(path)
 
 

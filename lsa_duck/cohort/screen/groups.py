@@ -55,9 +55,10 @@ def measure_groups(
 
 def fetch_groups(engine: Engine, levels: Relation) -> dict[int, Columns]:
     sums = engine.fetch("cohort/screen/groups", levels=levels, fewest=FEWEST)
+    sums["sums"] = np.array([sums[name] for name in Group._fields], float)
     positions, starts = np.unique(sums["position"], return_index=True)
     return {
-        position: {name: values[start:end] for name, values in sums.items()}
+        position: {name: values[..., start:end] for name, values in sums.items()}
         for position, start, end in zip(positions.tolist(), starts, [*starts[1:], None])
     }
 
@@ -112,7 +113,7 @@ def _events_only(groups: Columns, members: np.ndarray, drawn: Drawn) -> bool:
 
 
 def _sum(groups: Columns, members: np.ndarray) -> Group:
-    return Group(*(float(groups[name][members].sum()) for name in Group._fields))
+    return Group(*(groups["sums"] @ members).tolist())
 
 
 def _marks_events(inside: Group, outside: Group, drawn: Drawn) -> bool:
