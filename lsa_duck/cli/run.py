@@ -34,14 +34,14 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
             from lsa_duck.run.r_export import check_exportable
 
             check_exportable(study)
-        load_charts_meanwhile()
+        load_meanwhile("lsa_duck.run.reporting")
     reported = None
     with _opened(extract, study) as source:
         fitted = run_study(source, study, earlier=Earlier(cache=out / "cache"))
         if audited:
             from lsa_duck.run.reporting import write_report
 
-            reported = write_report(fitted.source or source, fitted, out)
+            reported = write_report(source, fitted, out)
         else:
             write_outputs(out, model_files(fitted.results, fitted.model), source.extract.files)
     show_model(fitted.results)
@@ -52,8 +52,9 @@ def run(extract: str | None, out: Path, config: Path | None, given: dict[str, An
     return reported is None or reported.audit.passed
 
 
-def load_charts_meanwhile() -> None:
-    threading.Thread(target=lambda: import_module("lsa_duck.report.render").prepare()).start()
+def load_meanwhile(job: str) -> None:
+    """Import that module, and prepare the charts and the page, while the database works."""
+    threading.Thread(target=lambda: (import_module(job), import_module("lsa_duck.report.render").prepare())).start()
 
 
 def verify_run(folder: Path, extract: str | None, given: dict[str, Any]) -> bool:

@@ -33,9 +33,11 @@ class Folds:
 
 
 def assign_folds(
-    engine: Engine, rows: Relation, plan: Plan, kinds: dict[str, str], settings: FoldSettings | None
+    engine: Engine, rows: Relation, plan: Plan, kinds: dict[str, str], settings: FoldSettings | None, tagged: bool
 ) -> Folds:
-    """Give each row its patient's fold. Without `settings` the patients are only counted and checked."""
+    """Give each row its patient's fold. Without `settings` the patients are only counted and checked,
+    and their rows have a tag only if `tagged`.
+    """
     labels: list[str] = []
     if settings and "label" in plan.roles:
         (labels,) = fetch_levels(engine, rows, ["label"], MAX_FOLDS + 1)
@@ -52,7 +54,7 @@ def assign_folds(
         placed = engine.select("cohort/rows", rows=rows, folds=folds, key=patient_key(kinds))
     else:
         folds = tagged_patients(engine, rows, kinds, None)
-        placed = engine.select("cohort/one_fold", rows=rows)
+        placed = engine.select("cohort/one_fold", rows=rows, tagged=tagged)
     counts, repeated = _count(engine, folds)
     problems = []
     if repeated and "entry" not in plan.roles:

@@ -130,7 +130,8 @@ def _examine(source: Source, study: Study, with_folds: bool, numbered: bool) -> 
 
     labelled = [variable.column for variable in variables if variable.kind == "factor" and variable.has_missing]
     rows = complete_rows(engine, named, profile, numbered, lacking + dropping, [*labelled, *subgroups.values()])
-    folds = assign_folds(engine, rows, plan, kinds, study.folds if with_folds else None)
+    tagged = bool(source.extract.codes) and source.identified and not plan.scored
+    folds = assign_folds(engine, rows, plan, kinds, study.folds if with_folds else None, tagged)
     problems += folds.problems + interval_problems(engine, rows, plan, profile, with_folds)
     problems += status_problems(source, study.outcome) + _subgroup_problems(engine, rows, subgroups)
     variables, level_problems = with_levels(source.extract, rows, variables, patient_key(kinds))
