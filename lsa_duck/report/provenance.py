@@ -35,7 +35,8 @@ def repeat(command: list[str], study: Study) -> Repeat:
 
 
 def _changed(study: Study) -> dict[str, Any]:
-    defaults = make_study({}).public()
+    # A run stores the method that it took. Only with a long table could that have been another.
+    defaults = make_study({} if study.source.long_table else {"method": "lsa"}).public()
     return {name: value for name, value in study.public().items() if value != defaults[name]}
 
 
