@@ -9,6 +9,11 @@ from lsa_duck.evaluate.findings import NO_RISK, NOT_REACHED, unless
 from lsa_duck.evaluate.subjects import IS_EVENT, SQUARED_ERROR, Layers, curve, placed
 
 VALUES = {"observed": IS_EVENT, "error": SQUARED_ERROR, "ordering": "ordered"}
+RANKED = {
+    "cases": "case when status = 1 then weight * mass else 0e0 end",
+    "controls": "case when status > 1 then weight * mass else 0e0 end",
+    "patients": "weight * stands_for",
+}
 QUANTILES = {"least": 0.01, "low": 0.1, "middle": 0.5, "high": 0.9, "most": 0.99}
 WHOLE = 1 - 1e-9  # of the outcomes' mass: a curve that falls no further has ended before the horizon
 
@@ -24,8 +29,7 @@ class Ranking:
         engine, rows = layers.engine, layers.rows(with_risk=True)
         steps = engine.store(curve(engine, rows, ["layer"]))
         massed = engine.select("metrics/massed", rows=rows, curve=steps, late_entry=layers.subjects.has("entry"))
-        by_risk = engine.select("metrics/by_risk", shared=True, rows=massed)
-        ranked = engine.store("metrics/ranked", rows=massed, by_risk=by_risk, sums=["cases", "controls", "patients"])
+        ranked = engine.store("metrics/ranked", rows=massed, sums=RANKED)
         totals = engine.fetch("metrics/totals", ranked=ranked, values=VALUES, quantiles=QUANTILES)
         return cls(layers, ranked, placed(totals, layer=len(layers)))
 

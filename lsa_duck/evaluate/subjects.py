@@ -76,7 +76,12 @@ class Subjects:
 
     @cached_property
     def overview(self) -> dict[str, Any]:
-        return self.engine.fetch_row("metrics/overview", rows=self.rows, horizons=range(len(self.horizons)))
+        return self.engine.fetch_row("metrics/overview", rows=self.rows, horizons=self.horizons)
+
+    @property
+    def last_slots(self) -> list[int]:
+        """By each horizon."""
+        return [self.overview[f"slot_{h}"] for h in range(len(self.horizons))]
 
     def members(self, groupings: list[str]) -> Relation:
         """Each of the `groupings` is SQL that numbers a row's group."""

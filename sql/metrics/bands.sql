@@ -7,7 +7,7 @@ select
         when {{ loop.index0 }} then case {% for h in rising %}when risk <= {{ h | double }} then {{ loop.index0 }} {% endfor %}else {{ rising | length }} end
         {% endfor %}
     end as band,
-    cast(least(floor(10 * below + 1e-9), 9) as integer) as tenth,
+    case {% for k in range(1, 10) %}when risk <= tenth_{{ k }} then {{ k - 1 }} {% endfor %}else 9 end as tenth,
     slot,
     status,
     unit,
@@ -18,4 +18,5 @@ select
     sum(weight * stands_for * risk) as expected,
     count(case when weight > 0 then 1 end) as n_rows
 from {{ ranked }}
+join {{ tenths }} using (layer)
 group by 1, 2, 3, 4, 5, 6

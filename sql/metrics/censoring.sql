@@ -1,10 +1,10 @@
--- One row per set of rows, stratum and slot. uncensored: 1 / G(t−), what one who ends there stands for.
--- progress: the share of the events' weight that lies in this slot or before it.
+-- One row per group, stratum and slot. uncensored: 1 / G(t−), what one who ends there stands for.
+-- events: the weight of the events in this slot or before it.
 select
-    {{ key }}, stratum, slot,
+    grp, stratum, slot,
     mass * sum(exits) over whole as uncensored,
-    sum(observed) over earlier / greatest(sum(observed) over whole, 1e-300) as progress
+    sum(observed) over earlier as events
 from {{ curve }}
 window
-    whole as (partition by {{ key }}, stratum),
-    earlier as (partition by {{ key }}, stratum order by slot rows between unbounded preceding and current row)
+    whole as (partition by grp, stratum),
+    earlier as (partition by grp, stratum order by slot rows between unbounded preceding and current row)

@@ -3,7 +3,8 @@
 -- In a fit of the subdistribution, those with a competing event stay at risk for as long as they might be followed.
 with by_status as (
     select
-        layer, part, slot, status,
+        layer, part, status,
+        cast(slot as double) as slot,  -- Whole keys would get an array of all that could occur, which costs more to set up.
         count(*) as n_rows,
         sum(weight) as weight,
         max(abs(fitted)) as reach,
@@ -11,7 +12,7 @@ with by_status as (
         {% for x in columns %}, sum(weight * {{ x }}) as own_{{ x }}{% endfor +%}
         {% for name, term in terms.items() %}, sum(weight * ratio * {{ term }}) as {{ name }}{% endfor +%}
     from {{ rows }}
-    group by layer, part, slot, status
+    group by 1, 2, 3, 4
 ),
 -- A slot's events come last, so that their row has the whole risk set.
 risk_sets as (

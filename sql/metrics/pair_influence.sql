@@ -20,32 +20,43 @@ halved as (
     cross join (select cast(place as integer) as place from (select {{ sql.count_to(6, "place") }}) as counted) as places
 ),
 roles as (
-    select layer, part, status, time_key, level, weight, pairing, {{ sql.unpivot(kinds) }}
+    select
+        layer, part, status, time_key, level, weight, pairing
+        {% for k in kinds %}, {{ as_event[k] }} as as_event_{{ k }}, {{ as_rival[k] }} as as_rival_{{ k }}{% endfor +%}
     from halved
+),
+by_level as (
+    select
+        layer, part, pairing, level
+        {% for k in kinds %}, sum(weight * as_event_{{ k }}) as events_{{ k }}, sum(weight * as_rival_{{ k }}) as rivals_{{ k }}{% endfor +%}
+    from roles
+    group by layer, part, pairing, level
 ),
 met as (
     select
-        *,
-        sum(weight * as_rival) over whole as rivals,
-        sum(weight * as_event) over whole as events,
-        (sum(weight * as_rival) over upto + coalesce(sum(weight * as_rival) over under, 0e0)) / 2 as rivals_below,
-        (sum(weight * as_event) over upto + coalesce(sum(weight * as_event) over under, 0e0)) / 2 as events_below
-    from roles
-    where as_event + as_rival > 0
+        layer, part, pairing, level
+        {% for k in kinds %}
+        , sum(rivals_{{ k }}) over upto - rivals_{{ k }} / 2 as rivals_below_{{ k }}
+        , sum(events_{{ k }}) over upto - events_{{ k }} / 2 as events_below_{{ k }}
+        , sum(rivals_{{ k }}) over whole as all_rivals_{{ k }}
+        , sum(events_{{ k }}) over whole as all_events_{{ k }}
+        {% endfor %}
+    from by_level
     window
-        whole as (partition by layer, part, kind, pairing order by level rows between unbounded preceding and unbounded following),
-        upto as (partition by layer, part, kind, pairing order by level range between unbounded preceding and current row),
-        under as (partition by layer, part, kind, pairing order by level range between unbounded preceding and 1 preceding)
+        whole as (partition by layer, part, pairing order by level rows between unbounded preceding and unbounded following),
+        upto as (partition by layer, part, pairing order by level rows between unbounded preceding and current row)
 ),
 by_cell as (
     select
-        layer, part, status, time_key, level,
-        kind % 2 as measure,
-        sum(as_event * rivals + as_rival * events) as pairs,
-        sum(as_event * rivals_below + as_rival * (events - events_below)) as concordant
-    from met
-    group by 1, 2, 3, 4, 5, 6
+        layer, part, status, time_key, level
+        {% for k in kinds %}
+        , sum(as_event_{{ k }} * all_rivals_{{ k }} + as_rival_{{ k }} * all_events_{{ k }}) as pairs_{{ k }}
+        , sum(as_event_{{ k }} * rivals_below_{{ k }} + as_rival_{{ k }} * (all_events_{{ k }} - events_below_{{ k }})) as concordant_{{ k }}
+        {% endfor %}
+    from roles
+    join met using (layer, part, pairing, level)
+    group by layer, part, status, time_key, level
 )
-select layer, measure, unit, weight, squares, pairs, concordant
+select layer, unit, weight, squares, {{ sql.unpivot(measures) }}
 from {{ coarse }}
 join by_cell using (layer, part, status, time_key, level)

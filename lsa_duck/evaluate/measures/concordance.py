@@ -1,12 +1,11 @@
 """Whether the model puts patients in the right order: Harrell's and Uno's C."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsa_duck.engine.base import Engine, Relation
-from lsa_duck.engine.templates import ONE, double
+from lsa_duck.engine.base import Relation
+from lsa_duck.engine.templates import ONE, double, numbered
 from lsa_duck.evaluate.findings import NO_PAIRS, Estimates, around, unless
 from lsa_duck.evaluate.intervals import Covariance
 from lsa_duck.evaluate.subjects import IS_EVENT, Layers, Subjects, curve, placed
@@ -24,8 +23,10 @@ AS_EVENT = [
     "event * late * uncensored",
 ]
 AS_RIVAL = ["late", "late", "competing * (1 - late)", "competing * (1 - late) * uncensored"]
+SUMS = ["concordant", "pairs"]
+WITHIN = ["grp", "fold", "stratum"]  # what the two of a pair share
 
-Cases = dict[str, tuple[float, str]]  # by name, the last time of its events and a factor of their weight
+Cases = dict[str, tuple[int, str]]  # by name, the last slot of its events and a factor of their weight
 
 
 class Pairs(NamedTuple):
@@ -33,64 +34,61 @@ class Pairs(NamedTuple):
 
     by_horizon: np.ndarray  # (2, measures, groups, horizons)
     by_fold: np.ndarray  # (2, folds): Harrell's of eta in the first group, over all follow-up
+    censoring: Relation  # stored: see sql/metrics/censoring.sql
 
 
 def count_pairs(subjects: Subjects, members: Relation, groups: int, folds: int = 0) -> Pairs:
     """One ranking by eta serves every horizon. With competing events it is the risk at each horizon that ranks."""
-    engine, times = subjects.engine, subjects.horizons
-    by_horizon = np.zeros((2, len(MEASURES), groups, len(times)))
+    engine, slots = subjects.engine, subjects.last_slots
+    by_horizon = np.zeros((2, len(MEASURES), groups, len(slots)))
+    statuses = engine.select("metrics/columns", rows=members, kept=["*"], columns={"status": "outcome"})
+    censoring = engine.store("metrics/censoring", curve=curve(engine, statuses, ["grp", "stratum"], observed=IS_EVENT))
 
     def pairs(marker: str, cases: Cases, backwards: str | None = None) -> np.ndarray:
         """(2, cases, groups, folds). Going `backwards`, that is a factor of the competing events' weight."""
-        rivals = engine.select(
-            "metrics/rivals",
-            shared=True,
-            members=members,
-            censoring=censoring,
-            marker=marker,
-            cases=cases,
-            backwards=backwards,
-            last_slot=subjects.overview["last_slot"],
-        )
-        weighted = bool(backwards) or subjects.has("weight", "entry")
+        way: dict[str, Any] = {"censoring": censoring, "backwards": backwards}
         with engine.scope():
-            sums = concordant_pairs(engine, rivals, weighted, ["grp", "fold"], ["stratum"], list(cases))
-        sides = [placed(side, grp=groups, fold=folds or 1) for side in sums]
-        return np.nan_to_num([[side[name] for name in cases] for side in sides])
+            rows = engine.select("metrics/rivals", members=members, marker=marker, **way)
+            weighted, by = bool(backwards) or subjects.has("weight", "entry"), [*WITHIN, "time_key"]
+            sums = engine.fetch(
+                "metrics/pair_cases",
+                concordant=concordant_pairs(engine, rows, ["eta"], weighted, by, WITHIN),
+                comparable=engine.select("metrics/comparable", rows=rows, by=by, within=WITHIN),
+                cases=cases,
+                **way,
+            )
+        return np.nan_to_num(np.stack(list(placed(sums, side=2, grp=groups, fold=folds or 1).values()), axis=1))
 
     def both(h: int) -> Cases:
-        return {f"harrell_{h}": (times[h], ONE), f"uno_{h}": (times[h], "uncensored * uncensored")}
+        return {f"harrell_{h}": (slots[h], ONE), f"uno_{h}": (slots[h], "uncensored * uncensored")}
 
-    with engine.scope():
-        statuses = engine.select("metrics/columns", rows=members, kept=["*"], columns={"status": "outcome"})
-        censoring = engine.store(_censoring(engine, statuses, "grp"))
-        cases = {"whole": (math.inf, ONE)}
-        if not subjects.has("competing"):
-            of_eta = pairs("eta", cases | {name: case for h in range(len(times)) for name, case in both(h).items()})
-            by_horizon = of_eta[:, 1:].sum(axis=3).reshape(2, len(times), len(MEASURES), groups).transpose(0, 2, 3, 1)
-            return Pairs(by_horizon, of_eta[:, 0, 0])
-        for h, time in enumerate([] if subjects.changing else times):
-            earlier = [pairs(f"risk_{h}", {"earlier": (time, factor)}, factor) for factor in (ONE, "uncensored")]
-            by_horizon[..., h] = (pairs(f"risk_{h}", both(h)) + np.concatenate(earlier, axis=1)).sum(axis=3)
-        return Pairs(by_horizon, pairs("eta", cases)[:, 0, 0] if folds else np.zeros((2, 0)))
+    cases = {"whole": (subjects.overview["last_slot"], ONE)}
+    if not subjects.has("competing"):
+        of_eta = pairs("eta", cases | {name: case for h in range(len(slots)) for name, case in both(h).items()})
+        by_horizon = of_eta[:, 1:].sum(axis=3).reshape(2, len(slots), len(MEASURES), groups).transpose(0, 2, 3, 1)
+        return Pairs(by_horizon, of_eta[:, 0, 0], censoring)
+    for h, slot in enumerate([] if subjects.changing else slots):
+        earlier = [pairs(f"risk_{h}", {"earlier": (slot, factor)}, factor) for factor in (ONE, "uncensored")]
+        by_horizon[..., h] = (pairs(f"risk_{h}", both(h)) + np.concatenate(earlier, axis=1)).sum(axis=3)
+    return Pairs(by_horizon, pairs("eta", cases)[:, 0, 0] if folds else np.zeros((2, 0)), censoring)
 
 
 def concordances(layers: Layers, pairs: Pairs) -> list[Estimates]:
     """The estimates are exact. Their standard errors are those of the same figures on a coarse grid."""
     engine, subjects = layers.engine, layers.subjects
-    competing, kinds = subjects.has("competing"), 4 if subjects.has("competing") else 2
+    competing, kinds = subjects.has("competing"), range(4 if subjects.has("competing") else 2)
     spreads = [subjects.overview[f"spread_{h}" if competing else "spread"] for h in layers.horizons]
     spread = min((spread for spread in spreads if spread > 1e-9), default=1.0)
     level = f"{'ln(risk + 1e-12)' if competing else 'eta'} * {double(LEVELS * (1 + 3 * competing) / spread)}"
     rows = layers.rows(with_risk=competing)
     with engine.scope():
-        censoring = _censoring(engine, rows, "layer")
-        coarse = engine.select("metrics/coarse", shared=True, rows=rows, censoring=censoring, level=level)
-        roles = {"kind": list(range(kinds)), "as_event": AS_EVENT[:kinds], "as_rival": AS_RIVAL[:kinds]}
-        rows = engine.select("metrics/pair_influence", coarse=coarse, kinds=roles)
-        covariance = Covariance.of(
-            subjects, rows, ["concordant", "pairs"], squares="squares", measure=len(MEASURES), layer=len(layers)
-        )
+        slots = [subjects.last_slots[h] for h in layers.horizons]
+        steps = engine.select("metrics/coarse_times", censoring=pairs.censoring, slots=slots)
+        coarse = engine.select("metrics/coarse", shared=True, rows=rows, steps=steps, level=level)
+        totals = {name: [" + ".join(numbered(f"{name}_", kinds[m::2])) for m in (0, 1)] for name in SUMS}
+        roles: dict[str, Any] = {"kinds": kinds, "as_event": AS_EVENT, "as_rival": AS_RIVAL}
+        rows = engine.select("metrics/pair_influence", coarse=coarse, measures={"measure": [0, 1]} | totals, **roles)
+        covariance = Covariance.of(subjects, rows, SUMS, squares="squares", measure=len(MEASURES), layer=len(layers))
     ordered, met = covariance.sums["concordant"] / 2, covariance.sums["pairs"] / 2
     margins = covariance.margin(concordant=1 / met, pairs=-ordered / met**2)
     if subjects.has("cluster") and engine.fetch_row("metrics/nesting", rows=subjects.rows)["nested"]:
@@ -100,8 +98,3 @@ def concordances(layers: Layers, pairs: Pairs) -> list[Estimates]:
         around(name, concordant[m] / comparable[m], margins[m], unless("", comparable[m] <= 0, NO_PAIRS), (0, 1))
         for m, name in enumerate(MEASURES)
     ]
-
-
-def _censoring(engine: Engine, rows: Relation, key: str) -> Relation:
-    steps = curve(engine, rows, [key, "stratum"], observed=IS_EVENT)
-    return engine.select("metrics/censoring", curve=steps, key=key)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsa_duck.engine.base import Columns, Engine, Relation
+from lsa_duck.engine.templates import numbered
 from lsa_duck.evaluate.findings import NONE_ABOVE_REACHED, Estimates, around, unless
 from lsa_duck.evaluate.intervals import Covariance, influence
 from lsa_duck.evaluate.ranking import WHOLE, Ranking
@@ -91,7 +92,12 @@ def listed(engine: Engine, tabulated: np.ndarray) -> Relation:
 
 def _sums(ranking: Ranking, thresholds: list[list[float]], tabulated: np.ndarray) -> tuple[Columns, Covariance]:
     engine, (layers, count) = ranking.layers.engine, tabulated.shape
-    cells, wanted = engine.store("metrics/bands", ranked=ranking.rows, thresholds=thresholds), listed(engine, tabulated)
+    cuts = {name: np.nan_to_num(ranking.totals[name]) for name in numbered("tenth_", range(1, TENTHS))}
+    tenths, wanted = (
+        engine.upload("tenths", {"layer": np.arange(layers, dtype=np.int32)} | cuts),
+        listed(engine, tabulated),
+    )
+    cells = engine.store("metrics/bands", ranked=ranking.rows, thresholds=thresholds, tenths=tenths)
     sums = tallies(engine, engine.select("metrics/subsets", cells=cells), wanted, tabulated.shape, observed=IS_EVENT)
     inside, outside = (engine.select("metrics/tabulated", cells=cells, wanted=wanted, inside=i) for i in (True, False))
     inside = influence(engine, inside, KEYS, ["unit", "weight", "squares", "stands_for"], observed=IS_EVENT)
