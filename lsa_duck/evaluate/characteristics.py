@@ -6,15 +6,25 @@ from typing import Any
 
 from lsa_duck.cohort.cohort import Cohort, Variable
 from lsa_duck.cohort.variables import FEWEST_NAMED
+from lsa_duck.design.code_variables import with_code_variables
 from lsa_duck.evaluate.findings import number
 from lsa_duck.stored.characteristics import Characteristics, Distribution
 from lsa_duck.stored.recipe import MISSING_LEVEL
 
 
 def characteristics(cohort: Cohort, names: Iterable[str] | None = None) -> Characteristics:
-    """Of the named variables, or of all. An encoded variable's many levels are not counted."""
+    """Of the named variables, or of all. An encoded variable's many levels are not counted.
+
+    A few of the names may be of codes that stay rows. One that the cohort's table lacks is left out.
+    """
+    listed, codes = list(cohort.variables if names is None else names), cohort.codes.positions if cohort.codes else {}
+    with cohort.engine.scope():
+        cohort = with_code_variables(cohort, {n: {n: 1.0} for n in listed if n in codes and n not in cohort.variables})
+        return _described(cohort, [cohort.variables[name] for name in listed if name in cohort.variables])
+
+
+def _described(cohort: Cohort, variables: list[Variable]) -> Characteristics:
     engine, census, roles = cohort.engine, cohort.census(), cohort.roles
-    variables = [cohort.variables[name] for name in (cohort.variables if names is None else names)]
     flags, numbers, factors = ([v for v in variables if v.kind == kind] for kind in ("flag", "number", "factor"))
     shape = {"rows": cohort.rows, "late_entry": "entry" in roles, "changing": census.rows > census.patients}
     sums = engine.fetch_row(

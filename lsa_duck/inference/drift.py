@@ -9,6 +9,7 @@ from msgspec import structs
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.competing import of_competing
 from lsa_duck.design.build import Design, build_designs
+from lsa_duck.design.code_variables import with_code_variables
 from lsa_duck.design.linear_predictor import selected
 from lsa_duck.inference.effects import Estimate, effects_of, units_of
 from lsa_duck.inference.periods import equal_periods, period_tables
@@ -20,8 +21,8 @@ from lsa_duck.risk.information import exact
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.concerns import TermSettings, Ties
 from lsa_duck.solvers.linear import dependencies
-from lsa_duck.stored.drift import Drift, Period, TermDrift, Transform
-from lsa_duck.stored.recipe import Recipe
+from lsa_duck.stored.drift import CODES, Drift, Period, TermDrift, Transform
+from lsa_duck.stored.recipe import Column, Component, Recipe
 from lsa_duck.stored.results import Results, combined
 
 # Of the last step, in any patient's eta. A period's fit then takes that step, so its coefficients are right to about
@@ -54,9 +55,19 @@ def drift_of(
     if not beta.any():
         return Drift(transform=transform, reason="The model has no terms.")
     with cohort.engine.scope():
-        if not (model := _unpenalised(cohort, ties, *selected(recipe, beta))):
+        cohort, recipe, beta = _codes_as_one(cohort, *selected(recipe, beta))
+        if not (model := _unpenalised(cohort, ties, recipe, beta)):
             return Drift(transform=transform, reason="The events are too few to fit these terms without a penalty.")
         return _drift(cohort, model, transform, robust=intervals and needs_robust(cohort))
+
+
+def _codes_as_one(cohort: Cohort, recipe: Recipe, beta: np.ndarray) -> tuple[Cohort, Recipe, np.ndarray]:
+    """The codes that stay rows give way to one last column: their part of the linear predictor."""
+    if not (factors := {column.name: b for column, b in zip(recipe.columns, beta) if column.is_code}):
+        return cohort, recipe, beta
+    plain = [j for j, column in enumerate(recipe.columns) if not column.is_code]
+    recipe = structs.replace(recipe, columns=[*(recipe.columns[j] for j in plain), Column.of(Component(CODES))])
+    return with_code_variables(cohort, {CODES: factors}), recipe, np.append(beta[plain], 1.0)
 
 
 def _unpenalised(cohort: Cohort, ties: Ties, recipe: Recipe, beta: np.ndarray) -> Unpenalised | None:

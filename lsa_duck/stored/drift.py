@@ -8,6 +8,7 @@ from msgspec import Struct
 from lsa_duck.stored.recipe import Column
 
 Transform = Literal["km", "identity"]
+CODES = "(codes)"  # the column, and the term, that stands for all the codes that stay rows
 
 
 class Period(Struct):
