@@ -1,5 +1,7 @@
 """Harrell's C, with the pairs of R's survival::concordance."""
 
+from typing import Any
+
 import numpy as np
 
 from lsa_duck.engine.base import Engine, Relation
@@ -8,7 +10,7 @@ from lsa_duck.risk.linear import with_etas
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
-RANKINGS_BY_BITS = 6  # of one row, roughly: half the bits of its time key
+RANKINGS_BY_DIGITS = 6  # of one row, roughly
 
 
 def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
@@ -25,7 +27,7 @@ def concordances(table: RiskTable, models: list[Predictor]) -> np.ndarray:
     pairs = engine.fetch_row("metrics/comparable", rows=keyed(table.rows, []), by=[], within=table.within)["comparable"]
     if not pairs > 0:
         return np.full(len(models), np.nan)
-    ranked = table.size * (1 if _form(engine, table.weighted) == "rank" else RANKINGS_BY_BITS)
+    ranked = table.size * (1 if _by_rank(engine, table.weighted) else RANKINGS_BY_DIGITS)
     size = max(1, min(shape.rankings_per_query, shape.ranked_rows // ranked))
     concordant = np.zeros(len(models))
     for start in range(0, len(models), size):
@@ -45,8 +47,15 @@ def concordant_pairs(
 
     Pairs agree in the columns `within`. They are summed `by` some of those, and perhaps their event's time_key.
     """
-    return engine.select(f"metrics/concordant_by_{_form(engine, weighted)}", rows=rows, etas=etas, by=by, within=within)
+    keys: dict[str, Any] = {"rows": rows, "etas": etas, "by": by, "within": within}
+    if _by_rank(engine, weighted):
+        higher = engine.select("metrics/concordant_by_rank", **keys)
+    else:
+        places = engine.select("metrics/places", shared=True, **keys)
+        digits = engine.select("metrics/digits", places=places, **keys)
+        higher = engine.select("metrics/concordant_by_digits", digits=digits, **keys)
+    return engine.select("metrics/concordant", higher=higher, **keys)
 
 
-def _form(engine: Engine, weighted: bool) -> str:
-    return "rank" if engine.shape.ranks_in_frames and not weighted else "bits"
+def _by_rank(engine: Engine, weighted: bool) -> bool:
+    return engine.shape.ranks_in_frames and not weighted

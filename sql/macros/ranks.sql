@@ -1,13 +1,19 @@
 {% from "macros/running.sql" import running_total %}
 {#
-`rows` with `running`, the sum of `value` so far in each part, however large. Each part's values must add up to 0:
-DuckDB then streams through all the parts, at half the cost of a window with partitions. Spark needs a `bucket`.
+`rows` with `running`, the sum of `weight` in the order of eta and side, in each part however large. `parts` lists
+them. DuckDB streams through all, with two rows after each that wipe the sum, as in `running_sums`.
 #}
-{% macro running_to_zero(rows, value, order, partition) %}
+{% macro running_by_eta(rows, partition, parts) %}
 {% if dialect == "spark" %}
-{{ running_total(rows, value, order, partition) }}
+with bucketed as (select *, floor(2 * eta) as bucket from {{ rows }})
+{{ running_total("bucketed", "weight", "eta, side", partition) }}
 {% else %}
-select *, sum({{ value }}) over so_far as running
-{{ sql.from_in_order(rows, partition | commas ~ order, "so_far") }}
+select *, sum(weight) over (rows between unbounded preceding and current row) as running
+from (
+    from {{ rows }}
+    union all by name
+    select *, 1e300 as eta, unnest([false, true]) as side, unnest([1e300, -1e300]) as weight from ({{ parts }})
+    order by {{ partition | commas }}eta, side
+)
 {% endif %}
 {% endmacro %}

@@ -1,6 +1,6 @@
 -- The coarse rows, once for each measure. pairs: the weight of all the pairs that a unit of their weight is in, as the
 -- event or as its rival. concordant: of those in which the event is ranked higher, with a half for a tie.
--- Each pair is found at one bit of its time keys, as in concordant_by_bits.sql.
+-- Each pair is found at the first bit in which its time keys differ. A kind of pair has its own columns.
 with cells as (
     select
         layer, part, status, time_key, level,

@@ -1,9 +1,9 @@
--- The members, as keyed.sql gives them, with what ranks them as eta.
+-- The members, as keyed.sql gives them, with what ranks them as eta_0.
 -- Forwards, an event meets all who outlast it. Backwards, it meets those who had a competing event before it: time is
 -- turned round, and only they have weight as the second of a pair.
 select
     grp, fold, stratum,
-    {{ marker }} as eta,
+    {{ marker }} as eta_0,
     cast(outcome = 1 as tinyint) as event,
     case when outcome = 1 then weight else 0e0 end as own,
     {% if backwards %}

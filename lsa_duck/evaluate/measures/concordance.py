@@ -52,7 +52,7 @@ def count_pairs(subjects: Subjects, members: Relation, groups: int, folds: int =
             weighted, by = bool(backwards) or subjects.has("weight", "entry"), [*WITHIN, "time_key"]
             sums = engine.fetch(
                 "metrics/pair_cases",
-                concordant=concordant_pairs(engine, rows, ["eta"], weighted, by, WITHIN),
+                concordant=concordant_pairs(engine, rows, ["eta_0"], weighted, by, WITHIN),
                 comparable=engine.select("metrics/comparable", rows=rows, by=by, within=WITHIN),
                 cases=cases,
                 **way,
