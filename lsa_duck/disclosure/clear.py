@@ -29,13 +29,12 @@ from lsa_duck.evaluate.characteristics import characteristics
 from lsa_duck.extract.expressions import requests
 from lsa_duck.settings.study import Study, make_study
 from lsa_duck.stored.checks import Audit
-from lsa_duck.stored.drift import Drift
+from lsa_duck.stored.drift import CODES, Drift
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.performance import Assessment, Performance
 from lsa_duck.stored.results import Provenance, Results, combined
 from lsa_duck.stored.stamp import Stamp
 
-CODES = "(codes)"
 TITLES = ("The event", "Competing events")
 
 
