@@ -109,12 +109,15 @@ def _find_header(lines: list[str], wanted: list[str], path: Path) -> Header:
     shapes = Counter((split.separator, len(split.cells)) for split in splits if len(split.cells) > 1)
     for (separator, width), _ in shapes.most_common(1):
         full = (s for s in splits if (s.separator, len(s.cells)) == (separator, width))
-        first = next((split for split in full if sum(map(bool, split.cells)) > width / 2), None)
+        # A gap between names marks the upper row of a header of two.
+        named_enough = (split for split in full if sum(map(bool, split.cells)) > width / 2)
+        first = next((split for split in named_enough if "\0\0" not in "\0".join(split.cells).strip("\0")), None)
         if first and not _has_values(first.cells):
             return first
     raise CohortError(
         f"None of the first {HEAD_LINES} lines of {str(path)!r} is a header that names {quoted(wanted)}. Name the "
-        "right columns, as with --time and --event, and separate the fields with commas, semicolons, tabs or bars."
+        "right columns, as with --time and --event or --long-columns, and separate the fields with commas, "
+        "semicolons, tabs or bars."
     )
 
 

@@ -13,10 +13,10 @@ from lsa_duck.extract.andromeda import is_export, open_export
 from lsa_duck.extract.dispatch import is_url, on_spark, open_table
 from lsa_duck.extract.files import file_format
 from lsa_duck.extract.table import Delivery, Extract, Wanted
-from lsa_duck.settings.concerns import EngineSettings, SourceSettings
+from lsa_duck.settings.concerns import DEFAULT_ID, EngineSettings, SourceSettings
 
-USUAL_COLUMNS = [["rowId", "covariateId", "covariateValue"], ["row_id", "covariate_id", "covariate_value"]]
-LABEL_COLUMNS = [["covariateId", "covariateName"], ["covariate_id", "covariate_name"], ["code", "label"]]
+LABEL_COLUMNS = [["covariateId", "covariateName"], ["covariate_id", "covariate_name"]]
+LABEL_COLUMNS += [["code", name] for name in ("name", "description", "label")]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,12 @@ class Tables:
     references: Extract | None = None  # FeatureExtraction's covariateRef
     analyses: Extract | None = None  # and its analysisRef
     labels: Extract | None = None
+
+
+def usual_columns(settings: SourceSettings) -> list[list[str]]:
+    """Names of a long table's person, code and value that need not be given."""
+    ohdsi = [["rowId", "covariateId", "covariateValue"], ["row_id", "covariate_id", "covariate_value"]]
+    return [*ohdsi, [settings.id or DEFAULT_ID, "code", "value"]]
 
 
 def open_tables(cohort: Extract, data: Delivery, settings: SourceSettings) -> Tables:
@@ -45,7 +51,7 @@ def open_tables(cohort: Extract, data: Delivery, settings: SourceSettings) -> Ta
         header = [column for columns in usual for column in columns]
         return _open(engine, source, own, header, may_be_export=option == "--long-table" and table is None)
 
-    usual = [settings.long_columns] if settings.long_columns else USUAL_COLUMNS
+    usual = [settings.long_columns] if settings.long_columns else usual_columns(settings)
     long = opened(data.long, str(settings.long_table), "--long-table", usual)
     labels = opened(data.labels, settings.labels, "--labels", LABEL_COLUMNS)[0] if settings.labels else None
     return Tables(*long[:3], labels=labels)  # type: ignore[misc]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from lsa_duck.engine.base import Relation
 from lsa_duck.engine.duckdb_sources import delimited_errors
+from lsa_duck.errors import CohortError
 from lsa_duck.extract.table import ColumnType, Extract
 
 FEW_ROWS = 10  # among no more rows to score than this, it may be chance that nothing matches the model
@@ -29,7 +30,9 @@ def match_people(cohort: Extract, id_name: str, rows: Relation, person: Key) -> 
         patients = engine.store("extract/long_patients", rows=cohort.rows, id=id_column, type=id_type)
     people = engine.store("extract/long_numbered", patients=patients)
     persons = engine.store("extract/long_people", rows=rows, person=person.column, type=person.type, people=people)
-    counts = engine.fetch_row("extract/long_faults", persons=persons, patients=patients)
+    counts = engine.fetch_row("extract/long_faults", persons=persons, patients=patients, heading=person.name)
+    if counts["headless"]:
+        raise CohortError("The long table starts with a patient's row. Add a line above it that names the columns.")
     if counts["unmatched"] and {id_type, person.type} != {"integer"}:
         doubles = {"person_is_double": person.type == "double", "patient_is_double": id_type == "double"}
         counts |= engine.fetch_row("extract/long_misspelt", persons=persons, patients=patients, **doubles)
@@ -51,6 +54,8 @@ def key_problems(faults: dict[str, int], person: str, covariate: str, id_name: s
             "long table. Fill those in, or remove those rows."
         )
     problems = [message for fault, message in messages.items() if faults.get(fault)]
+    if not (scoring or faults["matched"] + faults["unmatched"] + faults["keyless"]):
+        problems.append("The long table has no rows. Export it again, or leave out --long-table.")
     by_chance = scoring and faults["cohort_rows"] <= FEW_ROWS
     if faults["unmatched"] and not (faults["matched"] or faults.get("misspelt") or by_chance):
         problems.append(

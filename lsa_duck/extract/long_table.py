@@ -7,7 +7,7 @@ from lsa_duck.engine.base import Relation
 from lsa_duck.engine.duckdb_sources import delimited_errors
 from lsa_duck.errors import CohortError, OptionError, quoted
 from lsa_duck.extract.code_columns import absent_value, widened
-from lsa_duck.extract.delivery import USUAL_COLUMNS, open_tables
+from lsa_duck.extract.delivery import open_tables, usual_columns
 from lsa_duck.extract.entries import listed
 from lsa_duck.extract.fields import Request, read_fields
 from lsa_duck.extract.labels import describe_codes
@@ -27,7 +27,7 @@ def join_long_table(cohort: Extract, data: Delivery, settings: SourceSettings, w
     if (id_name := cohort.find(settings.id or DEFAULT_ID)) is None:
         raise OptionError(f"--long-table is joined on the id. Name it with --id, from {quoted(cohort.names)}.")
     tables = open_tables(cohort, data, settings)
-    header = _columns(tables.long, settings.long_columns, scoring)
+    header = _columns(tables.long, settings, scoring)
     long, keeps_points = _read(tables.long, header, settings), any("." in name for name in wanted.expected)
     matched = match_people(cohort, id_name, long.rows, long.person)
     written = count_codes(engine, long, matched, keeps_points)
@@ -154,10 +154,10 @@ def _read(table: Extract, header: list[str], settings: SourceSettings) -> Long:
     return Long(fields.rows, keys[0], keys[1], columns[2] if value else "1")
 
 
-def _columns(long: Extract, named: list[str] | None, scoring: bool) -> list[str]:
+def _columns(long: Extract, settings: SourceSettings, scoring: bool) -> list[str]:
     """In scoring, the names may be those of the training table, which this one need not share."""
-    pairs = [names[:2] for names in USUAL_COLUMNS if len(long.names) == 2]
-    usual = [*USUAL_COLUMNS, *pairs]
+    named, usual = settings.long_columns, usual_columns(settings)
+    usual += [names[:2] for names in usual if len(long.names) == 2]
     for names in [named, *usual * scoring] if named else [*usual, long.names]:
         spelled = list(dict.fromkeys(filter(None, map(long.find, names))))
         if len(names) in (2, 3) and len(spelled) == len(names):

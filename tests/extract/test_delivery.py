@@ -114,6 +114,22 @@ def test_codes_in_a_text_file_are_text(text_file, written, names):
         assert sorted(source.extract.codes.names) == names
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["Details,,Values\nmember,dx,n\n{0},E11,1\n", "value,note,code,patient_id\n1,a,E11,{0}\n", ",a,b\n1,{0},E11\n"],
+)
+def test_the_columns_are_found_as_files_are_saved(text_file, content):
+    with opened(text_file(content.format(IDS[0]))) as (source, _):
+        assert entries(source.extract) == {(str(IDS[0]), "E11"): 1}
+
+
+def test_a_file_without_a_header_or_without_rows_is_refused(text_file):
+    people = PEOPLE.assign(patient_id=[f"M{place}x" for place in PEOPLE.index])
+    told = refusal(text_file("M1x,E11\nM2x,I10\n"), people)
+    assert "starts with a patient's row" in told and "M1x" not in told
+    assert "has no rows" in refusal(text_file("patient_id,code\n"))
+
+
 def test_a_code_whose_values_are_all_empty_is_a_flag_beside_measured_ones():
     rows = [(0, "dx", None), (0, "dx", None), (1, "dx", None), (0, "lab", 0), (1, "lab", 6.5), (2, "lab", None)]
     long = pd.DataFrame([(IDS[place], code, value) for place, code, value in rows], columns=["who", "code", "value"])
