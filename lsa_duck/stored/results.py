@@ -226,9 +226,10 @@ class Results(Struct, kw_only=True):
 
 
 def _from_version_1(content: dict[str, Any]) -> None:
-    """Then a pair that a long table lacked was always 0, no code was too rare, and other statuses were censored."""
+    """Then every code of a long table was a column, however rare, and 0 without a row. Other statuses were censored."""
     content["settings"]["competing"] = "none"
     content["settings"]["min_prevalence"] = 0.0
+    content["code_columns"] = content["candidates"] if content["settings"].get("long_table") else []
     content["settings"]["absent"] = "zero" if content["settings"].get("long_table") else None
 
 
