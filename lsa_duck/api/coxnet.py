@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from lsa_duck.api.cross_validated import CrossValidated
+from lsa_duck.api.cross_validated import CrossValidated, cross_validate
 from lsa_duck.api.fitted import FittedModel
 from lsa_duck.api.inputs import resolve
 from lsa_duck.api.keywords import DROP_A_FEW, merged, with_settings
-from lsa_duck.settings.study import Study, concerns_of
+from lsa_duck.run.pipeline import Run
+from lsa_duck.settings.study import concerns_of
 
 
 class CoxNetResult(CrossValidated):
@@ -25,8 +26,8 @@ class CoxNetResult(CrossValidated):
         ['penalizer', 'mean_score', 'std_score', 'n_nonzero']
     """
 
-    def __init__(self, data: Any, study: Study) -> None:
-        self._cross_validate(data, study)
+    def __init__(self, data: Any, run: Run) -> None:
+        self._keep_run(data, run)
         (stage,) = self.results_.stages
         _, best, one_se = stage.marks
         scores = 1 - stage.losses if stage.metric == "concordance" else stage.losses
@@ -38,7 +39,7 @@ class CoxNetResult(CrossValidated):
         self.n_nonzero_ = np.mean([np.count_nonzero(fit.path, axis=1) for fit in stage.folds], axis=0)
         self.best_penalizer_, self.best_score_ = float(stage.grid[best]), float(self.mean_scores_[best])
         self.penalizer_1se_, self.score_1se_ = float(stage.grid[one_se]), float(self.mean_scores_[one_se])
-        self.metric_, self.l1_ratio_, self.k_ = stage.metric, study.net.l1_ratio, len(stage.folds)
+        self.metric_, self.l1_ratio_, self.k_ = stage.metric, self._study.net.l1_ratio, len(stage.folds)
         self.model_ = FittedModel()
         self.model_._model = self._model
 
@@ -85,4 +86,5 @@ def cv_coxnet(
     """
     settings = merged({"k": k} | settings)
     defaults = {"pool_below": 0} | ({} if "missing" in settings else DROP_A_FEW)
-    return CoxNetResult(*resolve(surv, covariates, data, defaults | settings | {"method": "coxnet"}))
+    data, study = resolve(surv, covariates, data, defaults | settings | {"method": "coxnet"})
+    return CoxNetResult(data, cross_validate(data, study))

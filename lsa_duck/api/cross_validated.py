@@ -9,6 +9,7 @@ from msgspec import structs
 from lsa_duck.api.diagnosed import Diagnosed
 from lsa_duck.api.keywords import given, with_settings
 from lsa_duck.errors import OptionError, quoted
+from lsa_duck.extract.table import Delivery
 from lsa_duck.methods.select import Earlier
 from lsa_duck.run.pipeline import Run, open_source, run_study
 from lsa_duck.settings.concerns import ReportSettings
@@ -21,12 +22,18 @@ from lsa_duck.stored.results import Results
 _REPORT_SETTINGS = (*ReportSettings.__struct_fields__, "time_unit")
 
 
+def cross_validate(data: Any, study: Study, earlier: Earlier | None = None) -> Run:
+    with open_source(data, study) as source:
+        return run_study(source, study, earlier=earlier)
+
+
 class CrossValidated(Diagnosed):
     """A model refitted to all patients at the selected penalty.
 
     Attributes:
         results_: All that results.json holds.
         converged_: Whether every fit converged.
+        method_: "lsa", "coxnet" or "priority".
 
     Example:
         >>> selection.converged_, len(selection.results_.stages[0].folds)
@@ -46,7 +53,8 @@ class CrossValidated(Diagnosed):
             >>> (folder / "cv_curve.csv").exists()
             True
         """
-        inputs = [Path(self._data)] if isinstance(self._data, str | Path) else []
+        source, cohort = self._study.source, self._data.cohort if isinstance(self._data, Delivery) else self._data
+        inputs = [Path(read) for read in (cohort, source.long_table, source.labels) if isinstance(read, str | Path)]
         write_outputs(Path(folder), model_files(self.results_, self.stored_model), inputs)
 
     @with_settings(ReportSettings)
@@ -73,7 +81,7 @@ class CrossValidated(Diagnosed):
         study = self.results_.settings.replace(**given(**settings))
         check_exportable(study)
         run = Run(structs.replace(self.results_, settings=study), self.stored_model)
-        with open_source(self._training_data(data, "data"), study) as source:
+        with self._source(data, "data", study) as source:
             audit, appraisal = write_report(source, run, Path(out))
         for notice in appraisal.notices:
             warnings.warn(notice, stacklevel=2)
@@ -92,14 +100,14 @@ class CrossValidated(Diagnosed):
 
         return plot(self.results_)
 
-    def _cross_validate(self, data: Any, study: Study, earlier: Earlier | None = None) -> None:
-        with open_source(data, study) as source:
-            run = run_study(source, study, earlier=earlier)
-        self._keep_data(data, study, run.results.provenance.checksum)
-        self.results_, stages = run.results, run.results.stages
+    def _keep_run(self, data: Any, run: Run) -> None:
+        self.results_, stages, study = run.results, run.results.stages, run.results.settings
+        self._keep_data(data, study, run.results.provenance.checksum, run.results.code_columns)
+        self.method_ = study.choice.method
         self.converged_ = all(fit.converged for stage in stages for fit in stage.fits)
         training = [fit.preprocessing for stage in stages for fit in stage.folds]
         self._adopt(run.model, study, run.results.flow, stages[0].full.events, training)
+        self._notes = [*self._notes, *filter(None, [run.results.method_reason])]
 
     def _rows(self) -> list[dict[str, Any]]:
         return by_cause(coefficient_table, self.results_)

@@ -9,8 +9,10 @@ from msgspec import structs
 
 from lsa_duck.api.fitted import FittedModel
 from lsa_duck.api.frames import FrameFormat, as_frame
+from lsa_duck.api.inputs import FRAME, with_frames
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.errors import FitError, OptionError
+from lsa_duck.extract.source import Source, with_code_columns
 from lsa_duck.inference.drift import drift_of
 from lsa_duck.inference.robust import needs_robust
 from lsa_duck.run.pipeline import open_source
@@ -86,21 +88,36 @@ class Diagnosed(FittedModel):
             raise FitError(f"There is no drift to draw. {drift.reason}")
         return plot_drift(drift, self._study.outcome.unit)
 
-    def _keep_data(self, data: Any, study: Study, checksum: str) -> None:
-        self._data, self._study, self._checksum = data, study, checksum
+    def _keep_data(self, data: Any, study: Study, checksum: str, code_columns: list[str]) -> None:
+        self._data, self._study, self._checksum, self._code_columns = data, study, checksum, code_columns
         self._drifts: dict[tuple[Transform, bool], Drift] = {}  # the second is whether it serves for intervals
 
     def _has_data(self, data: Any) -> bool:
         return data is not None or self._data is not None or bool(self._study.source.table)
 
     def _training_data(self, data: Any, keyword: str) -> Any:
-        if not self._has_data(data):
-            raise OptionError(f"A pickled result holds no patient. Pass the data of the fit again, as {keyword}=.")
-        return self._data if data is None else data
+        source = self._study.source
+        frames = [key for key in ("long_table", "labels") if getattr(source, key) == FRAME]
+        if frames and isinstance(data, tuple) and len(data) == len(frames) + 1:
+            return with_frames(data[0], dict(zip(frames, data[1:])))[0]
+        if not self._has_data(data) or (frames and self._data is None):
+            form = f"(data, {', '.join(frames)})" if frames else ""
+            raise OptionError(
+                f"A pickled result holds no patient. Pass the data of the fit again, as {keyword}={form}."
+            )
+        if data is None:
+            return self._data
+        return self._data._replace(cohort=data) if frames else data
+
+    @contextmanager
+    def _source(self, data: Any, keyword: str, study: Study) -> Iterator[Source]:
+        """The data of the fit, read as they were then."""
+        with open_source(self._training_data(data, keyword), study) as source:
+            yield with_code_columns(source, self._code_columns)
 
     @contextmanager
     def _causes(self, data: Any) -> Iterator[list[tuple[Cohort, Model]]]:
-        with open_source(self._training_data(data, "data"), self._study) as source:
+        with self._source(data, "data", self._study) as source:
             yield fitted_causes(source, self._study, self.stored_model, self._checksum)
 
     def _drift(self, data: Any, transform: Transform = "km", *, intervals: bool) -> Drift:

@@ -1,11 +1,12 @@
 """scikit-learn's protocol, without importing scikit-learn."""
 
+from pathlib import Path
 from typing import Any, Self
 
 from lsa_duck.api.keywords import KEYWORDS, PER_ROW
 from lsa_duck.errors import OptionError, did_you_mean
 
-_PER_PATIENT = (*PER_ROW, "foldid")
+_PER_PATIENT = (*PER_ROW, "foldid", "long_table")
 
 
 class NotFittedError(OptionError, AttributeError):
@@ -68,7 +69,7 @@ class Estimator:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        """Once it is fitted, its pickle holds no patient, not even in a parameter that was an array."""
+        """Once it is fitted, its pickle holds no patient, not even in a parameter that was an array or a frame."""
         state = dict(super().__getstate__())  # type: ignore[call-overload]
-        arrays = [name for name in _PER_PATIENT if not isinstance(state.get(name, ""), str)]
+        arrays = [name for name in _PER_PATIENT if not isinstance(state.get(name, ""), str | Path)]
         return state | dict.fromkeys(arrays if self.__sklearn_is_fitted__() else [])

@@ -20,11 +20,13 @@ from lsa_duck.stored.counts import Flow
 from lsa_duck.stored.folder import write_outputs
 from lsa_duck.stored.model import Model
 from lsa_duck.stored.notes import left_out
-from lsa_duck.stored.outputs import hazard_ratio
+from lsa_duck.stored.outputs import hazard_ratio, labelled
 from lsa_duck.stored.recipe import Recipe
 
 if TYPE_CHECKING:
     from lsa_duck.api.validation import Validation
+
+_MOST_LINES, _LARGEST_LINES = 200, 40  # A model of more terms than the first prints only its largest.
 
 
 class FittedModel:
@@ -55,6 +57,11 @@ class FittedModel:
     def term_names_(self) -> list[str]:
         """The candidate columns, in the order of `coef_`."""
         return list(self.stored_model.candidates)
+
+    @property
+    def labels_(self) -> dict[str, str]:
+        """The names of the long table's codes, as `labels` gave them."""
+        return self.stored_model.labels
 
     @property
     def coef_(self) -> np.ndarray:
@@ -109,7 +116,7 @@ class FittedModel:
             times: The horizons of survival or incidence. Without them it comes as whole curves, at `event_times_`.
             offset: An array or a column's name, in place of the offset that the model reads from `data`.
             bands: Columns that are numbers in `data`, and that the model has as ranges such as "20-50".
-            **settings: How to read `data`, and the engine, as in study.toml.
+            **settings: How to read `data`, with its `long_table`, and the engine, as in study.toml.
 
         Returns:
             A value for each row, in their order; for survival or incidence, a column for each time.
@@ -217,7 +224,7 @@ class FittedModel:
 
     def _rows(self) -> list[dict[str, Any]]:
         rows = zip(self.term_names_, self.coef_.tolist(), self.hazard_ratio_.tolist())
-        return [dict(zip(("term", "coefficient", "hazard_ratio"), row)) for row in rows]
+        return labelled([dict(zip(("term", "coefficient", "hazard_ratio"), row)) for row in rows], self.labels_)
 
     def _title(self) -> str:
         return f"{type(self).__name__} ({self.stored_model.method}, {self.stored_model.ties} ties)"
@@ -235,10 +242,13 @@ class FittedModel:
         return printable("\n".join([self._title(), "", *self._lines(), *competing, "", self._footer(), *self._notes]))
 
     def _lines(self) -> list[str]:
-        width = max(map(len, self.term_names_))
-        rows = zip(self.term_names_, self.coef_, self.hazard_ratio_)
-        lines = [f"{name:<{width}} {coefficient:>11.4g} {ratio:>13.4g}" for name, coefficient, ratio in rows]
-        return [f"{'':<{width}} {'coef':>11} {'hazard ratio':>13}", *lines]
+        terms, rest = list(zip(self.term_names_, self.coef_.tolist())), []
+        if len(terms) > _MOST_LINES:
+            terms = sorted((term for term in terms if term[1]), key=lambda term: -abs(term[1]))[:_LARGEST_LINES]
+            rest = [f"These are the {len(terms)} largest of {len(self.coef_):,} coefficients; coef_ has all."]
+        width, labels = max((len(name) for name, _ in terms), default=0), self.labels_
+        lines = [f"{n:<{width}} {b:>11.4g} {hazard_ratio(b):>13.4g}  {labels.get(n, '')}".rstrip() for n, b in terms]
+        return [f"{'':<{width}} {'coef':>11} {'hazard ratio':>13}", *lines, *rest]
 
     def _repr_html_(self) -> str | None:
         from lsa_duck.report.notebook import table_html

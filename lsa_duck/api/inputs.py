@@ -3,11 +3,16 @@
 Arrow is imported only once there are arrays: it would add a tenth to the time of a small job on a file.
 """
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from lsa_duck.api.keywords import PER_ROW, column_of, merged
 from lsa_duck.errors import OptionError
+from lsa_duck.extract.table import Delivery
 from lsa_duck.settings.study import Study, make_study
+
+FRAME = "(a frame)"  # what the settings `long_table` and `labels` then hold
 
 
 class Surv:
@@ -64,9 +69,27 @@ def with_arrays(data: Any, arrays: dict[str, Any], frame: Any = None) -> Any:
     return with_columns(data, {column_of(role): values for role, values in arrays.items()}, frame)
 
 
+def with_frames(data: Any, settings: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """A long table or labels that are in memory travel with the data, and not in the settings."""
+    frames = {
+        key: settings[key] for key in ("long_table", "labels") if not isinstance(settings.get(key, ""), str | Path)
+    }
+    if not frames:
+        return data, settings
+    labels = frames.get("labels")
+    if isinstance(labels, Mapping) and all(isinstance(name, str) for name in labels.values()):
+        labels = {"code": list(map(str, labels)), "name": list(labels.values())}
+    return Delivery(data, frames.get("long_table"), labels), settings | dict.fromkeys(frames, FRAME)
+
+
 def resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> tuple[Any, Study]:
     """`settings` are a caller's keywords: see api/keywords.py. The arguments replace what they say of the same."""
-    settings = merged(settings)
+    delivery, settings = with_frames(None, merged(settings))
+    data, study = _resolve(surv, covariates, data, settings)
+    return delivery._replace(cohort=data) if delivery else data, study
+
+
+def _resolve(surv: Any, covariates: Any, data: Any, settings: dict[str, Any]) -> tuple[Any, Study]:
     formula = settings.pop("formula", "")
     left, _, right = formula.partition("~")
     if isinstance(surv, str):

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from lsa_duck.api.cross_validated import CrossValidated
+from lsa_duck.api.cross_validated import CrossValidated, cross_validate
 from lsa_duck.api.inputs import resolve
 from lsa_duck.api.keywords import with_settings
 from lsa_duck.methods.select import Earlier
 from lsa_duck.methods.supplied import OwnFit
-from lsa_duck.settings.study import Study, concerns_of
+from lsa_duck.run.pipeline import Run
+from lsa_duck.settings.study import concerns_of
 
 
 class LsaResult(CrossValidated):
@@ -26,8 +27,8 @@ class LsaResult(CrossValidated):
         True
     """
 
-    def __init__(self, data: Any, study: Study, earlier: Earlier) -> None:
-        self._cross_validate(data, study, earlier)
+    def __init__(self, data: Any, run: Run) -> None:
+        self._keep_run(data, run)
         (stage,) = self.results_.stages
         self.fractions_, self.mean_loss_ = stage.grid, stage.mean_loss
         self.fraction_, self.fraction_1se_ = stage.choice.selected, stage.choice.one_se
@@ -72,4 +73,4 @@ def cv_lsa(
         names = list(b.index) if hasattr(b, "iloc") else None
         supplied = OwnFit(np.asarray(b, float), np.asarray(covariance, float), names)
     data, study = resolve(formula, covariates, data, settings | {"method": "lsa", "full_fit": full_fit})
-    return LsaResult(data, study, Earlier(Path(cache) if cache else None, supplied))
+    return LsaResult(data, cross_validate(data, study, Earlier(Path(cache) if cache else None, supplied)))

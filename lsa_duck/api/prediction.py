@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from lsa_duck.api.inputs import with_arrays
+from lsa_duck.api.inputs import with_arrays, with_frames
 from lsa_duck.api.keywords import merged
 from lsa_duck.errors import OptionError
 from lsa_duck.extract.expressions import column, requests
@@ -35,7 +35,8 @@ def predict_with(
     elif model.offset == column("_offset"):
         raise OptionError("This model was fitted with an array as its offset. Give these rows' own with offset=.")
     kind = kind or ("lp" if times is None else "survival")
-    study = make_study(merged(settings))
+    data, settings = with_frames(data, merged(settings))
+    study = make_study(settings)
     return predict(model, data, type=kind, times=times, source=study.source, engine=study.engine)
 
 

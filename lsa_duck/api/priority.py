@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from lsa_duck.api.cross_validated import CrossValidated
+from lsa_duck.api.cross_validated import CrossValidated, cross_validate
 from lsa_duck.api.inputs import resolve
 from lsa_duck.api.keywords import with_settings
 from lsa_duck.api.prediction import ScoreType, predict_with
@@ -17,7 +17,7 @@ from lsa_duck.run.single import with_new_baseline
 from lsa_duck.settings.concerns import EngineSettings, SourceSettings
 from lsa_duck.settings.study import Study, concerns_of
 
-Columns = Sequence[str | int]
+Block = Sequence[str | int] | Mapping[str, Any]
 
 
 class PriorityLasso(Regressor, CrossValidated):
@@ -25,7 +25,7 @@ class PriorityLasso(Regressor, CrossValidated):
 
     Args:
         blocks: Lists of columns (names, or positions from 0 among the candidates), or a mapping from names to them.
-            Without it, the blocks are those of `config`.
+            `{"codes": True}` is a block of all the `long_table`'s other codes. By default, the blocks of `config`.
         max_coef: For each block, the most coefficients that it may keep; None or infinity for no limit.
         solver: "exact", the default, or "lsa", for all blocks or as a list.
         lambda_type: "lambda.min", the default, or "lambda.1se".
@@ -53,7 +53,7 @@ class PriorityLasso(Regressor, CrossValidated):
     @with_settings(*concerns_of("priority"))
     def __init__(
         self,
-        blocks: Sequence[Columns] | Mapping[str, Columns] | None = None,
+        blocks: Sequence[Block] | Mapping[str, Block] | None = None,
         *,
         max_coef: Sequence[float | None] | None = None,
         solver: str | Sequence[str] | None = None,
@@ -108,7 +108,7 @@ class PriorityLasso(Regressor, CrossValidated):
         coefficients = np.concatenate([stage.coefficients * (stage.block in kept) for stage in self.results_.stages])
         model, study = structs.replace(model, coefficients=coefficients), self.results_.settings
         if type == "distr" or (curves and kept != self.block_order_):
-            with open_source(self._training_data(training_data, "training_data"), study) as source:
+            with self._source(training_data, "training_data", study) as source:
                 model = with_new_baseline(source, study, model, as_mlr3=type == "distr")
             self.distr_times_ = model.baseline.times
         return predict_with(model, data, type, times, offset, settings)
@@ -121,7 +121,8 @@ class PriorityLasso(Regressor, CrossValidated):
         settings = {"folds": 10, "pool_below": 0} | settings
         if any(not isinstance(column, str) for block in blocks for column in block["columns"]):
             blocks = _by_name(blocks, *resolve(surv, covariates, data, settings | {"method": "coxnet"}))
-        self._cross_validate(*resolve(surv, covariates, data, settings | {"method": "priority", "blocks": blocks}))
+        data, study = resolve(surv, covariates, data, settings | {"method": "priority", "blocks": blocks})
+        self._keep_run(data, cross_validate(data, study))
         stages, factors = self.results_.stages, self.results_.block_penalty_factors
         self.block_order_ = [str(stage.block) for stage in stages]
         self.lambdas_ = np.array([stage.choice.selected for stage in stages])
@@ -143,7 +144,8 @@ def _tables(blocks: Any, max_coef: Sequence[float | None] | None, solver: Any) -
         blocks.items() if isinstance(blocks, Mapping) else ((f"block{i}", block) for i, block in enumerate(blocks, 1))
     )
     tables = [
-        dict(block) if isinstance(block, Mapping) else {"name": name, "columns": list(block)} for name, block in named
+        {"name": name, "columns": []} | (dict(block) if isinstance(block, Mapping) else {"columns": list(block)})
+        for name, block in named
     ]
     limits = None if max_coef is None else [None if most in (None, np.inf) else int(most or 0) for most in max_coef]
     for key, values in {

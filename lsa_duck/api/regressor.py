@@ -47,7 +47,8 @@ class Regressor(Estimator, FittedModel, ABC):
         """Harrell's C of the linear predictor, which is what `GridSearchCV` maximises.
 
         Args:
-            X: Patients, as for `predict`. Those who get no score are left out.
+            X: Patients, as for `predict`. Those who get no score are left out. Their codes are looked up in the
+                `long_table` that is a parameter of the estimator.
             y: Their outcome, as for `fit`.
             sample_weight: Their weights.
 
@@ -61,8 +62,14 @@ class Regressor(Estimator, FittedModel, ABC):
         from lsa_duck.api.rows import with_columns
 
         columns = as_outcome(y).columns | given(weights=sample_weight)
+        lp = self.predict(X, long_table=self.get_params().get("long_table"))
         roles = {role: role for role in columns} | {"missing": "drop", "covariates": ["lp"], "numbers": ["lp"]}
-        data, study = resolve(None, None, with_columns(None, columns | {"lp": self.predict(X)}), roles)
+        data, study = resolve(
+            None,
+            None,
+            with_columns(None, columns | {"lp": lp}),
+            roles,
+        )
         with open_source(data, study) as source:
             return concordance_of(source, study)
 

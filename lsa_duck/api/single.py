@@ -28,7 +28,7 @@ class _SingleFit(Regressor, Diagnosed):
         with open_source(data, study) as source:
             fitted = fit(source, study)
         self._adopt(fitted.model, study, fitted.flow, fitted.events, [])
-        self._keep_data(data, study, fitted.checksum)
+        self._keep_data(data, study, fitted.checksum, fitted.code_columns)
         self._fitted = fitted
         vars(self).update({f"{name}_": figure for name, figure in fitted.figures.items() if name != "concordance"})
 
@@ -122,7 +122,8 @@ class CoxNet(_SingleFit):
 
     Attributes:
         loglik_: The log partial likelihood, without the penalty.
-        df_: The effective degrees of freedom, from which `aic_` and `bic_` follow.
+        df_: The effective degrees of freedom, from which `aic_` and `bic_` follow. All three are NaN for a model
+            with a ridge part and codes that stay rows.
         converged_: Whether the solver met `tol`.
 
     Example:

@@ -7,7 +7,7 @@ from typing import Any
 from lsa_duck.api.frames import FrameFormat, as_frame
 from lsa_duck.errors import printable
 from lsa_duck.run.single import SingleFit
-from lsa_duck.stored.outputs import by_cause, with_interval
+from lsa_duck.stored.outputs import by_cause, labelled, with_interval
 
 _FORMATS = {"z": ".2f", "p": ".2g"}
 
@@ -57,7 +57,7 @@ class Summary:
         names = list(self._rows[0])
         cells = [names, *([_cell(name, row.get(name)) for name in names] for row in self._rows)]
         widths = [max(map(len, column)) for column in zip(*cells)]
-        sides = ["<" if name in ("cause", "term") else ">" for name in names]
+        sides = ["<" if name in ("cause", "term", "label") else ">" for name in names]
         lines = ["  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths)) for row in cells]
         return printable("\n".join([self._title, "", *lines, "", *self._footer]))
 
@@ -74,7 +74,7 @@ def _rows(fit: SingleFit) -> list[dict[str, Any]]:
         row = {"coefficient": b, "hazard_ratio": ratios["hazard_ratio"], "se": se} | ratios
         row |= {"z": z, "p": math.erfc(abs(z) / math.sqrt(2))}
         rows.append({"term": name} | (dict.fromkeys(row) if math.isnan(se) else row))
-    return rows
+    return labelled(rows, fit.model.labels)
 
 
 def _counts(fit: SingleFit) -> str:

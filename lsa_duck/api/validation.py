@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lsa_duck.api.frames import FrameFormat, as_frame
-from lsa_duck.api.inputs import with_arrays, with_outcome
+from lsa_duck.api.inputs import with_arrays, with_frames, with_outcome
 from lsa_duck.api.keywords import given, merged
 from lsa_duck.api.prediction import with_names
 from lsa_duck.disclosure.assessment import performance_table
@@ -70,7 +70,7 @@ def validate_with(
     if model.outcome and model.outcome.settings.time == "_time" and not settings.keys() & {"time", "formula"}:
         raise OptionError("This model's outcome was given as arrays. Pass these patients' own, as validate(X, y).")
     data = with_arrays(with_names(data, [variable.expression for variable in model.inputs.values()]), arrays)
-    validated = validate(model, data, settings, Path(out) if out else None, bands)
+    validated = validate(model, *with_frames(data, settings), Path(out) if out else None, bands)
     for notice in validated.notices:
         warnings.warn(notice, stacklevel=3)
     return Validation(validated)

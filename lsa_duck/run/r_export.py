@@ -17,8 +17,9 @@ FOLDS, ROWS, PLAN, SCRIPT = R_FILES
 
 def check_exportable(study: Study) -> None:
     """Refuse a study that asks for the R script if the script cannot repeat it."""
+    of_codes = " of a long table's codes" * bool(study.source.long_table)
     obstacles = {
-        f"method {study.choice.method!r}": "solver" in study.unused(),
+        f"method {study.choice.method!r}{of_codes}": "solver" in study.unused(),
         "encoded factors": study.terms.encode
         or any(column.type == "encoded" for column in study.terms.columns.values()),
         "a supplied full fit": study.lsa.full_fit,
@@ -48,6 +49,9 @@ def export_r(cohort: Cohort, results: Results, folder: Path) -> None:
         }
         for variable in cohort.variables.values()
     ]
+    for variable in plan["variables"]:
+        if cohort.codes and variable["implied"] and variable["name"] in cohort.codes.columns:
+            variable |= {"absent": cohort.codes.meaning(variable["name"]), "min_prevalence": settings["min_prevalence"]}
     (folder / PLAN).write_bytes(storage.to_json(plan))
     (folder / SCRIPT).write_bytes((assets.TEMPLATES / SCRIPT).read_bytes())
 

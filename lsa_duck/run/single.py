@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from lsa_duck.errors import CohortError, OptionError
 from lsa_duck.extract.source import Source
 from lsa_duck.inference.robust import needs_robust, robust_covariance
 from lsa_duck.methods.baseline import mlr3_baseline, packed_baseline, plain_baseline
+from lsa_duck.methods.code_fits import TIGHT, CodeFits
 from lsa_duck.methods.cox import fit_cox
 from lsa_duck.methods.elastic_net import fit_paths, penalty_of
 from lsa_duck.methods.problem import Problem, prepare
@@ -23,7 +25,7 @@ from lsa_duck.risk.information import exact
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.run.model import make_model
-from lsa_duck.run.pipeline import versions
+from lsa_duck.run.pipeline import versions, with_needed_columns
 from lsa_duck.settings.concerns import NetSettings, Ties
 from lsa_duck.settings.study import Study
 from lsa_duck.stored.counts import Census, Flow
@@ -43,6 +45,7 @@ class SingleFit:
     events: int  # rows with one
     checksum: str
     figures: dict[str, Any]
+    code_columns: list[str]  # see Results
     competing: "SingleFit | None" = None
 
 
@@ -92,9 +95,11 @@ def _concordance(cohort: Cohort, column: str, ties: Ties) -> float:
 def _fit(
     source: Source, study: Study, name: str, solve: Callable[[Problem], Solution], *, penalised: bool
 ) -> SingleFit:
-    whole = load_cohort(source, study, with_folds=False)
+    load = partial(load_cohort, study=study, with_folds=False)
+    whole = load(source)
     if any(variable.kind == "encoded" for variable in whole.variables.values()):
         raise OptionError("An encoded factor is cross-fitted, which needs folds. Use cv_lsa or CoxEncoder.")
+    _, whole, made = with_needed_columns(source, whole, study, load, penalised=penalised)
 
     def fit_cause(cohort: Cohort) -> SingleFit:
         with cohort.engine.scope():
@@ -105,7 +110,7 @@ def _fit(
         model = make_model(
             cohort, study, design.recipe, coefficients, baseline, versions(cohort.engine), method=name, centred=True
         )
-        return SingleFit(model, cohort.flow, cohort.census(), design.events, cohort.checksum, figures)
+        return SingleFit(model, cohort.flow, cohort.census(), design.events, cohort.checksum, figures, made)
 
     fit = fit_cause(whole)
     if "competing" not in whole.roles:
@@ -129,6 +134,21 @@ def _maximum(problem: Problem) -> Solution:
 
 
 def _penalised_maximum(problem: Problem, net: NetSettings) -> Solution:
+    beta, loglik, converged, df = (_over_codes if problem.table.entries else _over_columns)(problem, net)
+    aic, bic = (-2 * loglik + cost * df for cost in (2, np.log(problem.whole.events)))
+    return beta, {"loglik": loglik, "converged": converged, "df": df, "aic": aic, "bic": bic}
+
+
+def _over_codes(problem: Problem, net: NetSettings) -> tuple[np.ndarray, float, bool, float]:
+    """With a ridge part, the degrees of freedom would need the information of every pair of codes."""
+    fits, (penalizer,) = CodeFits(problem, net), net.penalizers or []
+    (point,) = fits.solve_or_refuse(fits.origins, penalizer, TIGHT)
+    fits.warn_unless_converged()
+    df = float(np.count_nonzero(point.beta)) if net.l1_ratio == 1 else np.nan
+    return point.beta, point.loglik, fits.tracers[0].converged, df
+
+
+def _over_columns(problem: Problem, net: NetSettings) -> tuple[np.ndarray, float, bool, float]:
     design, grid = problem.whole, np.array(net.penalizers)
     penalty = penalty_of(problem, design, net.l1_ratio)
     (path,) = fit_paths(problem, [design], [penalty], [grid], net)
@@ -138,5 +158,4 @@ def _penalised_maximum(problem: Problem, net: NetSettings) -> Solution:
     if (ridge := grid * penalty.ridge()[np.ix_(active, active)]).any():
         information = exact(problem.table, design.matrix, beta).information[np.ix_(active, active)]
         df = float(np.trace(np.linalg.solve(information + ridge, information)))
-    aic, bic = (-2 * loglik + cost * df for cost in (2, np.log(design.events)))
-    return beta, {"loglik": loglik, "converged": path.converged, "df": df, "aic": aic, "bic": bic}
+    return beta, loglik, path.converged, df

@@ -45,10 +45,13 @@ def coefficient_table(results: Results) -> list[dict[str, Any]]:
                 row["unpenalised_coefficient"] = float(full.b[j])
                 row["unpenalised_hazard_ratio"] = hazard_ratio(full.b[j])
                 row["unpenalised_se"] = float(np.sqrt(full.covariance[j, j]))
-            if results.labels:
-                row["label"] = results.labels.get(name, "")
             rows.append(row)
-    return rows
+    return labelled(rows, results.labels)
+
+
+def labelled(rows: list[dict[str, Any]], labels: dict[str, str]) -> list[dict[str, Any]]:
+    """A table of terms with a column for their labels, if there are any."""
+    return [row | {"label": labels.get(row["term"], "")} for row in rows] if labels else rows
 
 
 def curve_table(results: Results) -> list[dict[str, Any]]:

@@ -143,14 +143,14 @@ candidates <- function(parts) {
   do.call(c, Map(function(term, product, forced, columns) {
     variables <- plan$variables[product]
     whole <- vapply(variables, function(v) !is.null(v$knots) || (plan$whole_factors && v$kind == "factor"), TRUE)
-    about <- list(main = if (length(product) == 1) product else 0,
+    about <- list(main = if (length(product) == 1) product else 0, variables = product,
                   forced = forced, whole = if (any(whole) && !forced) term else 0,
                   flag = all(vapply(variables, function(variable) variable$kind != "number", TRUE)),
                   implied = !forced && any(vapply(variables, function(variable) variable$implied, TRUE)))
     listed <- lapply(columns[!names(columns) %in% left_out], function(values) c(list(values = values), about))
     absent <- is.na(rows[[variables[[1]]$column]])
     if (about$main && isTRUE(variables[[1]]$missing_indicator) && any(absent)) {
-      indicator <- list(values = as.numeric(absent), main = product, forced = forced, whole = 0,
+      indicator <- list(values = as.numeric(absent), main = product, variables = product, forced = forced, whole = 0,
                         flag = TRUE, implied = TRUE)
       listed[[paste0(variables[[1]]$name, "[(missing)]")]] <- indicator
     }
@@ -190,11 +190,21 @@ without_copies <- function(columns, parts, train) {
   columns[names(columns) %in% names(kept)]
 }
 
+# A long table's code that the study does not name needs a row for min_prevalence of the training patients.
+uncommon <- function(variable, train) {
+  if (is.null(variable$absent)) return(FALSE)
+  values <- rows[[variable$column]]
+  has_row <- if (variable$absent == "missing") !is.na(values) else is.na(values) | values != 0
+  length(unique(rows$id[train & has_row])) / length(unique(rows$id[train])) < variable$min_prevalence
+}
+
 design <- function(train) {
   parts <- lapply(plan$variables, function(variable) {
     if (variable$kind == "factor") level_parts(variable, train) else number_parts(variable, train)
   })
-  columns <- without_copies(Filter(function(column) estimable(column, train), candidates(parts)), parts, train)
+  rare <- vapply(plan$variables, uncommon, TRUE, train)
+  offered <- Filter(function(column) !any(rare[column$variables]) && estimable(column, train), candidates(parts))
+  columns <- without_copies(offered, parts, train)
   list(x = vapply(columns, `[[`, numeric(nrow(rows)), "values"),
        forced = unname(vapply(columns, `[[`, TRUE, "forced")), whole = unname(vapply(columns, `[[`, 0, "whole")))
 }

@@ -33,7 +33,7 @@ def test_report_writes_every_file_and_the_contracts_keys(reported):
     out, done = reported
     assert done.returncode == 0, done.stderr
     assert "Fitting 6 Cox models" in done.stderr and "=SUM(A1)" in done.stdout and "The audit passed" in done.stdout
-    tables = {"performance.csv", "characteristics.csv", "follow_up.csv", "equation.csv"}
+    tables = {"performance.csv", "characteristics.csv", "follow_up.csv", "equation.csv", "terms.csv"}
     assert {path.name for path in out.iterdir()} == FILES | {"report.html", "audit.json", "audit.sql"} | tables
     results = json.loads((out / "results.json").read_text())
     assert {"format_version", "ties", "candidates", "fractions", "mean_loss", "fraction", "coefficients"} <= set(
