@@ -9,6 +9,8 @@ from lsa_duck.extract.expressions import column
 from lsa_duck.stored.model import Input, Model
 from lsa_duck.stored.recipe import Column, Component
 
+SUMS = ("(codes)", "(codes, competing)")
+
 
 def selected_codes(model: Model) -> dict[str, list[float]]:
     """For each code that any cause selected, its coefficient in each."""
@@ -42,16 +44,21 @@ def with_codes_as_columns(model: Model, names: Collection[str]) -> Model:
     )
 
 
-def with_codes_summed(model: Model, names: Sequence[str]) -> Model:
-    """The model reading each cause's sum of coefficient times value from a column. Those have these `names`."""
-    pairs = list(zip(model.preprocessing.columns, model.beta.tolist()))
-    summed = Column(names[0], [Component(names[0])], sum(own.mean * slope for own, slope in pairs if own.is_code))
-    columns, slopes = zip(*(pair for pair in pairs if not pair[0].is_code), (summed, 1.0))
+def with_codes_summed(model: Model, names: Collection[str], sums: Sequence[str] = SUMS) -> Model:
+    """The model reading these codes' sum of coefficient times value from a column, of which each cause has its own."""
+    columns, slopes, mean = [], [], 0.0
+    for own, slope in zip(model.preprocessing.columns, model.beta.tolist()):
+        if own.is_code and own.name in names:
+            mean += own.mean * slope
+        else:
+            columns.append(own)
+            slopes.append(slope)
+    columns.append(Column(sums[0], [Component(sums[0])], mean))
     return structs.replace(
         model,
         candidates=[own.name for own in columns],
-        coefficients=np.array(slopes),
-        inputs=model.inputs | {name: Input(column(name), "number", None) for name in names},
-        preprocessing=structs.replace(model.preprocessing, columns=list(columns)),
-        competing=model.competing and with_codes_summed(model.competing, names[1:]),
+        coefficients=np.array([*slopes, 1.0]),
+        inputs=model.inputs | {name: Input(column(name), "number", None) for name in SUMS},
+        preprocessing=structs.replace(model.preprocessing, columns=columns),
+        competing=model.competing and with_codes_summed(model.competing, names, sums[1:]),
     )

@@ -15,7 +15,7 @@ from lsa_duck.engine.duckdb import DuckDB
 from lsa_duck.engine.templates import double
 from lsa_duck.errors import OptionError, did_you_mean, quoted
 from lsa_duck.extract.fields import Field, Request
-from lsa_duck.predict.codes import selected_codes, with_codes_as_columns, with_codes_summed
+from lsa_duck.predict.codes import SUMS, selected_codes, with_codes_as_columns, with_codes_summed
 from lsa_duck.predict.files import QUERY_MARK
 from lsa_duck.predict.inputs import needed_variables, needs_values, pivoted, variable_rows
 from lsa_duck.predict.queries import linear_predictors, score_columns, scores, timeless, with_id
@@ -86,8 +86,8 @@ def export_sql(
     if not long_table and len(coded) > MAX_COEFFICIENTS:
         raise OptionError(f"The model needs {len(coded):,} codes. Name the table that has them with --long-table.")
     joined, trained = set(coded if long_table else ()), model
-    sums = [f"\0codes {m}" for m in range(len(model.causes)) if joined]  # No column has such a name.
-    model = with_codes_summed(model, sums) if joined else with_codes_as_columns(model, selected_codes(model))
+    sums = SUMS[: len(model.causes)] if joined else ()
+    model = (with_codes_summed if joined else with_codes_as_columns)(model, selected_codes(model))
     needed, carried = needed_variables(model), ["patient"] if model.id else []
     columns = {request: f"c{i}" for i, request in enumerate(dict.fromkeys(r for v in needed for r in v.requests))}
     fields = {r: Field(f"{c}_field", "text" if r.reading == "code" else "double") for r, c in columns.items()}

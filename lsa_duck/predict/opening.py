@@ -11,7 +11,8 @@ from lsa_duck.errors import CohortError, OptionError, did_you_mean, quoted
 from lsa_duck.extract.long_table import absent_problems, absent_value
 from lsa_duck.extract.opening import open_extract
 from lsa_duck.extract.table import ColumnType, Extract, Wanted
-from lsa_duck.predict.codes import measured_codes, selected_codes, with_codes_as_columns
+from lsa_duck.predict.code_columns import with_columns_summed
+from lsa_duck.predict.codes import measured_codes, selected_codes
 from lsa_duck.predict.inputs import needed_variables, needs_values
 from lsa_duck.predict.look_alikes import misspelt
 from lsa_duck.settings.concerns import SourceSettings
@@ -27,7 +28,7 @@ _UNRECORDED = (
 
 
 class Opened(NamedTuple):
-    model: Model  # reading as columns those of its codes that the cohort table has
+    model: Model  # reading as one sum those of its codes that the cohort table has as columns
     extract: Extract
     problems: list[str]
     notices: list[str]
@@ -35,6 +36,12 @@ class Opened(NamedTuple):
 
 def open_for(engine: Engine, model: Model, data: Any, settings: SourceSettings, beside: Sequence[str] = ()) -> Opened:
     """A long table gives the model's codes, the columns of the variables that it needs, and those `beside` them."""
+    opened = _open(engine, model, data, settings, beside)
+    model, extract, problems = with_columns_summed(model, opened.extract, readings(model, settings), beside)
+    return Opened(model, extract, opened.problems + problems, opened.notices)
+
+
+def _open(engine: Engine, model: Model, data: Any, settings: SourceSettings, beside: Sequence[str]) -> Opened:
     trained, recorded = model.reading, model.long_columns or {}
     needed, codes = needed_variables(model), list(selected_codes(model))
     if recorded and settings.absent and trained.absent and settings.absent != trained.absent:
@@ -45,8 +52,11 @@ def open_for(engine: Engine, model: Model, data: Any, settings: SourceSettings, 
     settings = structs.replace(
         settings, id=settings.id or model.id, long_columns=settings.long_columns or trained.long_columns
     )
+    valueless = model.long_table.valueless if model.long_table else []
     header = [name for name in (settings.id, *names) if name and not (settings.long_table and name in recorded)]
-    wanted = Wanted(header, list(dict.fromkeys([*names, *beside])), meanings, ordered=True, codes=codes)
+    wanted = Wanted(
+        header, list(dict.fromkeys([*names, *beside])), meanings, ordered=True, codes=codes, valueless=valueless
+    )
 
     long_problems: tuple[str, ...] = ()
     for reading in readings(model, settings) if settings.long_table and (wanted.covariates or codes) else []:
@@ -65,17 +75,13 @@ def open_for(engine: Engine, model: Model, data: Any, settings: SourceSettings, 
             f"The extract lacks {len(once_long):,} columns that came from a long table when the model was fitted: "
             f"{quoted(once_long)}. Name such a table with --long-table, or add those columns."
         )
-    return Opened(_reading_columns(model, extract, codes), extract, [*problems, *long_problems], [])
+    return Opened(model, extract, [*problems, *long_problems], [])
 
 
 def readings(model: Model, settings: SourceSettings) -> list[SourceSettings]:
     """The settings to try in turn: the training data's decimal mark holds, unless numbers cannot be read with it."""
     inherits = model.reading.decimal and not settings.decimal
     return [structs.replace(settings, decimal=model.reading.decimal), settings] if inherits else [settings]
-
-
-def _reading_columns(model: Model, extract: Extract, codes: list[str]) -> Model:
-    return with_codes_as_columns(model, [name for name in codes if extract.find(name)])
 
 
 def _joined(model: Model, extract: Extract, names: list[str], codes: list[str], expected: list[str]) -> Opened:
@@ -90,7 +96,7 @@ def _joined(model: Model, extract: Extract, names: list[str], codes: list[str], 
             f"zeros, spaces or quotes: {quoted(unsure)}. Write them as the training data did or, if they are other "
             "covariates, remove their rows."
         )
-    model, present = _reading_columns(model, extract, codes), {name.casefold() for name in listed}
+    present = {name.casefold() for name in listed}
     as_rows = {name.casefold(): name for name in codes if extract.find(name) is None}
     problems += _value_problems(model, extract, as_rows, present)
     if table := extract.codes:
@@ -127,7 +133,7 @@ def _value_problems(model: Model, extract: Extract, as_rows: dict[str, str], pre
 
 
 def _no_column(name: str, extract: Extract) -> str:
-    return f"The extract has no column {name!r}, which the model needs.{did_you_mean(name, extract.names)}"
+    return f"The extract has no column {name!r}, which the model needs.{did_you_mean(name, extract.nameable)}"
 
 
 def _padded(extract: Extract, meanings: Meanings) -> Extract:

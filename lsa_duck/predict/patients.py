@@ -20,8 +20,6 @@ from lsa_duck.predict.strata import check_strata
 from lsa_duck.settings.concerns import SourceSettings
 from lsa_duck.stored.model import Model
 
-MOST_NAMED = 50  # variables in one message
-
 
 @dataclass(frozen=True)
 class Patients:
@@ -168,5 +166,5 @@ def _notices(needed: list[Needed], counts: dict[str, int]) -> list[str]:
 
 
 def _missing(needed: list[Needed], counts: dict[str, int]) -> str:
-    named = [f"{v.name!r} ({count:,})" for v in needed if (count := counts[f"{v.column}_missing"])]
-    return ", ".join(named[:MOST_NAMED]) + f" and {len(named) - MOST_NAMED:,} more" * (len(named) > MOST_NAMED)
+    by_name = [(v.name, counts[f"{v.column}_missing"]) for v in needed]
+    return ", ".join(f"{name!r} ({count:,})" for name, count in by_name if count)

@@ -26,6 +26,7 @@ class NewPatients(NamedTuple):
     notices: list[str]  # for the user
     study: Study  # the given settings, and those that the model supplied
     extract: Extract
+    model: Model  # as it reads that cohort
 
 
 def new_patients(engine: Engine, model: Model, data: Any, given: Mapping[str, Any]) -> NewPatients:
@@ -36,7 +37,7 @@ def new_patients(engine: Engine, model: Model, data: Any, given: Mapping[str, An
     opened = open_for(engine, model, data, study.source, study.report.subgroups)
     roles, problems, notices = roles_for(model, opened.extract, study, given)
     opened = opened._replace(problems=opened.problems + problems, notices=opened.notices + notices)
-    return NewPatients(*_cohort(opened, study, roles), study, opened.extract)
+    return NewPatients(*_cohort(opened, study, roles), study, opened.extract, opened.model)
 
 
 def held_out_patients(model: Model, test: Source, study: Study) -> tuple[Cohort, list[str]]:

@@ -53,10 +53,12 @@ def join_codes(
     names = list(dict.fromkeys([*pivoted.values(), *slopes]))
     # Codes that only their zeros tell apart are text. Any others may be held as numbers, whose type adds zeros.
     is_text = bool(model.long_table and model.long_table.twins) or len(set(map(_plain, meanings))) < len(meanings)
+    valueless = set(model.long_table.valueless if model.long_table else ())
     table = {
         "code": np.array([(name if is_text else _plain(name)).lower() for name in names], dtype=object),
         "place": np.arange(len(names)),
         "is_flag": np.array([name in slopes and name not in measured for name in names], dtype=int),
+        "is_valueless": np.array([name in valueless for name in names], dtype=int),
     } | {f"slope_{m}": np.array([slopes[n][m] if n in slopes else 0.0 for n in names]) for m in range(len(sums))}
     distinct = engine.select("predict/warehouse_codes", long=long)
     entries = engine.select(
@@ -70,7 +72,7 @@ def join_codes(
     places = {name: place for place, name in enumerate(names)}
     by_patient = engine.select(
         "predict/warehouse_sums",
-        entries=_fields(engine, entries, ["person_plain", "place"], [], ["amount"], {}, dialect),
+        entries=_fields(engine, entries, ["person_plain", "place", "is_valueless"], [], ["amount"], {}, dialect),
         codes=codes,
         sums=sums,
         pivoted={column: places[name] for column, name in pivoted.items()},

@@ -50,8 +50,10 @@ def make_model(
 
 def _long_table(cohort: Cohort, codes: list[str], known: list[str]) -> LongTable:
     names, measured = (cohort.codes.names, cohort.codes.measured) if cohort.codes else (known, frozenset())
-    header = getattr(cohort, "long_header", [])
-    return LongTable(header, [name for name in codes if name in measured], twins(cohort.engine, names, known))
+    valueless = [name for name in known if name in cohort.valueless]
+    return LongTable(
+        cohort.long_header, [name for name in codes if name in measured], valueless, twins(cohort.engine, names, known)
+    )
 
 
 def _strata(cohort: Cohort) -> Strata | None:

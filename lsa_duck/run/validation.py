@@ -7,7 +7,6 @@ from lsa_duck.engine.connect import connect
 from lsa_duck.evaluate.evaluation import evaluate
 from lsa_duck.methods import progress
 from lsa_duck.predict.bands import with_bands
-from lsa_duck.predict.codes import selected_codes, with_codes_as_columns
 from lsa_duck.predict.validation import new_patients
 from lsa_duck.settings.study import OF_VALIDATION, Study, make_study, picked
 from lsa_duck.stored.folder import check_validation_folder, write_outputs
@@ -32,11 +31,10 @@ def validate(model: Model, data: Any, given: dict[str, Any], out: Path | None, b
     reading, banded = with_bands(model, bands)
     progress.start("Reading the extract")
     with connect(make_study(given).engine, data) as engine:
-        cohort, notices, study, extract = new_patients(engine, reading, data, given)
-        model = with_codes_as_columns(model, [name for name in selected_codes(model) if name in cohort.variables])
+        cohort, notices, study, extract, reading = new_patients(engine, reading, data, given)
         progress.step("Measuring performance")
         asked, unit = study.report, study.outcome.unit
-        assessment = evaluate(model, cohort, horizons=asked.horizons, thresholds=asked.thresholds, unit=unit)
+        assessment = evaluate(reading, cohort, horizons=asked.horizons, thresholds=asked.thresholds, unit=unit)
         if out:
             from lsa_duck.run.page import stamp, validation_files
 

@@ -63,6 +63,7 @@ class LongTable(Struct):
 
     header: list[str]  # its person, code and any value
     measured: list[str]  # those of the model's codes that stay rows and had values other than 0 and 1
+    valueless: list[str]  # those of its codes, rows or columns, for which a row without a value means 1
     twins: list[int]  # of each code that was told apart from a like one of the model's: see predict/look_alikes.py
 
 

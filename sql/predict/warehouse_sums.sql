@@ -2,13 +2,17 @@
 -- One row per person who has any of the model's codes: each cause's sum of coefficient times value, and the values of
 -- the codes that the model reads as columns. A pair may repeat only if it is 1 each time, and then counts once.
 -- faults: the pairs that repeat otherwise, and those of the sums that lack a value, are infinite, or are a bad flag.
-with by_pair as (
+with filled as (
+    select person_plain, place, coalesce(amount_field, case when is_valueless = 1 then 1e0 end) as amount
+    from {{ entries }}
+),
+by_pair as (
     select
         person_plain,
         place,
-        max(amount_field) as amount,
-        count(*) > 1 and count(case when amount_field = 1e0 then 1 end) < count(*) as is_repeated
-    from {{ entries }}
+        max(amount) as amount,
+        count(*) > 1 and count(case when amount = 1e0 then 1 end) < count(*) as is_repeated
+    from filled
     group by person_plain, place
 ),
 judged as (

@@ -110,6 +110,12 @@ def test_the_unnamed_method_is_chosen_by_what_remains(monkeypatch, tmp_path):
         fit.report(tmp_path, export_r=True)
 
 
+def test_codes_that_as_many_patients_have_are_no_copies():
+    halves = pd.DataFrame({"patient_id": COHORT.patient_id[:400], "code": ["A", "B"] * 200})
+    model = ld.CoxPH().fit(data=COHORT, long_table=pd.concat([LONG, halves]), min_prevalence=0.01)
+    assert {"A", "B"} < set(model.selected_features())
+
+
 def test_thousands_of_terms_print_as_the_largest():
     model = ld.CoxNet(0.05, 1.0).fit(data=COHORT, long_table=LONG, min_prevalence=0)
     lines = repr(model).splitlines()

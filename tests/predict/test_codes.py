@@ -50,7 +50,7 @@ def as_rows(model, names=AS_ROWS):
         model,
         inputs={name: source for name, source in model.inputs.items() if name not in names},
         preprocessing=structs.replace(model.preprocessing, columns=columns, rules={}),
-        long_table=structs.replace(model.long_table, header=list(LONG), measured=["visits"]),
+        long_table=structs.replace(model.long_table, measured=["visits"]),
         competing=model.competing and as_rows(model.competing, names),
     )
 
@@ -99,16 +99,18 @@ def test_every_score_is_that_of_the_columns(coded, expected, tmp_path):
     assert_allclose(written.loc[COHORT.patient_id], expected, atol=1e-12)
 
 
-def test_rows_keep_their_order_on_each_engine(coded, expected, engine_name):
-    order = [*range(499, 0, -2), 1, 1]
-    assert_allclose(lp(coded, LONG, COHORT.loc[order], engine_name), expected[order, 0], atol=1e-12)
+def test_rows_keep_their_order_on_each_engine_with_some_codes_as_columns(coded, expected, engine_name):
+    order, columns = [*range(499, 0, -2), 1, 1], ["visits", "1002"]
+    scores = lp(coded, LONG[~LONG.code.isin(columns)], WIDE.loc[order, [*COHORT, *columns]], engine_name)
+    assert_allclose(scores, expected[order, 0], atol=1e-12)
 
 
-def test_other_forms_of_the_codes_give_the_same_scores(coded, expected):
+def test_other_forms_of_the_codes_give_the_same_scores(coded, expected, tmp_path):
+    WIDE.to_csv(tmp_path / "wide.csv", index=False)
     repeated = pd.concat([LONG, LONG[LONG.code == "E11.9"]])
     for scores in (
         predict(coded, WIDE, type="lp"),
-        lp(coded, LONG[LONG.code != "visits"], COHORT.assign(visits=WIDE.visits)),
+        predict(coded, tmp_path / "wide.csv", type="lp"),
         lp(coded, with_rows(repeated, (COHORT.patient_id[0], "other", 7)).assign(code=lambda f: f.code.str.lower())),
     ):
         assert_allclose(scores, expected[:, 0], atol=1e-12)
@@ -140,7 +142,7 @@ def test_what_would_be_guessed_is_refused(coded, long, message):
 def test_the_codes_cannot_be_forgotten_or_left_empty(coded):
     with pytest.raises(CohortError, match=r"lacks 6 columns .*--long-table"):
         predict(coded, COHORT, type="lp")
-    with pytest.raises(CohortError, match=r"'1002' .* no row meant 0"):
+    with pytest.raises(CohortError, match=r"'1002'. .* no row meant 0"):
         predict(coded, WIDE.assign(**{"1002": WIDE["1002"].replace(0, np.nan)}), type="lp")
 
 
@@ -158,6 +160,13 @@ def test_a_rare_code_that_training_told_apart_is_another_code(expected):
         lp(model, long.replace("1002", "1002.0"))
 
 
+def test_a_row_without_a_value_is_1_if_training_had_no_value_for_the_code(expected):
+    long = LONG.assign(value=LONG.value.mask(LONG.code.isin(["1002", "kept"])))
+    model = as_rows(fitted(long))
+    assert_allclose(lp(model, long), expected[:, 0], atol=1e-9)
+    assert_allclose(queried(DUCKDB, model, COHORT, pd.concat([long, long[long.code == "1002"]])), expected, atol=1e-9)
+
+
 def test_a_validation_is_that_of_the_columns(plain, coded, tmp_path):
     def figures(model, data, out=None, **given):
         return Validation(validate(model, data, {"horizons": [40]} | given, out, [])).to_frame().estimate
@@ -165,7 +174,7 @@ def test_a_validation_is_that_of_the_columns(plain, coded, tmp_path):
     reference = figures(plain, WIDE)
     assert reference.notna().sum() > 5
     assert_allclose(figures(coded, Delivery(COHORT, LONG), tmp_path, long_table="(a frame)"), reference, atol=1e-8)
-    assert_allclose(figures(coded, WIDE), reference, atol=1e-8)
+    assert_allclose(figures(coded, WIDE, tmp_path), reference, atol=1e-8)
 
 
 def queried(warehouse, model, cohort, long, **options):
