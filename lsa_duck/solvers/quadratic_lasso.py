@@ -81,7 +81,10 @@ class _Faces:
             self.root, np.vstack([edges, linear[inside]]).T, lower=True, check_finite=False
         ).T
         self.borders |= zip(new.tolist(), solved)
-        borders, joined = np.reshape([self.borders[j] for j in changed], (len(changed), len(half))), active[changed]
+        borders, joined = (
+            np.reshape([self.borders[j] for j in changed.tolist()], (len(changed), len(half))),
+            active[changed],
+        )
         corner = self.hessian[np.ix_(changed, changed)] * np.outer(joined, joined)
         outer = np.linalg.solve(corner - borders @ borders.T, linear[changed] * joined - borders @ half)
         x = np.zeros(len(active))

@@ -106,7 +106,7 @@ class Tracer:
         groups = self.penalty.groups
         nonzero, l1 = pulls(point.beta, groups) > 0, penalizer * self.penalty.l1
         nearness = np.where(nonzero | (l1 == 0), np.inf, pulls(point.score, groups) / np.where(l1 > 0, l1, 1))
-        room = min(len(l1), 2 * np.count_nonzero(nonzero) + 200, self.most + self.most // 5)
+        room = min(len(l1), 2 * int(nonzero.sum()) + 200, self.most + self.most // 5)
         return np.flatnonzero(nearness >= max(NEAR, np.partition(nearness, -room)[-room]))
 
     def _step(self, point: Point, working: np.ndarray, penalizer: float) -> np.ndarray:
