@@ -146,7 +146,7 @@ LEAKS = {
     "prevalence": (design_codes, "sift", screened(common_in_all)),
     "screened on the outcome": (design_codes, "sift", screened(with_many_events)),
     "copies": (CodeCounts, "of", from_all_patients("mark", "other_mark", "marked_value")),
-    "scale": (CodeCounts, "of", from_all_patients("squares")),
+    "scale": (CodeCounts, "of", from_all_patients("total", "squares")),
 }
 
 
