@@ -5,16 +5,17 @@ column, a small step in the linear predictor would then be cut short, or look li
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from lsa_duck.risk.information import Exact
+from lsa_duck.solvers.curvature import Guess
 from lsa_duck.solvers.group_lasso import Group
 from lsa_duck.solvers.linear import inverse
-from lsa_duck.solvers.newton import Asked, Evaluation, Maximum, maximise
+from lsa_duck.solvers.newton import Asked, Maximum, maximise
 from lsa_duck.solvers.proximal import Path, Penalty, penalised_path
 from lsa_duck.stored.recipe import Recipe
 
@@ -41,38 +42,17 @@ class Basis:
     def maximise(self, spans: np.ndarray) -> Generator[Asked, Any, Maximum]:
         if not self.blocks:
             return (yield from maximise(self.guess, spans, self.sds))
-        solver, answer = maximise(self._square(self.guess), self._first(spans), self._first(self.sds)), None
-        try:
-            while True:
-                theta, exact = solver.send(answer)
-                answer = yield Asked(self.matrix @ theta, exact)
-                if isinstance(answer, Exact):
-                    answer = answer._replace(
-                        score=answer.score @ self.matrix, information=self._square(answer.information)
-                    )
-                elif answer:
-                    answer = answer[0], answer[1] @ self.matrix
-        except StopIteration as finished:
-            found = finished.value
+        found = yield from self._run(maximise(self._square(self.guess), self._first(spans), self._first(self.sds)))
         return replace(found, beta=self.matrix @ found.beta, covariance=self.matrix @ found.covariance @ self.matrix.T)
 
     def penalised_path(
-        self,
-        information: Callable[[np.ndarray], np.ndarray],
-        penalty: Penalty,
-        lambdas: np.ndarray,
-        scale: np.ndarray,
-        **stopping: Any,
-    ) -> Generator[np.ndarray, Evaluation, Path]:
+        self, guess: Guess, penalty: Penalty, lambdas: np.ndarray, scale: np.ndarray, **options: Any
+    ) -> Generator[Asked, Any, Path]:
         if not self.blocks:
-            return (yield from penalised_path(self.guess, information, penalty, lambdas, scale, **stopping))
-
-        def turned(theta: np.ndarray) -> np.ndarray:
-            return self._square(information(self.matrix @ theta))
-
+            return (yield from penalised_path(guess, penalty, lambdas, scale, **options))
         groups = [Group(columns, root @ self.matrix[np.ix_(columns, columns)]) for columns, root in penalty.groups]
-        guess, penalty = self._square(self.guess), replace(penalty, groups=groups)
-        path = yield from self._run(penalised_path(guess, turned, penalty, lambdas, self._first(scale), **stopping))
+        guess, penalty = guess._replace(information=self._square(self.guess)), replace(penalty, groups=groups)
+        path = yield from self._run(penalised_path(guess, penalty, lambdas, self._first(scale), **options))
         return replace(path, betas=[self.matrix @ theta for theta in path.betas])
 
     def _square(self, information: np.ndarray) -> np.ndarray:
@@ -84,11 +64,18 @@ class Basis:
             spreads[block] = spreads[block[0]]
         return spreads
 
-    def _run(self, solver: Generator[np.ndarray, Evaluation, Result]) -> Generator[np.ndarray, Evaluation, Result]:
+    def _run(self, solver: Generator[Asked, Any, Result]) -> Generator[Asked, Any, Result]:
+        answer = None
         try:
-            theta = next(solver)
             while True:
-                loglik, score = yield self.matrix @ theta
-                theta = solver.send((loglik, score @ self.matrix))
+                theta, exact = solver.send(answer)
+                answer = self._turned((yield Asked(theta @ self.matrix.T, exact)))
         except StopIteration as finished:
             return finished.value
+
+    def _turned(self, answer: Any) -> Any:
+        if isinstance(answer, list):
+            return [self._turned(one) for one in answer]
+        if isinstance(answer, Exact):
+            return answer._replace(score=answer.score @ self.matrix, information=self._square(answer.information))
+        return answer and (answer[0], answer[1] @ self.matrix)

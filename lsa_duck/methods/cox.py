@@ -47,7 +47,7 @@ def fit_cox(problem: Problem, designs: list[Design], cache: Cache | None = None)
     refuse_inestimable(problem, designs)
     cached = [cache.get(design, Summary) if cache else None for design in designs]
     new = [design for design, summary in zip(designs, cached) if summary is None]
-    solvers = [_solver(problem, design, guess, cache) for design, guess in zip(new, problem.guesses(new))]
+    solvers = [_solver(problem, design, guess.information, cache) for design, guess in zip(new, problem.guesses(new))]
     solved = iter(run_together(solvers, partial(_evaluate, problem.table, new)))
     outcomes = [summary or next(solved) for summary in cached]
     if faults := [fault for fault in outcomes if isinstance(fault, str)]:

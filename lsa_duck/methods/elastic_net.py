@@ -7,6 +7,7 @@ columns counts once, with the standard deviation of their sum for |b|, and its l
 
 import warnings
 from collections.abc import Callable, Generator
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +17,15 @@ from lsa_duck.methods.conditioning import Basis
 from lsa_duck.methods.cox import refuse_inestimable
 from lsa_duck.methods.problem import Problem
 from lsa_duck.methods.whole_terms import groups_of, is_forced
-from lsa_duck.risk.information import exact
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.settings.concerns import NetSettings
+from lsa_duck.solvers.curvature import Guess
 from lsa_duck.solvers.group_lasso import pulls, shares
-from lsa_duck.solvers.linear import inverse
-from lsa_duck.solvers.newton import Evaluation
+from lsa_duck.solvers.newton import Asked
 from lsa_duck.solvers.proximal import Path, Penalty
+
+LONG_PATH = 20  # penalties, which lie near enough to share passes, and repay an exact information matrix
+MOST_ABREAST = 12
 
 
 def spreads(design: Design) -> np.ndarray:
@@ -87,9 +90,8 @@ def fit_paths(
         return len(path.betas) >= length
 
     ends = [follows] * (len(designs) - 1) + [leads]
-    paths = problem.solve(
-        designs, [_solver(problem, net, *job) for job in zip(designs, problem.guesses(designs), penalties, grids, ends)]
-    )
+    jobs, abreast = zip(designs, problem.guesses(designs), penalties, grids, ends), _abreast(problem, len(designs))
+    paths = problem.solve(designs, [_solver(problem, net, abreast, *job) for job in jobs])
     for design, path in zip(designs, paths):
         del path.betas[length:], path.logliks[length:]
         if not path.converged:
@@ -101,25 +103,35 @@ def fit_paths(
     return paths
 
 
+def _abreast(problem: Problem, samples: int) -> int:
+    """How many penalties of each sample a pass takes. More need fewer passes, but each needs a few more steps."""
+    shape, rows = problem.table.engine.shape, problem.table.size
+    if rows <= shape.few_rows:
+        return MOST_ABREAST
+    return int(np.clip(shape.models_per_scan // samples, 1, 4)) if shape.in_layers or rows < shape.rows_per_core else 1
+
+
 def _solver(
     problem: Problem,
     net: NetSettings,
+    abreast: int,
     design: Design,
-    guess: np.ndarray,
+    guess: Guess,
     penalty: Penalty,
     grid: np.ndarray,
     finished: Callable[[Path], bool],
-) -> Generator[np.ndarray, Evaluation, Path]:
-    def information(beta: np.ndarray) -> np.ndarray:
-        return exact(problem.table, design.matrix, beta).information
-
-    if inverse(guess, floor=1e-7) is None:
-        guess = information(np.zeros(design.matrix.width))
+) -> Generator[Asked, Any, Path]:
     # Along a path, `tol` need only hold for the optimality conditions. With rare events those move less than
     # the coefficients do, by about the events' share of the rows.
     slack = min(10.0, design.census.rows / design.events) if len(grid) > 1 else 1.0
-    tol, max_iter = slack * net.tolerance, net.max_iter
-    path = Basis(design.recipe, guess).penalised_path(
-        information, penalty, grid, spreads(design), tol=tol, max_iter=max_iter, finished=finished
+    return Basis(design.recipe, guess.information).penalised_path(
+        guess,
+        penalty,
+        grid,
+        spreads(design),
+        tol=slack * net.tolerance,
+        max_iter=net.max_iter,
+        abreast=abreast if len(grid) >= LONG_PATH else 1,
+        look_ahead=len(grid) >= LONG_PATH and abreast < MOST_ABREAST,
+        finished=finished,
     )
-    return (yield from path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,14 +14,17 @@ from lsa_duck.design.recipe import learn_drafts
 from lsa_duck.design.sifting import set_aside_uncommon
 from lsa_duck.errors import FitError
 from lsa_duck.risk.first_guess import event_informations
+from lsa_duck.risk.information import exacts
 from lsa_duck.risk.likelihood import scores
+from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.settings.concerns import TermSettings
 from lsa_duck.settings.study import Study
+from lsa_duck.solvers.curvature import Guess
 from lsa_duck.solvers.lockstep import run_together
-from lsa_duck.solvers.newton import Evaluation
+from lsa_duck.solvers.newton import Asked
 
-LARGE_COPY = 50_000_000
+WIDE = 150  # columns, from which the solvers' own arithmetic gains by a second core
 
 Result = TypeVar("Result")
 
@@ -40,17 +43,26 @@ class Problem:
         """The design of all patients."""
         return next(design for split, design in zip(self.splits, self.designs) if split.test is None)
 
-    def solve(self, designs: list[Design], solvers: list[Generator[np.ndarray, Evaluation, Result]]) -> list[Result]:
-        """Run a solver for each design, with one scan for a step of all."""
+    def solve(self, designs: list[Design], solvers: list[Generator[Asked, Any, Result]]) -> list[Result]:
+        """Run a solver for each design, with one pass for a step of all. Each asks about rows of coefficients."""
 
-        def evaluate(points: dict[int, np.ndarray]) -> list[Evaluation]:
-            return scores(self.table, [(designs[i].matrix, beta) for i, beta in points.items()])
+        def evaluate(asked: dict[int, Asked]) -> list[Any]:
+            def points(exact: bool) -> list[tuple[Matrix, np.ndarray]]:
+                return [
+                    (designs[i].matrix, beta) for i, one in asked.items() if one.exact == exact for beta in one.beta
+                ]
 
-        # An exact information matrix copies its sample's numeric columns, so large ones are taken one at a time.
-        values = self.table.size * max((len(design.matrix.numerics) for design in designs), default=0)
-        return run_together(solvers, evaluate, self.table.engine.each if values < LARGE_COPY else map)
+            answers = {
+                exact: iter(measure(self.table, points(exact)))
+                for exact, measure in ((False, scores), (True, exacts))
+                if points(exact)
+            }
+            return [[next(answers[exact]) for _ in betas] for betas, exact in asked.values()]
 
-    def guesses(self, designs: list[Design]) -> list[np.ndarray]:
+        wide = max(design.matrix.width for design in designs) > WIDE
+        return run_together(solvers, evaluate, self.table.engine.each if wide else map)
+
+    def guesses(self, designs: list[Design]) -> list[Guess]:
         """A first estimate of each design's information, from its own events."""
         return event_informations(self.table, [design.matrix for design in designs], self.whole.events)
 

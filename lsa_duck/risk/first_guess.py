@@ -10,9 +10,10 @@ from lsa_duck.risk.cross_product import Products
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.means import product_of_means, sums_by_key
 from lsa_duck.risk.table import RiskTable
+from lsa_duck.solvers.curvature import Guess
 
 
-def event_informations(table: RiskTable, matrices: list[Matrix], events: int) -> list[np.ndarray]:
+def event_informations(table: RiskTable, matrices: list[Matrix], events: int) -> list[Guess]:
     """The cross-product of each sample's own events, centred within strata. There are about `events`.
 
     At the optimum the events are a draw from the risk-weighted patients, so this estimates the information
@@ -25,8 +26,18 @@ def event_informations(table: RiskTable, matrices: list[Matrix], events: int) ->
     else:
         products = table.engine.each(lambda one: _event_products(table.only(one.folds), one, events, 1)[0], matrices)
     if table.stratified:
-        return table.engine.each(lambda one: _within_strata(table, *one), zip(matrices, products))
-    return [sums[:-1, :-1] - np.outer(sums[-1, :-1], sums[-1, :-1]) / sums[-1, -1] for sums in products]
+        centred = table.engine.each(lambda one: _within_strata(table, *one), zip(matrices, products))
+    else:
+        centred = [sums[:-1, :-1] - np.outer(sums[-1, :-1], sums[-1, :-1]) / sums[-1, -1] for sums in products]
+    return [
+        Guess(square, _rates(matrix, sums), sums[-1, -1]) for square, matrix, sums in zip(centred, matrices, products)
+    ]
+
+
+def _rates(matrix: Matrix, sums: np.ndarray) -> np.ndarray:
+    """A flag is its own square."""
+    is_flag = (matrix.spans == 1) & np.isclose(np.diag(sums)[:-1], sums[-1, :-1], rtol=1e-9, atol=0)
+    return np.where(is_flag, sums[-1, :-1] / sums[-1, -1], np.nan)
 
 
 def with_ones(matrix: Matrix) -> Matrix:

@@ -15,7 +15,7 @@ from lsa_duck.solvers.newton import Evaluation
 
 TOLERANCE = 1e-9
 MAX_ROUNDS = 1000
-MEMORY = 40  # rounds
+MEMORY = 40  # rounds, or fewer beyond 5,000 levels
 LONGEST_LEAP = 2.0
 
 
@@ -24,7 +24,7 @@ def level_lasso(
 ) -> Generator[np.ndarray, Evaluation, np.ndarray | None]:
     """Minimise −loglik + sum(penalty * |beta|). Returns None if it does not converge."""
     beta, (loglik, score) = start, (yield start)
-    rounds: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=MEMORY)
+    rounds: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=max(4, MEMORY * 5000 // max(5000, len(start))))
     for _ in range(MAX_ROUNDS):
         expected = np.where(events - score > 1e-12, events - score, 0.0)
         solved = _separated(events, penalty, expected * np.exp(-beta))

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from lsa_duck.solvers.curvature import Curvature, Guess
 from lsa_duck.solvers.group_lasso import Group, shares, sizes, solve_group_lasso
-from lsa_duck.solvers.linear import secant_update
-from lsa_duck.solvers.newton import LONGEST_MOVE, Evaluation
+from lsa_duck.solvers.linear import inverse
+from lsa_duck.solvers.newton import LONGEST_MOVE, Asked, Evaluation
 
 # An exact information matrix costs about this many scores, so it is taken once that many have been wasted.
 INFORMATION_COST = 20
-# A step leaves an error of some share of its length. The share is measured, and never believed below this.
-LEAST_SHARE = 0.03
+# A step leaves an error of some share of its length. The share is measured, and never believed below these:
+# the first where the exact information was taken, and the second far from there.
+LEAST_SHARE, GUESSED_SHARE = 0.01, 0.08
 
 
 @dataclass(frozen=True)
@@ -46,56 +49,140 @@ class Path:
     passes: int = 0
 
 
+class _Point(NamedTuple):
+    beta: np.ndarray
+    loglik: float
+    score: np.ndarray
+    share: float = 1.0  # of a step's length, that the step was last seen to leave as error
+
+
+class _Solution(NamedTuple):
+    beta: np.ndarray
+    loglik: float
+    converged: bool
+
+
 def penalised_path(
-    guess: np.ndarray,
-    information: Callable[[np.ndarray], np.ndarray],
+    guess: Guess,
     penalty: Penalty,
     lambdas: np.ndarray,
     scale: np.ndarray,
     *,
     tol: float,
     max_iter: int,
+    abreast: int = 1,
+    look_ahead: bool = False,
     finished: Callable[[Path], bool] = lambda path: False,
-) -> Generator[np.ndarray, Evaluation, Path]:
-    """Each lambda starts where the last ended, and ends when its error, on columns over `scale`, is within `tol`.
+) -> Generator[Asked, Any, Path]:
+    """Solve for each lambda until its error, on columns over `scale`, is within `tol`.
 
-    The curvature only steers: the solution is where the true score meets the optimality conditions.
+    So many lambdas are solved `abreast`: each pass is asked for a row of coefficients for each. They all teach one
+    curvature, and a new one starts from the furthest point yet. With `look_ahead`, that curvature starts as the
+    exact information near the middle of the path. It only steers: a solution is where the true score meets the
+    optimality conditions.
     """
-    beta, path = np.zeros(len(scale)), Path(passes=1)
-    loglik, score = yield beta
-    # A little damping keeps the steps finite where columns are collinear.
-    damping = np.diag(1e-9 * np.max(np.diag(guess) / scale**2) * scale**2 + 1e-300)
-    curvature, ridge, share, wasted = guess, penalty.ridge(), 1.0, 0
-    for value in lambdas:
-        previous = 0.0
+    zero, path = np.zeros(len(scale)), Path(passes=1)
+    singular = inverse(guess.information, floor=1e-7) is None
+    (origin,) = yield Asked(zero[None], exact=singular)
+    curvature = (
+        Curvature(guess._replace(information=origin.information), origin.score) if singular else Curvature(guess)
+    )
+    tracer = _Tracer(guess, curvature, penalty, scale, _Point(zero, *origin[:2]))
+    if look_ahead:
+        yield from tracer.look_ahead(lambdas[len(lambdas) // 2])
+    waiting = ((k, tracer.settle(k, value, tol, max_iter)) for k, value in enumerate(lambdas))
+    running: dict[int, tuple[Generator[np.ndarray, Evaluation, _Solution], np.ndarray]] = {}
+    solved: dict[int, _Solution] = {}
+
+    def advance(k: int, solver: Generator[np.ndarray, Evaluation, _Solution], answer: Any = None) -> None:
+        try:
+            running[k] = solver, solver.send(answer)
+        except StopIteration as stop:
+            solved[k] = stop.value
+            running.pop(k, None)
+
+    while True:
+        while len(running) < abreast and (job := next(waiting, None)):
+            advance(*job)
+        while solution := solved.pop(len(path.betas), None):
+            path.betas.append(solution.beta)
+            path.logliks.append(solution.loglik)
+            path.converged &= solution.converged
+            if finished(path) or len(path.betas) == len(lambdas):
+                return path
+        if tracer.wasted >= INFORMATION_COST * len(running):
+            tracer.adopt(tracer.furthest.beta, *(yield Asked(tracer.furthest.beta[None], exact=True)))
+        answers = yield Asked(np.array([beta for _, beta in running.values()]))
+        path.passes += 1
+        for (k, (solver, _)), answer in zip(list(running.items()), answers):
+            advance(k, solver, answer)
+
+
+class _Tracer:
+    """What the lambdas of one path share."""
+
+    def __init__(self, guess: Guess, curvature: Curvature, penalty: Penalty, scale: np.ndarray, origin: _Point) -> None:
+        self.guess, self.curvature, self.penalty, self.scale = guess, curvature, penalty, scale
+        self.furthest, self.lead, self.ridge, self.wasted = origin, 0, penalty.ridge(), 0
+        self.exact_at: np.ndarray | None = None
+        # A little damping keeps the steps finite where columns are collinear.
+        largest = np.max(np.diag(curvature.between(origin.score, origin.score)) / scale**2)
+        self.damping = np.diag(1e-9 * largest * scale**2 + 1e-300)
+
+    def adopt(self, beta: np.ndarray, exact: Any) -> None:
+        self.curvature = Curvature(self.guess._replace(information=exact.information), exact.score)
+        self.exact_at, self.wasted = beta, 0
+
+    def look_ahead(self, value: float) -> Generator[Asked, Any, None]:
+        beta, _ = self.aim(self.furthest, value)
+        (exact,) = yield Asked(beta[None], exact=True)
+        if self.improves(self.furthest, value, beta, exact.loglik, exact.score):
+            self.adopt(beta, exact)
+
+    def settle(self, k: int, value: float, tol: float, max_iter: int) -> Generator[np.ndarray, Evaluation, _Solution]:
+        point, previous = self.furthest, 0.0
         for used in range(max_iter + 1):
-            steering = curvature + damping
-            target = solve_group_lasso(
-                steering + value * ridge, score + steering @ beta, value * penalty.l1, beta, penalty.groups
-            )
-            step = target - beta
-            size = np.abs(step * scale).max()
-            share = min(1.0, max(LEAST_SHARE, share / 2, 2 * size / previous)) if previous else share
-            if size * share <= tol:
-                break
+            target, loglik = self.aim(point, value)
+            step = target - point.beta
+            size = np.abs(step * self.scale).max()
+            if previous:
+                point = point._replace(share=max(point.share / 2, min(1.0, 2 * size / previous)))
+            if k >= self.lead:
+                self.lead, self.furthest = k, point
+            if size * max(point.share, self.least_share(target)) <= tol:
+                return _Solution(target, loglik, True)
             if used == max_iter:
-                target, step, path.converged = beta, 0 * step, False
                 break
             step *= min(1.0, LONGEST_MOVE / size)
-            floor = loglik - value * penalty.at(beta) - 1e-12 * (1 + abs(loglik))
             for _ in range(60):
-                trial, trial_score = yield beta + step
-                path.passes += 1
-                if np.isfinite(trial_score).all() and floor <= trial - value * penalty.at(beta + step) < np.inf:
+                loglik, score = yield point.beta + step
+                if self.improves(point, value, point.beta + step, loglik, score):
                     break
-                step, wasted = step / 2, wasted + 1
-            curvature = secant_update(curvature, step, score - trial_score)
-            beta, loglik, score, previous = beta + step, trial, trial_score, size
-            wasted += used >= 3
-            if wasted >= INFORMATION_COST:
-                curvature, wasted = information(beta), 0
-        path.betas.append(target)
-        path.logliks.append(loglik + score @ step - step @ curvature @ step / 2)
-        if finished(path):
-            break
-    return path
+                step, self.wasted = step / 2, self.wasted + 1
+            self.curvature.learn(step, point.score, score)
+            point, previous = _Point(point.beta + step, loglik, score, point.share), size
+            self.wasted += used >= 3
+        return _Solution(point.beta, point.loglik, False)
+
+    def aim(self, point: _Point, value: float) -> tuple[np.ndarray, float]:
+        """The solution as it looks from a point, and its log likelihood. The curvature on the way depends on it."""
+        target, arrival = point.beta, point.score
+        for _ in range(3):
+            information, assumed = self.curvature.between(point.score, arrival), self.curvature.spreads(arrival)
+            steering = information + self.damping
+            linear, l1 = point.score + steering @ point.beta, value * self.penalty.l1
+            target = solve_group_lasso(steering + value * self.ridge, linear, l1, target, self.penalty.groups)
+            arrival = point.score - information @ (target - point.beta)
+            if np.abs(self.curvature.spreads(arrival) / assumed - 1).max() < LEAST_SHARE / 3:
+                break
+        return target, point.loglik + (point.score + arrival) @ (target - point.beta) / 2
+
+    def improves(self, point: _Point, value: float, beta: np.ndarray, loglik: float, score: np.ndarray) -> bool:
+        floor = point.loglik - value * self.penalty.at(point.beta) - 1e-12 * (1 + abs(point.loglik))
+        return bool(np.isfinite(score).all() and floor <= loglik - value * self.penalty.at(beta) < np.inf)
+
+    def least_share(self, beta: np.ndarray) -> float:
+        """How wrong the curvature may be in directions that no step has tried."""
+        if self.exact_at is None:
+            return GUESSED_SHARE
+        return min(GUESSED_SHARE, LEAST_SHARE + np.abs((beta - self.exact_at) * self.scale).max() / 2)

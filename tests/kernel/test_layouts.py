@@ -81,7 +81,7 @@ def test_a_first_guess_is_the_scatter_of_its_own_samples_events():
     with open_source(data, study) as source:
         cohort = load_cohort(source, study)
         problem = prepare(cohort, study, cohort.splits())
-        guesses = problem.guesses(problem.designs)
+        guesses = [guess.information for guess in problem.guesses(problem.designs)]
     for held_out, guess in zip([1, 2, 3, None], guesses, strict=True):
         events = data.loc[(data["event"] == 1) & (data["fold"] != held_out), problem.candidates]
         assert_allclose(guess, events.cov() * (len(events) - 1), rtol=0, atol=1e-9)

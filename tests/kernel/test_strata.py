@@ -121,7 +121,7 @@ def test_a_first_guess_is_the_scatter_of_its_events_within_strata():
     data = synthetic(flags=10).assign(site=lambda d: d.index % 7, fold=lambda d: 1 + d.index % 3)
     data["n0"] += 3 * data["site"]
     with problem_of(data, {}) as problem:
-        guesses = problem.guesses(problem.designs)
+        guesses = [guess.information for guess in problem.guesses(problem.designs)]
     for held_out, guess in zip([1, 2, 3, None], guesses, strict=True):
         events = data[(data["event"] == 1) & (data["fold"] != held_out)]
         centred = events[problem.candidates] - events.groupby("site")[problem.candidates].transform("mean")
