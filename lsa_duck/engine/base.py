@@ -160,7 +160,7 @@ class Engine(ABC):
         listed = list(items)
         if len(listed) < 2 or self.shape.lanes == 1:
             return [job(item) for item in listed]
-        with self._started([partial(job, item) for item in listed]) as futures:
+        with self._handed_out([partial(job, item) for item in listed]) as futures:
             # A lane never waits for a job that no other lane has begun: it does that job itself.
             own = {i: job(listed[i]) for i, future in enumerate(futures) if self.in_lane and future.cancel()}
             return [own[i] if i in own else future.result() for i, future in enumerate(futures)]
@@ -170,11 +170,11 @@ class Engine(ABC):
         scoped = self.scope()(side)
         if self.shape.lanes == 1:
             return main(), scoped()
-        with self._started([scoped]) as (future,):
+        with self._handed_out([scoped]) as (future,):
             return main(), scoped() if future.cancel() else future.result()
 
     @contextmanager
-    def _started(self, jobs: list[Callable[[], Result]]) -> Iterator[list[Future[Result]]]:
+    def _handed_out(self, jobs: list[Callable[[], Result]]) -> Iterator[list[Future[Result]]]:
         """The jobs, handed to the lanes. After an error, none is left running."""
         futures = [self._pool.submit(job) for job in jobs]
         try:

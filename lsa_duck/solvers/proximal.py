@@ -87,10 +87,9 @@ def penalised_path(
     curvature = (
         Curvature(guess._replace(information=origin.information), origin.score) if singular else Curvature(guess)
     )
-    tracer = _Tracer(guess, curvature, penalty, scale, _Point(zero, *origin[:2]))
+    tracer = _Tracer(guess, curvature, penalty, scale, _Point(zero, *origin[:2]), abreast)
     if look_ahead:
         yield from tracer.look_ahead(lambdas[len(lambdas) // 2])
-    waiting = ((k, tracer.settle(k, value, tol, max_iter)) for k, value in enumerate(lambdas))
     running: dict[int, tuple[Generator[np.ndarray, Evaluation, _Solution], np.ndarray]] = {}
     solved: dict[int, _Solution] = {}
 
@@ -102,16 +101,21 @@ def penalised_path(
             running.pop(k, None)
 
     while True:
-        while len(running) < abreast and (job := next(waiting, None)):
-            advance(*job)
+        for k in range(len(path.betas), len(lambdas)):
+            if len(running) < tracer.abreast and k not in running and k not in solved:
+                advance(k, tracer.settle(k, lambdas[k], tol, max_iter))
         while solution := solved.pop(len(path.betas), None):
             path.betas.append(solution.beta)
             path.logliks.append(solution.loglik)
             path.converged &= solution.converged
             if finished(path) or len(path.betas) == len(lambdas):
                 return path
-        if tracer.wasted >= INFORMATION_COST * len(running):
+        if tracer.wasted >= INFORMATION_COST:
+            if tracer.abreast > 1:  # One curvature cannot serve so many, so fewer start again.
+                tracer.abreast, tracer.points = tracer.abreast // 2, {min(running): tracer.points[min(running)]}
+                running.clear()
             tracer.adopt(tracer.furthest.beta, *(yield Asked(tracer.furthest.beta[None], exact=True)))
+            continue
         answers = yield Asked(np.array([beta for _, beta in running.values()]))
         path.passes += 1
         for (k, (solver, _)), answer in zip(list(running.items()), answers):
@@ -121,13 +125,18 @@ def penalised_path(
 class _Tracer:
     """What the lambdas of one path share."""
 
-    def __init__(self, guess: Guess, curvature: Curvature, penalty: Penalty, scale: np.ndarray, origin: _Point) -> None:
+    def __init__(self, guess: Guess, curvature: Curvature, penalty: Penalty, scale: np.ndarray, origin: _Point, abreast: int) -> None:
         self.guess, self.curvature, self.penalty, self.scale = guess, curvature, penalty, scale
-        self.furthest, self.lead, self.ridge, self.wasted = origin, 0, penalty.ridge(), 0
+        self.ridge, self.abreast, self.wasted = penalty.ridge(), abreast, 0.0
+        self.points = {0: origin}  # how far each lambda has come
         self.exact_at: np.ndarray | None = None
         # A little damping keeps the steps finite where columns are collinear.
         largest = np.max(np.diag(curvature.between(origin.score, origin.score)) / scale**2)
         self.damping = np.diag(1e-9 * largest * scale**2 + 1e-300)
+
+    @property
+    def furthest(self) -> _Point:
+        return self.points[max(self.points)]
 
     def adopt(self, beta: np.ndarray, exact: Any) -> None:
         self.curvature = Curvature(self.guess._replace(information=exact.information), exact.score)
@@ -147,9 +156,8 @@ class _Tracer:
             size = np.abs(step * self.scale).max()
             if previous:
                 point = point._replace(share=max(point.share / 2, min(1.0, 2 * size / previous)))
-            if k >= self.lead:
-                self.lead, self.furthest = k, point
-            if size * max(point.share, self.least_share(target)) <= tol:
+            self.points[k] = point
+            if size * max(point.share, self.least_share(target) * self.abreast**0.5) <= tol:
                 return _Solution(target, loglik, True)
             if used == max_iter:
                 break
@@ -158,10 +166,10 @@ class _Tracer:
                 loglik, score = yield point.beta + step
                 if self.improves(point, value, point.beta + step, loglik, score):
                     break
-                step, self.wasted = step / 2, self.wasted + 1
+                step, self.wasted = step / 2, self.wasted + 1 / self.abreast
             self.curvature.learn(step, point.score, score)
             point, previous = _Point(point.beta + step, loglik, score, point.share), size
-            self.wasted += used >= 3
+            self.wasted += (used >= 3) / self.abreast
         return _Solution(point.beta, point.loglik, False)
 
     def aim(self, point: _Point, value: float) -> tuple[np.ndarray, float]:
