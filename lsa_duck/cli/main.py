@@ -127,13 +127,20 @@ def export_sql(
     model: Stored,
     dialect: Annotated[str, typer.Option(metavar="duckdb|spark|postgres|snowflake|bigquery")] = "duckdb",
     table: Annotated[str, typer.Option(metavar="NAME", help="The table that the query will score.")] = "cohort",
+    long_table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A table of codes that the query will join.")
+    ] = None,
+    long_columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B,C", help="Its person, code and any value. [default: as in training]"),
+    ] = None,
     horizons: Horizons = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: the terminal]")] = None,
 ) -> None:
     """Write one stand-alone query that scores patients, preprocessing included."""
     from lsa_duck.cli.scoring import export_query
 
-    export_query(model, dialect, table, listed(horizons or []), out)
+    export_query(model, dialect, table, listed(horizons or []), out, long_table, listed(long_columns or []))
 
 
 @app.command()

@@ -53,7 +53,6 @@ class _Point(NamedTuple):
     beta: np.ndarray
     loglik: float
     score: np.ndarray
-    share: float = 1.0  # of a step's length, that the step was last seen to leave as error
 
 
 class _Solution(NamedTuple):
@@ -125,9 +124,12 @@ def penalised_path(
 class _Tracer:
     """What the lambdas of one path share."""
 
-    def __init__(self, guess: Guess, curvature: Curvature, penalty: Penalty, scale: np.ndarray, origin: _Point, abreast: int) -> None:
+    def __init__(
+        self, guess: Guess, curvature: Curvature, penalty: Penalty, scale: np.ndarray, origin: _Point, abreast: int
+    ) -> None:
         self.guess, self.curvature, self.penalty, self.scale = guess, curvature, penalty, scale
         self.ridge, self.abreast, self.wasted = penalty.ridge(), abreast, 0.0
+        self.share = 1.0  # of its length, that recent steps left as error
         self.points = {0: origin}  # how far each lambda has come
         self.exact_at: np.ndarray | None = None
         # A little damping keeps the steps finite where columns are collinear.
@@ -155,9 +157,9 @@ class _Tracer:
             step = target - point.beta
             size = np.abs(step * self.scale).max()
             if previous:
-                point = point._replace(share=max(point.share / 2, min(1.0, 2 * size / previous)))
+                self.share = max(self.share / 2 ** (1 / self.abreast), min(1.0, 2 * size / previous))
             self.points[k] = point
-            if size * max(point.share, self.least_share(target) * self.abreast**0.5) <= tol:
+            if size * max(self.share, self.least_share(target)) <= tol:
                 return _Solution(target, loglik, True)
             if used == max_iter:
                 break
@@ -168,7 +170,7 @@ class _Tracer:
                     break
                 step, self.wasted = step / 2, self.wasted + 1 / self.abreast
             self.curvature.learn(step, point.score, score)
-            point, previous = _Point(point.beta + step, loglik, score, point.share), size
+            point, previous = _Point(point.beta + step, loglik, score), size
             self.wasted += (used >= 3) / self.abreast
         return _Solution(point.beta, point.loglik, False)
 
