@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from lsa_duck.solvers.curvature import Guess
+from lsa_duck.solvers.curvature import Curvature, Guess
 from lsa_duck.solvers.proximal import Penalty, penalised_path
 from lsa_duck.solvers.quadratic_lasso import solve_lasso
 
@@ -41,9 +41,9 @@ class Patients:
         information = self.x.T @ (expected[:, None] * self.x) - means.T @ means
         return Exact(self.event @ (eta - np.log(at_risk)), (self.event - expected) @ self.x, information)
 
-    def path(self, guess=None, **options):
+    def path(self, **options):
         penalty, answers = Penalty(self.sds, 0 * self.sds), None
-        solver = penalised_path(guess or self.guess, penalty, self.lambdas, self.sds, tol=TOL, max_iter=200, **options)
+        solver = penalised_path(self.guess, penalty, self.lambdas, self.sds, tol=TOL, max_iter=200, **options)
         try:
             while True:
                 betas, exact = solver.send(answers)
@@ -66,10 +66,16 @@ def test_every_point_is_as_near_the_optimum_as_estimated(shape, options):
         assert loglik == pytest.approx(true, rel=1e-10)
 
 
-def test_following_the_flags_saves_passes_and_so_does_going_abreast():
+def test_going_abreast_saves_passes():
     patients = Patients(2000, 20, 2, seed=2)
-    blind = patients.guess._replace(rates=np.nan * patients.sds)
-    assert 4 * patients.path(abreast=12).passes < patients.path().passes < 0.9 * patients.path(blind).passes
+    assert 4 * patients.path(abreast=12).passes < patients.path().passes
+
+
+def test_the_score_gives_a_flag_its_information_far_from_the_optimum():
+    patients = Patients(4000, 8, 0, seed=4)
+    _, score, information = patients.at(np.full(8, -0.5))
+    assert np.max(np.diag(patients.guess.information) / np.diag(information)) > 1.5
+    assert np.diag(Curvature(patients.guess).between(score, score)) == pytest.approx(np.diag(information), rel=0.05)
 
 
 def test_a_path_ends_where_it_is_told_to_though_later_points_are_under_way():
