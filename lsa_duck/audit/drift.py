@@ -11,12 +11,11 @@ from lsa_duck.audit.likelihood import Likelihoods, Rows
 from lsa_duck.audit.preprocessing import members_of
 from lsa_duck.audit.samples import Design
 from lsa_duck.audit.script import ALL_PATIENTS, Test
-from lsa_duck.stored.drift import Drift, TimedSums
+from lsa_duck.stored.drift import CODES, Drift, TimedSums
 from lsa_duck.stored.results import combined
 
 TEST = Test("proportional_hazards", ALL_PATIENTS)
 BOUND = 1e-7
-CODES = "(codes)"  # the column of their part in the final linear predictor
 # How far a Newton step may still move eta, in its SDs: for the fit to all follow-up, and for a period's.
 STEP, PERIOD_STEP = 1e-4, 2e-3
 

@@ -1,17 +1,21 @@
 """The refit test: scramble one fold, run everything again, and see which fits move."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from lsa_duck.audit.distance import between_recipes, relative
 from lsa_duck.audit.script import COMPETING, Subject
+from lsa_duck.audit.set_aside import COPY
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.cohort.competing import of_competing
 from lsa_duck.cohort.folds import patient_key
 from lsa_duck.errors import LsaDuckError
+from lsa_duck.extract.entries import CodeTable
 from lsa_duck.methods import progress
 from lsa_duck.methods.select import Earlier, select
+from lsa_duck.run.method import penalises_codes
 from lsa_duck.stored.results import Results, Stage
 
 
@@ -27,7 +31,7 @@ def refit_figures(cohort: Cohort, results: Results) -> dict[str, dict[str, float
         progress.step(f"Refit test: scrambling fold {fold}")
         try:
             with progress.within(None), cohort.engine.scope():
-                causes = _again(_scrambled(cohort, fold), results)
+                causes = _again(_scrambled(cohort, fold, results), results)
         except LsaDuckError:
             return None
         for cause, pairs in zip(("", COMPETING), causes):
@@ -43,7 +47,7 @@ def _again(cohort: Cohort, results: Results) -> list[list[tuple[Stage, Stage]]]:
     return [pairs, *(_again(of_competing(cohort), results.competing) if results.competing else [])]
 
 
-def _scrambled(cohort: Cohort, fold: int) -> Cohort:
+def _scrambled(cohort: Cohort, fold: int, results: Results) -> Cohort:
     variables = {
         name: replace(v, storage="double") if v.kind == "number" else v for name, v in cohort.variables.items()
     }
@@ -62,9 +66,20 @@ def _scrambled(cohort: Cohort, fold: int) -> Cohort:
         variables=list(variables.values()),
     )
     if codes := cohort.codes:
-        where = {"rows": cohort.rows, "fold": fold, "valued": codes.valued}
+        where: dict[str, Any] = {"rows": cohort.rows, "fold": fold, "valued": codes.valued}
+        where["spared"] = cohort.engine.upload("spared", {"code": _spared(codes, results)})
         codes = replace(codes, entries=cohort.engine.store("refit/scrambled_codes", entries=codes.entries, **where))
     return replace(cohort, rows=rows, variables=variables, codes=codes)
+
+
+def _spared(codes: CodeTable, results: Results) -> np.ndarray:
+    """Where every code that remains must be a column, those that are none must stay rare, constant or copies."""
+    if penalises_codes(results.settings):
+        return np.array([-1], np.int32)
+    fits = [fit for cause in filter(None, [results, results.competing]) for stage in cause.stages for fit in stage.fits]
+    reasons = [fit.preprocessing.reasons.get(name, "") for fit in fits for name in codes.as_rows]
+    spared = {reason.removeprefix(COPY) for reason in reasons}.union(codes.as_rows)
+    return np.array([-1, *(code for code, name in enumerate(codes.names) if name in spared)], np.int32)
 
 
 def _moved(before: Stage, after: Stage, index: int) -> float:

@@ -15,7 +15,7 @@ select
     {{ "strata.stratum" if strata else "cast(0 as tinyint)" }} as stratum,
     {{ "analysed.weight" if "weight" in roles else "1e0" }} as weight,
     {{ "analysed.shift" if "shift" in roles else "0e0" }} as shift
-    {{ ([""] + carried) | join(", ") }}
+    {{ ([""] + carried) | join(", analysed.") }}
 from {{ rows }} as analysed
 join {{ folds }} as folds using ({{ key }})
 {{ "join " ~ people ~ " as people on people.patient = cast(analysed.patient as string)" if people }}

@@ -4,9 +4,10 @@ with scrambled as (
     select person, min(cast(tag as bigint)) as tag from {{ rows }} where fold = {{ fold }} group by person having max(event) = 0
 ),
 drawn as (
-    select entries.*, (tag + code * 40014e0) % 1000003 * (tag % 9973 + code % 9967) % 1009 / 1009 as draw
+    select *, case when is_spared is null then (tag + code * 40014e0) % 1000003 * (tag % 9973 + code % 9967) % 1009 / 1009 end as draw
     from {{ entries }} as entries
-    left join scrambled on scrambled.person = entries.person
+    left join scrambled using (person)
+    left join (select code, true as is_spared from {{ spared }}) as spared using (code)
 )
 select person, code{{ ", case when value = 1 then value else value * coalesce(2 * draw, 1) end as value" if valued }}
 from drawn

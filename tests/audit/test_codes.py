@@ -202,7 +202,7 @@ def test_another_long_table_fails(honest):
 
 
 def test_patients_entered_twice_are_told_by_their_codes(failed_by):
-    cohort = DATA.cohort.assign(time=np.ceil(DATA.cohort["time"] / 60)).drop(columns="age")
+    cohort = DATA.cohort.drop(columns="age")
     again = cohort[:150].assign(patient_id=lambda d: d["patient_id"] + 1, fold=lambda d: d["fold"] % 3 + 1)
     long = pd.concat([DATA.long, DATA.long.assign(patient_id=lambda d: d["patient_id"] + 1)])
     assert failed_by(Delivery(pd.concat([cohort, again]), long), **LASSO | {"penalizers": [0.05]}) == {"twins"}

@@ -62,7 +62,7 @@ def learn_from_all_patients(monkeypatch, term):
 
 
 def test_a_wrong_term_in_efrons_denominator(caught):
-    wrong = edited("risk/denominators", r"(k|double\)) / d\b", r"\1 / (d + 1)")
+    wrong = edited("risk/denominators", r"(k|double\)) / (d(?:_\d+)?)\b", r"\1 / (\2 + 1)")
     assert {"score", "ties", "loss", "final"} <= caught(Engine, "select", wrong)
 
 
