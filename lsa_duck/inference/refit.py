@@ -1,14 +1,15 @@
 """The unpenalised fit nearest to some coefficients, on rows that may be unable to estimate every column."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from lsa_duck.risk.information import Exact, exact
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.risk.matrix import Matrix
 from lsa_duck.risk.table import RiskTable
 from lsa_duck.solvers.linear import inverse, secant_update
+from lsa_duck.stored.drift import TimedSums
 
 PASSES = 50
 SCORES_FIRST = 15  # at most so many passes go without the exact information, which costs several times as much
@@ -17,9 +18,18 @@ INESTIMABLE = 1e3  # times the expected variance. A coefficient on its way to in
 LONGEST_STEP = 3.0
 
 
+class Point(NamedTuple):
+    """The exact sums at some coefficients."""
+
+    loglik: float
+    score: np.ndarray
+    information: np.ndarray
+    timed: TimedSums | None = None
+
+
 class Refit(NamedTuple):
     beta: np.ndarray  # where `sums` were taken
-    sums: Exact
+    sums: Point
     step: np.ndarray  # from there to the maximum
     covariance: np.ndarray
     estimable: np.ndarray
@@ -31,9 +41,10 @@ def refit(
     beta: np.ndarray,
     expected: np.ndarray,
     units: np.ndarray,
+    exact: Callable[[np.ndarray], Point],
     *,
     tolerance: float,
-    at_start: Exact | None = None,
+    at_start: Point | None = None,
 ) -> Refit | None:
     """Climb from `beta` until no estimable column's step would move a patient's eta by `tolerance`.
 
@@ -46,7 +57,7 @@ def refit(
     for done in range(PASSES):
         sums = None if done else at_start
         if done >= SCORES_FIRST or move < tolerance:
-            sums = exact(table, matrix, beta + step)
+            sums = exact(beta + step)
         loglik, score = (sums.loglik, sums.score) if sums else scores(table, [(matrix, beta + step)])[0]
         if not loglik >= best - 1e-10 * abs(loglik):
             step = step / 2

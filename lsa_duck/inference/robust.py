@@ -45,5 +45,5 @@ def _row_by_row(model: Residuals, means: Relation, events: int) -> np.ndarray:
             model.plain_product(model.select("censored_means", slots=slots, means=means, centred=centred), count)
             for centred in (True, False)
         )
-        product += model.packed_product(censored) - about_zero + about_mean
+        product += model.products(censored).of_matrix(model.matrix)[0] - about_zero + about_mean
     return product

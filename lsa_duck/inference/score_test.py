@@ -4,35 +4,42 @@ import math
 
 import numpy as np
 
-from lsa_duck.engine.arrangement import side_by_side
-from lsa_duck.engine.base import Relation
+from lsa_duck.engine.arrangement import Predictor, side_by_side
+from lsa_duck.engine.templates import numbered
+from lsa_duck.inference.periods import FollowUp
+from lsa_duck.inference.refit import Point
 from lsa_duck.inference.residuals import Residuals
-from lsa_duck.risk.information import Exact
-from lsa_duck.risk.likelihood import sum_residuals
+from lsa_duck.risk.likelihood import blocks_of, sum_residuals
+from lsa_duck.risk.matrix import Matrix
+from lsa_duck.risk.pairs import pair_products
 from lsa_duck.solvers.linear import inverse
 from lsa_duck.stored.drift import TimedSums
 
+POWERS = range(3)  # of g
 LEAST_INFORMATION = 1e-9  # about a drift, as a share of what there is before the coefficients take theirs
 
 
-def timed_sums(model: Residuals, whole: Exact, times: Relation, events: int) -> TimedSums:
-    """`whole` has the model's own sums. `times` gives each event time its g, which is never negative."""
-    engine, matrix = model.table.engine, model.matrix
-    hazard = engine.store(model.select("timed_hazard", hazard=model.hazard, rows=model.table.rows, times=times))
-    timed = engine.store(model.select("timed_rows", rows=model.rows, hazard=hazard, carried=model.carried))
-    sums = engine.store(model.select("timed_sums", sums=model.risk_set_sums(), hazard=hazard))
+def timed_point(follow_up: FollowUp, matrix: Matrix, beta: np.ndarray) -> Point:
+    """The model's own sums, and from the same passes those times g, which is never negative, and times its square."""
+    table, engine = follow_up.table, follow_up.table.engine
+    count = min(2 * follow_up.slots, sum(period.events for period in follow_up.periods))
+    with engine.scope():
+        model = Residuals.of(table, matrix, beta, times=follow_up.times)
+        sums = engine.store(model.select("timed_sums", sums=model.risk_set_sums(), hazard=model.hazard))
 
-    def weighted(power: int) -> np.ndarray:
-        products = model.packed_product(model.select("timed_power", timed=timed, power=power))
-        return products - model.plain_product(model.select("timed_means", sums=sums, power=power), events)
+        def within_blocks(power: int) -> np.ndarray:
+            (product,) = model.products(model.select("timed_power", timed=model.rows, power=power)).within_blocks(
+                matrix
+            )
+            return product - model.plain_product(model.select("timed_means", sums=sums, power=power), count)
 
-    alone = side_by_side(engine, timed, [matrix.predictor(np.zeros(matrix.width), None)], model.table.folds)
-    sizes, numerics = {block.code: block.size for block in matrix.blocks}, list(range(len(matrix.numerics)))
-    sparse = [block.code for block in matrix.blocks if block.sparse]
-    (scored,) = sum_residuals(engine, alone, timed, model.hazard, sizes, [numerics], sparse)
-    return TimedSums(
-        np.array([whole.score, scored.score(matrix)]), np.array([whole.information, *engine.each(weighted, (1, 2))])
-    )
+        pairs = pair_products(engine, model.rows, table.size, numbered("u_", POWERS), [matrix] * len(POWERS))
+        informations = np.array(engine.each(within_blocks, POWERS)) + pairs
+        twice = side_by_side(engine, model.rows, [Predictor(None)] * 2, table.folds)
+        (sizes, sparse), numerics = blocks_of([matrix]), list(range(len(matrix.numerics)))
+        residuals = sum_residuals(engine, twice, model.rows, model.hazard, sizes, [numerics] * 2, sparse)
+    scores = np.array([summed.score(matrix) for summed in residuals])
+    return Point(residuals[0].loglik, scores[0], informations[0], TimedSums(scores, informations))
 
 
 def score_tests(sums: TimedSums, groups: list[list[int]]) -> list[tuple[float, int, float]]:

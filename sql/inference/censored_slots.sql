@@ -1,10 +1,9 @@
-{% from "macros/columns.sql" import time_key %}
 -- One row per slot with censored patients, who share h. The squares of their score residuals sum to
 --     the sum of u x x'  -  y y'  +  (y + size * h) (y + size * h)'
 select
-    cast({{ time_key() }} as double) as time_key,
+    time_key,
     sqrt(sum(r * r)) as size
-    {% for j, x in columns.items() %}, sum(residual * r * {{ x }}) / sqrt(sum(r * r)) as y{{ j }}{% endfor +%}
+    {% for j, x in columns.items() %}, sum(residual_0 * r * {{ x }}) / sqrt(sum(r * r)) as y{{ j }}{% endfor +%}
 from {{ censored }} as censored
 {{ sql.join_by_code("censored", tables) }}
 group by 1

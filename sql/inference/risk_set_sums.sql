@@ -1,9 +1,8 @@
-{% from "macros/columns.sql" import time_key %}
--- For each slot, one row for its events and one for its censored, if it has any, beside the slot's hazard.
--- In the events' row, e_j and s_j sum r * x_j over those events and over their risk set.
+-- One row per time key, beside its slot's hazard. e_j sums r * x_j over the key's rows. Where those have events, s_j
+-- sums it over their risk set.
 with by_exit as (
     select
-        {{ within | commas }}cast({{ time_key() }} as double) as time_key,
+        {{ within | commas }}time_key,
         max(slot) as slot,
         sum(event * weight) as death_weight
         {% for j, x in columns.items() %}, sum(r * {{ x }}) as e{{ j }}{% endfor +%}

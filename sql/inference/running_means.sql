@@ -1,6 +1,6 @@
--- For each slot, one row for its events and one for its censored, with the means that their score residuals need.
+-- One row per time key, with the means that its rows' score residuals need.
 -- h_j: the mean of x_j in each risk set so far, times the hazard's step there, summed. Efron spares the events a part.
--- m_j: in the events' row, the mean that they are compared with.
+-- m_j: the mean that the key's events are compared with.
 with steps as (
     select
         {{ within | commas }}time_key

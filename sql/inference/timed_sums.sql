@@ -3,7 +3,7 @@
 with events as (
     select sums.*, g, {{ sql.count_to("case when c > 0 then 2 else 1 end", "k") }}
     from {{ sums }} as sums
-    join {{ hazard }} as hazard on hazard.slot = sums.slot
+    join (select slot, g from {{ hazard }}) as hazard on hazard.slot = sums.slot
     where death_weight > 0
 ),
 loadings as (
