@@ -4,13 +4,13 @@ with exits as (
     select fold, eta, floor(64 * eta) as bucket from {{ rows }} where weight > 0
 ),
 buckets as (
-    select fold, bucket, sum(count(*)) over earlier - count(*) as below, count(*) as n_rows, sum(count(*)) over (partition by fold) as whole
+    select fold, bucket, (sum(count(*)) over earlier) - count(*) as below, count(*) as n_rows, sum(count(*)) over (partition by fold) as whole
     from exits
     group by fold, bucket
     window earlier as (partition by fold order by bucket rows between unbounded preceding and current row)
 ),
 ranked as (
-    select fold, eta, whole, below + sum(count(*)) over earlier - count(*) as n_below
+    select fold, eta, whole, below + (sum(count(*)) over earlier) - count(*) as n_below
     from exits
     join (select * from buckets where floor(10e0 * below / whole) < floor(10e0 * (below + n_rows) / whole)) as split using (fold, bucket)
     group by fold, bucket, eta, below, whole

@@ -36,8 +36,8 @@ met as (
     select
         layer, part, pairing, level
         {% for k in kinds %}
-        , sum(rivals_{{ k }}) over upto - rivals_{{ k }} / 2 as rivals_below_{{ k }}
-        , sum(events_{{ k }}) over upto - events_{{ k }} / 2 as events_below_{{ k }}
+        , (sum(rivals_{{ k }}) over upto) - rivals_{{ k }} / 2 as rivals_below_{{ k }}
+        , (sum(events_{{ k }}) over upto) - events_{{ k }} / 2 as events_below_{{ k }}
         , sum(rivals_{{ k }}) over whole as all_rivals_{{ k }}
         , sum(events_{{ k }}) over whole as all_events_{{ k }}
         {% endfor %}
