@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lsa_duck.api.inputs import Surv
     from lsa_duck.api.lsa import cv_lsa
     from lsa_duck.api.priority import PriorityLasso
+    from lsa_duck.api.selection import cv_select
     from lsa_duck.api.single import CoxNet, CoxPH
     from lsa_duck.errors import LsaDuckError
 
@@ -24,12 +25,14 @@ __all__ = [
     "Surv",
     "cv_coxnet",
     "cv_lsa",
+    "cv_select",
     "load_model",
 ]
 
 _HOMES = {
     "api.coxnet": ("cv_coxnet",),
     "api.lsa": ("cv_lsa",),
+    "api.selection": ("cv_select",),
     "api.priority": ("PriorityLasso",),
     "api.encoder": ("CoxEncoder",),
     "api.fitted": ("load_model",),
