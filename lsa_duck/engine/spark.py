@@ -21,7 +21,7 @@ class Spark(Engine):
 
     def __init__(self, settings: EngineSettings, data: Any) -> None:
         super().__init__(settings)
-        self.session, self._started = open_session(settings, data, self.scratch)
+        self.session, self._owns_session = open_session(settings, data, self.scratch)
         self.version = self.session.version
         self.prefix = f"lsa_{uuid.uuid4().hex[:8]}_"  # The session's other views may be the user's.
         self.views = Views(self.session, self.prefix)
@@ -47,7 +47,7 @@ class Spark(Engine):
                 self.session.conf.set(key, value)
             for name in self._undropped:
                 self._drop(name)
-        if self._started:
+        if self._owns_session:
             self.session.stop()
         super().close()
 
