@@ -1,15 +1,11 @@
+{% from "macros/screen.sql" import group_sums %}
 {% set sums = ["patients", "events", "event_time", "other_time", "places", "place_squares"] %}
 -- One row per level of each code that could give the outcome away, and one for the patients who lack the code.
 -- To do that, a code must cover many of the events or of the others, or have a level of hardly anything but events,
 -- or of events that are nearly all early or all late.
 with everyone as (
     select
-        count(*) as patients,
-        sum(has_event) as events,
-        sum(has_event * follow_up) as event_time,
-        sum((1 - has_event) * follow_up) as other_time,
-        sum(place) as places,
-        sum(place * place) as place_squares
+        {{ group_sums() | trim }}
     from {{ placed }}
 ),
 lacking as (
