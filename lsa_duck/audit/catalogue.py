@@ -238,8 +238,9 @@ CATALOGUE = {
     ),
     "selection": Entry(
         "The selected penalty follows from the losses",
-        "The stated rule, by default the lowest mean held-out loss, picks the selected penalty from the stored losses, and "
-        "a path that ended because they had turned went past their lowest (largest difference in a mean, a standard error or a place on the grid).",
+        "The stated rule, by default the lowest mean held-out loss, picks the selected penalty from the stored losses, "
+        "and a path that ended because they had turned went past their lowest (largest difference in a mean, a "
+        "standard error or a place on the grid).",
         ["choice"],
         1e-12,
         f"The selected penalty is not the one that the stated rule gives. {AGAIN}",

@@ -1,6 +1,7 @@
 """Studies whose codes stay rows: honest ones pass, and each planted leak or edit fails."""
 
 import copy
+import re
 
 import duckdb
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from msgspec.structs import replace
 from support import audit_of, failures, run
 
+from lsa_duck.audit.rendering import Renderer
 from lsa_duck.cohort.code_counts import CodeCounts
 from lsa_duck.design import codes as design_codes
 from lsa_duck.design import sifting
@@ -199,6 +201,35 @@ def test_an_edited_result_fails(honest, fault, check):
 def test_another_long_table_fails(honest):
     long = DATA.long.drop(DATA.long.index[DATA.long["code"] == "TWIN"][0])
     assert {"extract", "preprocessing"} <= failures(audit_of(DATA._replace(long=long), honest))
+
+
+def test_a_copy_is_compared_patient_by_patient_though_fingerprints_collide(honest, monkeypatch):
+    names = sorted(set(DATA.long["code"]))
+    colliding = rf"case when code in ({names.index('C2')}, {names.index('TWIN')}) then 0::ubigint else \1 end as print"
+    sql = Renderer.sql
+    monkeypatch.setattr(Renderer, "sql", lambda *asked: re.sub(r"(bit_xor\(.*\)) as print", colliding, sql(*asked)))
+    long = DATA.long.copy()
+    long.loc[long.index[long["code"] == "TWIN"][0], "value"] = 2.0
+    assert "preprocessing" not in failures(audit_of(DATA, honest))
+    assert "preprocessing" in failures(audit_of(DATA._replace(long=long), honest))
+
+
+LAB = DATA.long.query("code in ('C4', 'C23')").assign(code=lambda d: "lab " + d["code"], value=lambda d: d.index % 3)
+
+
+@pytest.mark.parametrize(
+    ("long", "settings"),
+    [
+        (pd.concat([DATA.long, LAB]), {"absent": "missing", "missing": "median", "missing_indicators": True}),
+        (pd.concat([DATA.long, LAB]), {"absent": "missing", "missing": "mean", "covariates": ["C0", "lab C4"]}),
+        (pd.concat([DATA.long, DATA.long[:40]]).assign(value=1), {}),
+    ],
+    ids=["missing values", "named codes", "repeated pairs"],
+)
+def test_bare_duckdb_reads_the_long_table_as_the_run_did(report, tmp_path, undrawn, long, settings):
+    data = DATA._replace(long=long)
+    assert report(data, tmp_path, **LASSO | settings, penalizers=[0.05], horizons=[20]).passed
+    assert not standalone(tmp_path, data)
 
 
 def test_patients_entered_twice_are_told_by_their_codes(failed_by):
