@@ -49,14 +49,17 @@ def widened(extract: Extract, codes: CodeTable, wanted: Iterable[str]) -> Extrac
         ),
         when_absent=[absent_value(codes.meaning(name)) for name in measures],
     )
-    types: list[ColumnType] = ["double" if homes[name][1] is None else "integer" for name in names]
+    # The same codes give the same columns, in whatever turn they were asked for.
+    old = {name: extract.column(name) for name in extract.names}
+    every = sorted([*codes.columns, *names], key=codes.positions.__getitem__)
+    order = [name for name in extract.names if name not in codes.columns] + every
+    types: dict[str, ColumnType] = {name: "double" if bit is None else "integer" for name, (_, bit) in homes.items()}
+    homes |= {name: (column, None) for name, (column, _) in old.items()}
     return replace(
         extract,
-        rows=engine.select(
-            "extract/long_columns", packed=packed, width=len(extract.names), homes=[homes[name] for name in names]
-        ),
-        names=extract.names + names,
-        types=extract.types + types,
-        long_columns=extract.long_columns | {name: codes.meaning(name) for name in names},
-        codes=replace(codes, columns=codes.columns.union(names)),
+        rows=engine.select("extract/long_columns", packed=packed, homes=[homes[name] for name in order]),
+        names=order,
+        types=[types.get(name) or old[name][1] for name in order],
+        long_columns={name: codes.meaning(name) for name in every},
+        codes=replace(codes, columns=frozenset(every)),
     )

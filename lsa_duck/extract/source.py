@@ -66,9 +66,12 @@ def read_source(extract: Extract, study: Study, *, encode_all: bool = False) -> 
 
 
 def with_code_columns(source: Source, names: Iterable[str]) -> Source:
-    """The source of `read_source` with these codes as columns too, and so as implied candidates."""
+    """The source of `read_source` with these codes as columns too, and so as implied candidates.
+
+    A name that is no code is passed over.
+    """
     codes = source.extract.codes
-    new = set(names) - codes.columns if codes else set()
+    new = (codes.positions.keys() & set(names)) - codes.columns if codes else set()
     return source.read_wider(new) if new and source.read_wider else source
 
 
