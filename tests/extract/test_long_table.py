@@ -3,9 +3,11 @@ import pytest
 from pytest import approx
 from support import REFERENCE, run, synthetic
 
-import lsa_duck as ld
 from lsa_duck.errors import CohortError, OptionError
 from lsa_duck.extract import long_table
+from lsa_duck.run.pipeline import open_source
+from lsa_duck.run.verify import verify_folder
+from lsa_duck.stored.results import Results
 
 COHORT = {"patient_id": [30, 10, 20], "time": [1, 2, 3], "event": [1, 0, 1]}
 ROWS = "10,1002,65\n10,900,1\n30,1002,\n99,900,1\n"
@@ -129,6 +131,8 @@ def test_long_ids_that_were_rounded_to_doubles_are_refused(read, tmp_path):
 
 @pytest.mark.parametrize("all_as_columns", [500, 2])
 def test_a_run_of_format_1_with_flags_and_counts_still_verifies(monkeypatch, all_as_columns):
-    monkeypatch.chdir(REFERENCE / "format_1_long")
+    monkeypatch.chdir(folder := REFERENCE / "format_1_long")
     monkeypatch.setattr(long_table, "ALL_AS_COLUMNS", all_as_columns)
-    assert ld.verify(".", "cohort.csv").passed
+    results = Results.load(folder / "results.json")
+    with open_source("cohort.csv", results.settings) as source:
+        assert verify_folder(source, results, folder).passed
