@@ -172,7 +172,7 @@ def _samples(found: Findings, exposure: Exposure, counts: Counts, threshold: Thr
     levels = described(found.model)
     samples = {"training": found.model.characteristics or characteristics(found.cohort, list(levels))}
     if found.test:
-        samples["test"] = characteristics(found.test[0], [name for name in levels if name in found.test[0].variables])
+        samples["test"] = characteristics(found.test[0], list(levels))
     hidden = exposure.statistics | {(name, "missing") for name in levels if counts.missing.get(label(name), 0) is None}
     # This table's mean is of the known values alone, so it tells nothing of those who lack one.
     sound = {part for column in found.model.preprocessing.columns for part in column.parts} - exposure.sparse_parts

@@ -17,6 +17,7 @@ from lsa_duck.stored.model import Model
 from lsa_duck.stored.recipe import MISSING_LEVEL
 
 MOST_DESCRIBED = 40  # variables: beyond that, only those that the model uses
+DESCRIBED_CODES = 20  # of those that stay rows: the ones that move the linear predictor most
 
 Cell = Moments | list[float] | str | None
 
@@ -53,13 +54,12 @@ class Samples:
 
 def described(model: Model) -> dict[str, list[str]]:
     """The variables of the table, each with its kept levels. Pooled and encoded ones are never named."""
-    columns = (pair for cause in model.causes for pair in zip(cause.preprocessing.columns, cause.beta))
-    used = {name for column, beta in columns if beta for name in column.term}
-    return {
-        name: model.preprocessing.rule(name).levels or []
-        for name in model.inputs
-        if name in used or len(model.inputs) <= MOST_DESCRIBED
-    }
+    columns = [pair for cause in model.causes for pair in zip(cause.preprocessing.columns, cause.beta) if pair[1]]
+    used = {name for column, _ in columns for name in column.term}
+    strongest = sorted(columns, key=lambda pair: -abs(pair[1]) * pair[0].sd)
+    codes = list(dict.fromkeys(column.name for column, _ in strongest if column.is_code))[:DESCRIBED_CODES]
+    variables = [name for name in model.inputs if name in used or len(model.inputs) <= MOST_DESCRIBED]
+    return {name: model.preprocessing.rule(name).levels or [] for name in [*variables, *sorted(codes)]}
 
 
 def samples_view(

@@ -27,25 +27,25 @@ def clear_validation(
     cohort: Cohort, model: Model, assessment: Assessment, study: Study, stamp: Stamp
 ) -> ValidationData:
     threshold = Threshold(study.report.suppress_below)
-    levels = {name: kept for name, kept in described(model).items() if name in cohort.variables}
+    levels = {n: kept for n, kept in described(model).items() if n in cohort.variables or n not in model.inputs}
     samples = {"external": (new := characteristics(cohort, list(levels)))}
     if training := model.characteristics or _from_recipe(model, new):
         samples = {"training": training} | samples
 
     by_name = [{variable.name: variable for variable in sample.variables} for sample in samples.values()]
 
-    def rare(name: str, level: str) -> bool:
-        """In both samples. Those who make up a number's variance stand for those in whom it is not 0."""
+    def rare(name: str, level: str, among: int = 2) -> bool:
+        """In the first sample, or in both. Those who make up a number's variance stand for those who have it."""
         return threshold.active and all(
             (its.levels.get(level, 0) if its.levels is not None else its.contributors or 0) * s.patients / s.rows
             < threshold.below
-            for s, variables in zip(samples.values(), by_name)
+            for s, variables in zip(samples.values(), by_name[:among])
             if (its := variables.get(name))
         )
 
     label = Labels(
         [(name, level) for name, kept in levels.items() for level in kept if rare(name, level)],
-        [name for name in levels if name in (model.long_columns or {}) and not levels[name] and rare(name, "1")],
+        [name for name in levels if name in (model.long_columns or {}) and not levels[name] and rare(name, "1", 1)],
     )
     view = samples_view(samples, levels, set(), threshold, label)
     if training and not model.characteristics:
@@ -77,12 +77,12 @@ def _from_recipe(model: Model, new: Characteristics) -> Characteristics | None:
     columns = {column.parts[0]: column for column in model.preprocessing.columns if len(column.parts) == 1}
     for other in new.variables:
         own = {(part.kind, part.level): column for part, column in columns.items() if part.variable == other.name}
-        value, kept = own.get(("value", None)), model.preprocessing.rule(other.name).levels
+        value, kept = own.get(("value", None)) or own.get(("code", None)), model.preprocessing.rule(other.name).levels
         if kept and own:
             counts = {level: round(size * column.mean) for (_, level), column in own.items()}
             named = {level: count for level, count in counts.items() if level}
             variables.append(Distribution(other.name, 0, levels={kept[0]: size - sum(counts.values())} | named))
-        elif value and model.inputs[other.name].kind == "flag":
+        elif value and (other.levels is not None if value.is_code else model.inputs[other.name].kind == "flag"):
             variables.append(Distribution(other.name, 0, levels={"1": round(size * value.mean)}))
         elif value and other.sd:
             # Of two values, the rarer one's share goes with the variance.

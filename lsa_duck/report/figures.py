@@ -7,6 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from msgspec import structs
 
 from lsa_duck.disclosure.assessment import HorizonView
 from lsa_duck.disclosure.drift import DriftView
@@ -14,6 +15,7 @@ from lsa_duck.disclosure.stages import StageView
 from lsa_duck.disclosure.terms import Term
 from lsa_duck.report import charts, performance_charts, term_charts
 from lsa_duck.report.canvas import WIDTH, inline_svg
+from lsa_duck.report.formats import titled
 
 SUMMARY_TERMS = 11
 CHARTED_TERMS = 60
@@ -62,8 +64,9 @@ class Figures:
     def drifts(self, drift: DriftView) -> list[Markup]:
         about, size = "A hazard ratio by period of follow-up", term_charts.DRIFT_SIZE
         return [
-            self._svg(about, size, term_charts.draw_drift, effect, drift.cuts, self._unit)
+            self._svg(about, size, term_charts.draw_drift, labelled, drift.cuts, self._unit)
             for effect in drift.largest[:CHARTED_DRIFTS]
+            for labelled in [structs.replace(effect, name=titled(effect.name, self._labels))]
         ]
 
     def calibration(self, horizon: HorizonView | None) -> Markup | None:

@@ -97,7 +97,8 @@ def test_the_equation_gives_predicts_risk(page, delivery):
 def test_a_validation_names_no_rare_code(page, delivery, parse, tmp_path):
     cohort, long, _ = delivery
     cohort.to_parquet(tmp_path / "new.parquet")
-    long[long.code != "eleven"].to_parquet(tmp_path / "codes.parquet")
+    spread = pd.DataFrame({"patient_id": range(700, 800), "code": "SECRET_strong", "value": 1.0})
+    pd.concat([long[long.code != "eleven"], spread]).to_parquet(tmp_path / "codes.parquet")
     words = [
         "validate",
         page.folder / "model.json",
@@ -108,8 +109,11 @@ def test_a_validation_names_no_rare_code(page, delivery, parse, tmp_path):
     CliRunner().invoke(app, [*map(str, words), "--out", str(tmp_path / "out")], catch_exceptions=False)
     files = {path.name: path.read_text(encoding="utf-8") for path in (tmp_path / "out").iterdir()}
     assert len(files) == 4 and not re.search("SECRET|CONFIDENTIAL", "".join(files.values()))
-    stay_rows = page.results.stages[0].solver == "exact"
-    assert ("None of these patients has 1 of them" if stay_rows else HOSTILE) in parse(files["validation.html"]).text
+    shown, share = parse(files["validation.html"]), f"{(long.code == 'C00.1').sum() / PATIENTS:.0%}"
+    assert shown.row(f"C00.1 {HOSTILE} yes")[:2] == [share, share] and ["hidden", "7%"] in [
+        row[1:3] for row in shown.rows if row[0].startswith("(rare code")
+    ]
+    assert ("None of these patients has 1 of them" in shown.text) == (page.results.stages[0].solver == "exact")
 
 
 @pytest.mark.parametrize(

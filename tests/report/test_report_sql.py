@@ -8,6 +8,7 @@ import pytest
 from support import synthetic
 
 from lsa_duck.cohort.load import load_cohort
+from lsa_duck.disclosure.codes import count_carriers
 from lsa_duck.disclosure.equation import counts_by_stratum
 from lsa_duck.disclosure.exposure import find_exposure
 from lsa_duck.disclosure.threshold import Threshold
@@ -46,3 +47,21 @@ def test_cells_are_counted_and_rows_exported(engine_name, tmp_path, rows_each):
     assert counts.ravel().tolist() == [data.event[data.time <= 20].sum(), 0, followed]
     rows = read(tmp_path / ROWS)
     assert (len(read(tmp_path / FOLDS)), len(rows), rows.v0.count()) == (1000, 1000 * rows_each, 800 * rows_each)
+
+
+def test_a_codes_patients_are_counted_once_and_only_if_analysed(engine_name, tmp_path):
+    data = synthetic(600, flags=0, numbers=1).assign(start=0.0, year=lambda frame: frame.index // 500)
+    dose = np.where(data.index % 4, 0, 1e6 + data.index**2)
+    long = pd.DataFrame({"patient_id": data.patient_id, "code": [f"c{j}" for j in data.index], "value": 1.0})
+    pd.concat([long, long.assign(code="dose", value=dose)[dose > 0]]).to_parquet(tmp_path / "long.parquet")
+    halves = [data.assign(time=data.time / 2, event=0), data.assign(start=data.time / 2)]
+    pd.concat(halves).to_parquet(tmp_path / "cohort.parquet", index=False)
+    settings = {"engine": engine_name, "entry": "start", "test_where": "year = 1", "absent": "zero"}
+    study, dose = make_study(settings | {"long_table": str(tmp_path / "long.parquet")}), dose[:500]
+    recipe = Recipe([], {}, [Column("dose", [Component("dose", "code")], dose.mean(), dose.std())])
+    with open_source(tmp_path / "cohort.parquet", study) as source:
+        carriers = count_carriers(load_cohort(source, study), recipe)
+    deviations = dose - dose.mean()
+    contributors = (deviations**2).sum() ** 2 / (deviations**4).sum()
+    assert carriers["dose"] == pytest.approx((125, data.event[:500:4].sum(), contributors))
+    assert [carriers[f"c{j}"][:2] for j in (0, 499, 500)] == [(1, data.event[0]), (1, data.event[499]), (0, 0)]
