@@ -64,6 +64,7 @@ def _count(cohort: Cohort, min_prevalence: float) -> CodeCounts:
         )
     # A flag's sums are its counts. The order of the rows fixes how the folds' sums round.
     sums = {"total": 1.0 * sums["patients"], "event_total": 1.0 * sums["events"]} | sums
+    sums = {"weight": sums["total"]} | sums
     sums = {"squares": sums["total"], "marked_value": 1.0 * sums["mark"], "largest": 1.0 + 0 * sums["mark"]} | sums
     sums["code"], order = np.searchsorted(codes, sums["code"]), np.argsort(sums["fold"], kind="stable")
     return CodeCounts(codes, {name: column[order] for name, column in sums.items() if name != "in_all"})

@@ -1,6 +1,7 @@
 """Settling a study's method, and which of a long table's codes must be columns for it."""
 
 import math
+from collections.abc import Collection
 
 from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.sifting import sift
@@ -10,16 +11,26 @@ from lsa_duck.settings.concerns import MAX_COEFFICIENTS, LsaSettings, NetSetting
 from lsa_duck.settings.study import Study
 
 
-def remaining_codes(cohort: Cohort, study: Study) -> list[str]:
-    """Those that are no columns, and that some sample offers."""
-    if not cohort.codes or len(cohort.codes.columns) == len(cohort.codes.names):
-        return []
-    samples = [split.train for split in cohort.splits() if split.train != frozenset()]
-    remaining = set().union(*(sift(cohort, sample, study.terms).codes.tolist() for sample in samples))
-    return [cohort.codes.names[code] for code in sorted(remaining)]
+# A measure that nearly everyone has, and whose spread is under this share of its size, such as a date, would lose its
+# digits in plain sums. A column is centred.
+LEAST_SPREAD = 0.01
 
 
-def coefficients(cohort: Cohort, remaining: list[str]) -> int:
+def remaining_codes(cohort: Cohort, study: Study) -> dict[str, bool]:
+    """Those that are no columns and that some sample offers, and whether each lies far from 0 in any."""
+    if not cohort.codes or not cohort.codes.as_rows:
+        return {}
+    remaining, far = set[int](), set[int]()
+    for sample in (split.train for split in cohort.splits() if split.train != frozenset()):
+        codes, sums, *_ = sift(cohort, sample, study.terms)
+        weight = sums["weight"] * cohort.census(sample).patients / sums["patients"].clip(1)  # roughly, of the sample
+        remaining.update(codes.tolist())
+        far.update(codes[sums["total"] ** 2 > (1 - LEAST_SPREAD**2) * weight * sums["squares"]].tolist())
+    names = cohort.codes.names
+    return {names[code]: code in far and names[code] in cohort.codes.measured for code in sorted(remaining)}
+
+
+def coefficients(cohort: Cohort, remaining: Collection[str]) -> int:
     """At most, with those codes."""
     variables = cohort.variables
 
@@ -56,9 +67,9 @@ def needing_columns(cohort: Cohort, study: Study, *, penalised: bool) -> list[st
     if not penalised:
         if (count := coefficients(cohort, remaining)) > MAX_COEFFICIENTS:
             raise too_many_codes(count, "an unpenalised fit, as in adaptive LSA,")
-        return remaining
+        return list(remaining)
     special = cohort.codes.incomplete | (cohort.codes.measured if study.terms.winsorize else frozenset())
-    needing = [name for name in remaining if name in special]
+    needing = [name for name, is_far in remaining.items() if is_far or name in special]
     if coefficients(cohort, needing) > MAX_COEFFICIENTS:
         raise CohortError(
             f"{len(needing):,} of the long table's common covariates have missing values or are winsorised, so each "

@@ -9,6 +9,7 @@ with by_fold as (
         cast(sum(mark) as bigint) as mark,
         cast(sum(other_mark) as bigint) as other_mark
         {% if valued %}
+        , sum(weight) as weight
         , sum(weight * value) as total
         , sum(weight * value * value) as squares
         , sum(event_weight * value) as event_total

@@ -175,6 +175,15 @@ def test_a_spline_and_a_lab_value_stand_beside_the_codes(fit):
     assert set(recipe.whole_terms[0].columns) < set(results.selected()) and "C001" in results.selected()
 
 
+def test_a_measure_far_from_zero_keeps_its_digits(fit):
+    days = np.arange(len(CODES)) % 28.0
+    near, far = (fit(codes=CODES.assign(day=start + days), method="coxnet", penalizers=[0.02]) for start in (1, 2e9))
+    assert (near.code_columns, far.code_columns) == ([], ["day"])
+    assert dict(zip(far.candidates, far.coefficients)) == approx(
+        dict(zip(near.candidates, near.coefficients)), abs=1e-6
+    )
+
+
 def test_limits_are_refused_or_end_the_path(fit):
     with patch("lsa_duck.methods.code_fits.MAX_SELECTED_CODES", 8):
         (stage,) = fit(method="coxnet").stages
