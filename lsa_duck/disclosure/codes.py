@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.disclosure.data import CodeFlow
 from lsa_duck.stored.recipe import UNCOMMON, Recipe
 from lsa_duck.stored.results import Results
 
@@ -18,25 +18,6 @@ class Carriers(NamedTuple):
     patients: int
     events: int
     contributors: float  # to its variance, as in `Tally`; infinite unless it has values and stays rows
-
-
-@dataclass(frozen=True)
-class CodeFlow:
-    """Counts of codes, and not of patients, in the fit to all patients."""
-
-    delivered: int
-    rare: int
-    copies: int
-    inestimable: int  # set aside for any other reason
-    offered: int
-    selected: int
-    by_folds: dict[int, int]  # the selected ones, by how many folds selected them too: all folds first
-    only_in_folds: int
-
-    @property
-    def left_out(self) -> int:
-        """By the study's own settings."""
-        return self.delivered - self.rare - self.copies - self.inestimable - self.offered
 
 
 def count_carriers(cohort: Cohort, recipe: Recipe) -> dict[str, Carriers]:

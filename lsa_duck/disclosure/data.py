@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lsa_duck.disclosure.assessment import AssessmentView
-from lsa_duck.disclosure.codes import CodeFlow
 from lsa_duck.disclosure.drift import DriftView
 from lsa_duck.disclosure.measures import Measures
 from lsa_duck.disclosure.rounding import Moments
@@ -86,6 +85,25 @@ class Equation:
     predictors: list[Predictor]  # of the event, and of the competing events if there are any
     baselines: list[BaselineRow]
     hidden_strata: int
+
+
+@dataclass(frozen=True)
+class CodeFlow:
+    """Counts of codes, and not of patients, in the fit to all patients."""
+
+    delivered: int
+    rare: int
+    copies: int
+    inestimable: int  # set aside for any other reason
+    offered: int
+    selected: int
+    by_folds: dict[int, int]  # the selected ones, by how many folds selected them too: all folds first
+    only_in_folds: int
+
+    @property
+    def left_out(self) -> int:
+        """By the study's own settings."""
+        return self.delivered - self.rare - self.copies - self.inestimable - self.offered
 
 
 @dataclass(frozen=True)
