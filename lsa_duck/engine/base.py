@@ -151,19 +151,29 @@ class Engine(ABC):
         earlier = len(self._stored)
         yield
         while len(self._stored) > earlier:
-            name = self._stored.pop()
-            self._drop(name)
-            self._undropped.discard(name)
+            if (name := self._stored.pop()) in self._undropped:
+                self._drop(name)
+                self._undropped.discard(name)
 
     def each(self, job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """`job` on each item, a few at once. A job reads stored relations, scopes what it stores, and may call this."""
+        """`job` on each item, a few at once. A job may call this. What it leaves stored joins the caller's scope."""
         listed = list(items)
         if len(listed) < 2 or self.shape.lanes == 1:
             return [job(item) for item in listed]
-        with self._handed_out([partial(job, item) for item in listed]) as futures:
+        left: list[str] = []
+
+        def run(item: Item) -> Result:
+            earlier, result = len(self._stored), job(item)
+            left.extend(self._stored[earlier:])
+            del self._stored[earlier:]
+            return result
+
+        with self._handed_out([partial(run, item) for item in listed]) as futures:
             # A lane never waits for a job that no other lane has begun: it does that job itself.
             own = {i: job(listed[i]) for i, future in enumerate(futures) if self.in_lane and future.cancel()}
-            return [own[i] if i in own else future.result() for i, future in enumerate(futures)]
+            results = [own[i] if i in own else future.result() for i, future in enumerate(futures)]
+        self._stored.extend(left)
+        return results
 
     def both(self, main: Callable[[], Item], side: Callable[[], Result]) -> tuple[Item, Result]:
         """`main` here, and `side` meanwhile, in a lane and a scope of its own."""

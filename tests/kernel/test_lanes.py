@@ -39,3 +39,10 @@ def test_a_side_job_drops_what_it_stored(engine):
 def test_an_inner_error_reaches_the_caller(engine):
     with pytest.raises(ZeroDivisionError):
         engine.each(lambda i: engine.each(lambda j: i / j, range(4)), range(4))
+
+
+def test_what_jobs_store_lasts_as_long_as_the_callers_scope(engine):
+    with engine.scope():
+        engine.each(lambda _: engine.each(lambda j: engine.upload("numbers", {"x": np.arange(j)}), [1, 2]), range(3))
+        assert len(engine.connection.execute("show tables").fetchall()) == 6
+    assert engine.connection.execute("show tables").fetchall() == []
