@@ -27,7 +27,6 @@ CARRIED = ("entry", "stop", "event", "competing", "weight", "stratum", "cluster"
 
 def measure_performance(cohort: Cohort, results: Results) -> Performance:
     engine, outcome, report = cohort.engine, results.settings.outcome, results.settings.report
-    horizons = chosen_horizons(report.horizons, cohort, cohort.last_time, outcome.unit, outcome.censor_at)
     folds, causes = len(cohort.folds), [results, *filter(None, [results.competing])]
     with engine.scope():
         # One reading of the cohort serves every fold's baseline hazard and every measure.
@@ -39,6 +38,7 @@ def measure_performance(cohort: Cohort, results: Results) -> Performance:
             replace(scored, rows=rows),
             [names[start : start + folds] for start in range(0, len(names), folds)],
         )
+        horizons = chosen_horizons(report.horizons, scored, cohort.last_time, outcome.unit, outcome.censor_at)
 
         def by_fold(values: list[str] | range) -> str:
             return f"case fold {' '.join(f'when {fold} then {value}' for fold, value in zip(cohort.folds, values))} end"

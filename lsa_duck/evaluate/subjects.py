@@ -45,21 +45,24 @@ class Subjects:
         derived = labels | dict(zip(names, etas)) | {"home": f"{fold} * {len(cohort.strata) or 1} + {stratum}"}
         rows = engine.select("metrics/columns", rows=cohort.rows, kept=outcome, columns=derived)
         rows = with_risks(engine, rows, curves, horizons, names, "home" if len(curves) > 1 else None)
-        risks = [f"incidence_{h} as risk_{h}" for h in range(len(horizons))]
 
         def ends(rows: Relation, carried: list[str]) -> Relation:
-            return engine.select(
-                "metrics/ends",
-                rows=rows,
-                carried=carried,
-                competing="competing" in roles,
-                weight="cast(weight as double)" if "weight" in roles else ONE,
-                late_entry="entry" in roles,
-            )
+            """Their `event` is the outcome, so that competing events have slots too."""
+            columns = {"event": "cast(event + 2 * competing as tinyint)" if "competing" in roles else "event"}
+            columns["weight"] = "cast(weight as double)" if "weight" in roles else ONE
+            rows = engine.select("metrics/columns", rows=rows, kept=[*carried, "stop"], columns=columns)
+            return engine.select("risk/intervals", rows=rows, carried=carried, weight="weight", late_entry=bool(entry))
 
-        slots = engine.select("metrics/slots", ends=ends(cohort.rows, []))
-        carried = [*labels, *["entry"] * ("entry" in roles), "eta", *risks]
-        return cls(cohort, engine.store("metrics/subjects", ends=ends(rows, carried), slots=slots), horizons, ties)
+        entry = ["entry"] * ("entry" in roles)
+        slots = engine.select("risk/time_index", rows=ends(cohort.rows, entry), within=[])
+        carried, count = [*labels, *entry, "eta"], range(len(horizons))
+        rows = ends(rows, [*carried, *numbered("incidence_", count)])
+        return cls(
+            cohort,
+            engine.store("metrics/subjects", ends=rows, slots=slots, carried=carried, horizons=count),
+            horizons,
+            ties,
+        )
 
     @property
     def engine(self) -> Engine:
@@ -112,14 +115,15 @@ class Layers:
 
     def rows(self, *, with_risk: bool) -> Relation:
         """See sql/metrics/layers.sql. A patient may have a linear predictor and no risk."""
+        overview = self.subjects.overview
         return self.engine.select(
             "metrics/layers",
             members=self.members,
             times=self._times,
             horizons=self.horizons,
             late_entry=self.subjects.has("entry"),
-            last_slot=self.subjects.overview["last_slot"],
-            with_risk=with_risk,
+            last_slot=overview["last_slot"],
+            with_risk=with_risk and any(overview[f"n_rows_{h}"] < overview["n_rows"] for h in self.horizons),
         )
 
 

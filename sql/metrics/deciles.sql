@@ -1,7 +1,7 @@
 -- One row per entry or exit, with the decile (0 to 9) of its eta: how many whole tenths of its fold's rows lie below it.
 -- Equal etas share a decile, so some may be empty. Only the buckets in which a tenth ends are ranked.
 with exits as (
-    select fold, eta, floor(64 * eta) as bucket from {{ rows }} where weight > 0
+    select fold, eta, floor(256 * eta) as bucket from {{ rows }} where weight > 0
 ),
 buckets as (
     select fold, bucket, (sum(count(*)) over earlier) - count(*) as below, count(*) as n_rows, sum(count(*)) over (partition by fold) as whole

@@ -6,11 +6,16 @@ select
     , sum(case when slot <= {{ last_slot }} then pairs * {{ factor }} else 0e0 end) as {{ name }}
     {% endfor %}
 from (
-    select *, {{ "-time_key" if backwards else "time_key + 1" }} as slot
+    select
+        side, pairs,
+        cast(floor(pool / {{ folds * strata }}e0) as integer) as grp,
+        cast(floor(pool / {{ strata }}e0) as integer) % {{ folds }} as fold,
+        pool % {{ strata }} as stratum,
+        {{ "-time_key" if backwards else "time_key + 1" }} as slot
     from (
-        select 0 as side, grp, fold, stratum, time_key, concordant as pairs from {{ concordant }}
+        select 0 as side, pool, time_key, concordant as pairs from {{ concordant }}
         union all
-        select 1 as side, grp, fold, stratum, time_key, comparable as pairs from {{ comparable }}
+        select 1 as side, pool, time_key, comparable as pairs from {{ comparable }}
     ) as both_sides
 ) as by_slot
 join {{ censoring }} using (grp, stratum, slot)

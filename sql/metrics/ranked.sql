@@ -3,33 +3,33 @@
 -- ordered: for a case, the mass of the controls below it; for a control, that of the cases above it. Ties count half.
 -- centile: the share of the patients who come before it, given only where a whole per cent falls within the row.
 -- On Spark a window sees one bucket, and DuckDB streams through all. An offset makes either a sum within the layer.
-with bucketed as (
-    select *, {{ "floor(16 * ln(risk + 1e-12))" if part else 0 }} as bucket from {{ rows }}
+-- Only a risk that some case has can tie, so the others are summed together.
+with pooled as (
+    select layer, bucket, case_risk{% for name, value in sums.items() %}, sum({{ value }}) as {{ name }}{% endfor +%}
+    from {{ rows }}
+    left join (select distinct layer, risk, risk as case_risk from {{ rows }} where status = 1) as of_cases using (layer, risk)
+    group by layer, bucket, case_risk
 ),
 buckets as (
     select
         layer,
         bucket,
-        {% for name, value in sums.items() %}(sum(sum({{ value }})) over in_layer) - (sum(sum({{ value }})) over in_window) as offset_{{ name }}, {% endfor +%}
-        sum(sum({{ sums.cases }})) over (partition by layer) as all_cases,
-        greatest(sum(sum({{ sums.patients }})) over (partition by layer), 1e-300) as all_patients
-    from bucketed
+        {% for name in sums %}(sum(sum({{ name }})) over in_layer) - (sum(sum({{ name }})) over in_window) as offset_{{ name }}, {% endfor +%}
+        sum(sum(cases)) over (partition by layer) as all_cases,
+        greatest(sum(sum(patients)) over (partition by layer), 1e-300) as all_patients
+    from pooled
     group by layer, bucket
     window
         in_layer as (partition by layer order by bucket rows between unbounded preceding and current row),
         in_window as ({{ "partition by " ~ part | join(", ") if part }} order by layer, bucket rows between unbounded preceding and current row)
 ),
 tied as (
-    select layer, risk, sum({{ sums.cases }}) as tied_cases, sum({{ sums.controls }}) as tied_controls
-    from {{ rows }}
-    {{ "left" if part }} semi join (select layer, risk from {{ rows }} where status = 1) as of_cases using (layer, risk)
-    group by layer, risk
-    having max(status) > 1
+    select layer, case_risk as risk, cases as tied_cases, controls as tied_controls from pooled where controls > 0
 ),
 -- Of equal risks, the cases come first.
 summed as (
     select *{% for name, value in sums.items() %}, sum({{ value }}) over so_far as running_{{ name }}{% endfor +%}
-    {{ sql.from_in_order("bucketed", "layer, risk, status", "so_far", part) }}
+    {{ sql.from_in_order(rows, "layer, risk, status", "so_far", part) }}
 ),
 places as (
     select

@@ -24,7 +24,6 @@ AS_EVENT = [
 ]
 AS_RIVAL = ["late", "late", "competing * (1 - late)", "competing * (1 - late) * uncensored"]
 SUMS = ["concordant", "pairs"]
-WITHIN = ["grp", "fold", "stratum"]  # what the two of a pair share
 
 Cases = dict[str, tuple[int, str]]  # by name, the last slot of its events and a factor of their weight
 
@@ -46,14 +45,19 @@ def count_pairs(subjects: Subjects, members: Relation, groups: int, folds: int =
 
     def pairs(marker: str, cases: Cases, backwards: str | None = None) -> np.ndarray:
         """(2, cases, groups, folds). Going `backwards`, that is a factor of the competing events' weight."""
-        way: dict[str, Any] = {"censoring": censoring, "backwards": backwards}
+        way: dict[str, Any] = {
+            "censoring": censoring,
+            "backwards": backwards,
+            "folds": folds or 1,
+            "strata": len(subjects.cohort.strata) or 1,
+        }
         with engine.scope():
             rows = engine.select("metrics/rivals", members=members, marker=marker, **way)
-            weighted, by = bool(backwards) or subjects.has("weight", "entry"), [*WITHIN, "time_key"]
+            weighted, by = bool(backwards) or subjects.has("weight", "entry"), ["pool", "time_key"]
             sums = engine.fetch(
                 "metrics/pair_cases",
-                concordant=concordant_pairs(engine, rows, ["eta_0"], weighted, by, WITHIN),
-                comparable=engine.select("metrics/comparable", rows=rows, by=by, within=WITHIN),
+                concordant=concordant_pairs(engine, rows, ["eta_0"], weighted, by, ["pool"]),
+                comparable=engine.select("metrics/comparable", rows=rows, by=by, within=["pool"]),
                 cases=cases,
                 **way,
             )
