@@ -46,3 +46,12 @@ def test_without_comparable_pairs_there_is_no_figure(table_of):
     apart = pd.DataFrame({"entry": [0, 2, 2, 4], "time": [1, 3, 5, 6], "event": [1, 0, 0, 0], "x": [0, 1, 2, 3]})
     table = table_of(apart.assign(w=[1, 0.1, 0.2, 0.7]), entry="entry", weights="w")
     assert np.isnan(concordances(table, model)).all()
+
+
+def test_heavy_strata_leave_nothing_in_the_sums_of_light_ones(table_of):
+    """The heavy stratum has no events, so only rounding could bring its weights into a pair."""
+    light = synthetic(300).assign(site=1, w=lambda d: 0.1 + d.index % 7 / 3)
+    heavy = light.assign(site=0, event=0, w=light.w * 1e13 / 7, patient_id=light.patient_id + 1000)
+    table = table_of(pd.concat([heavy, light]), weights="w", strata=["site"])
+    (counted,) = concordances(table, [Predictor(None, slopes={"n0": 1.0})])
+    assert counted == pytest.approx(by_pairs(light, light.n0.to_numpy()), abs=1e-13)

@@ -155,3 +155,16 @@ def test_strata_that_are_clusters_count_each_pair_once():
     data = synthetic(200).assign(set=sets, time=np.tile([1, 2], 100), event=np.tile([1, 0], 100))
     row = table(judged(fitted(data, **settings), data, cluster="set", **settings)).loc["harrell_c"]
     assert row.upper - row.estimate == pytest.approx(1.984 * np.sqrt(row.estimate * (1 - row.estimate) / 99), rel=0.04)
+
+
+@pytest.mark.parametrize("covariates", [["f0"], ["f0", "f1", "f2", "f3"], ["n0"]], ids=["two risks", "some", "untied"])
+def test_equal_risks_share_a_tenth_and_count_half_in_the_auc(covariates):
+    data = synthetic(500, seed=5).assign(event=1, w=lambda d: 1.0 + d.index % 3)
+    settings = {"covariates": covariates, "horizons": [30.0], "weights": "w"}
+    model = fitted(data, **settings)
+    assessment = judged(model, data, **settings)
+    eta, w, case = data[covariates].to_numpy() @ model.beta, data.w.to_numpy(), data.time.to_numpy() <= 30
+    higher, pairs = np.sign(np.round(eta[:, None] - eta, 12)), np.outer(w * case, w * ~case)
+    assert table(assessment).estimate["auc"] == pytest.approx(np.average((1 + higher) / 2, weights=pairs), abs=1e-12)
+    _, sizes = np.unique((10 * (higher > 0) @ w) // w.sum(), return_counts=True)
+    assert assessment.groups[0].horizons[0].risk_groups.tally.patients.tolist() == sizes.tolist()
