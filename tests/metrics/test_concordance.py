@@ -25,11 +25,12 @@ def test_many_models_match_the_pairs(table_of, settings, tied):
     data["time"] = data.time.round(6)
     extra = {"w": random.uniform(0.1, 3, 400), "entry": np.floor(data.time * random.uniform(-0.5, 1, 400)).clip(0)}
     data = data.assign(**{name: extra[name] for name in settings.values()})
-    # From no ties in eta to nothing but ties, in more models than one query takes.
-    slopes = [{}, {"f0": 1.0}, {"f0": -1.0, "f1": 0.5}, *({"n0": 1.0, "n1": b} for b in random.normal(size=10))]
+    # From no ties in eta to nothing but ties, in so many models that they are layers; and then a few as columns.
+    slopes = [{}, {"f0": 1.0}, {"f0": -1.0, "f1": 0.5}, *({"n0": 1.0, "n1": b} for b in random.normal(size=12))]
     expected = [by_pairs(data, data[list(model)].to_numpy() @ list(model.values())) for model in slopes]
-    counted = concordances(table_of(data, **settings), [Predictor(None, slopes=model) for model in slopes])
-    assert_allclose(counted, expected, rtol=0, atol=1e-13)
+    table, models = table_of(data, **settings), [Predictor(None, slopes=model) for model in slopes]
+    assert_allclose(concordances(table, models), expected, rtol=0, atol=1e-13)
+    assert_allclose(concordances(table, models[:4]), expected[:4], rtol=0, atol=1e-13)
 
 
 def test_tied_events_never_pair_but_a_tied_censoring_does(table_of, engine_name):
