@@ -37,13 +37,21 @@ def residual_product(table: RiskTable, matrix: Matrix, beta: np.ndarray, events:
 
 def _row_by_row(model: Residuals, means: Relation, events: int) -> np.ndarray:
     """Only the events' residuals are written out. The censored keep their flags packed, and are summed by slot."""
+    scores = model.select("score_residuals", rows=model.rows, means=means, by_unit=False)
+    return np.add(
+        *model.table.engine.both(lambda: _of_censored(model, means), lambda: model.plain_product(scores, events))
+    )
+
+
+def _of_censored(model: Residuals, means: Relation) -> np.ndarray | float:
     engine, censored = model.table.engine, model.select("censored", rows=model.rows)
-    product = model.plain_product(model.select("score_residuals", rows=model.rows, means=means, by_unit=False), events)
     slots = engine.store(model.select("censored_slots", censored=censored))
-    if count := engine.fetch_row("inference/counted", rows=slots)["n_rows"]:
-        about_mean, about_zero = (
-            model.plain_product(model.select("censored_means", slots=slots, means=means, centred=centred), count)
-            for centred in (True, False)
-        )
-        product += model.products(censored).of_matrix(model.matrix)[0] - about_zero + about_mean
-    return product
+    if not (count := engine.fetch_row("inference/counted", rows=slots)["n_rows"]):
+        return 0.0
+    about_mean, about_zero = engine.each(
+        lambda centred: model.plain_product(
+            model.select("censored_means", slots=slots, means=means, centred=centred), count
+        ),
+        (True, False),
+    )
+    return model.products(censored).of_matrix(model.matrix)[0] - about_zero + about_mean
