@@ -80,7 +80,8 @@ class CrossValidated(Diagnosed):
             raise OptionError(f"A report takes {quoted(_REPORT_SETTINGS)}, but not {quoted(unknown)}.")
         study = self.results_.settings.replace(**given(**settings))
         check_exportable(study)
-        run = Run(structs.replace(self.results_, settings=study), self.stored_model)
+        competing = self.results_.competing and structs.replace(self.results_.competing, settings=study)
+        run = Run(structs.replace(self.results_, settings=study, competing=competing), self.stored_model)
         with self._source(data, "data", study) as source:
             audit, appraisal = write_report(source, run, Path(out))
         for notice in appraisal.notices:

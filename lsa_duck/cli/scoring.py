@@ -41,9 +41,14 @@ def export_query(
     long_table: str | None = None,
     long_columns: list[str] | None = None,
 ) -> None:
-    from lsa_duck.predict.export import export_sql
+    from lsa_duck.predict.export import export_sql, needed_codes
 
-    query = export_sql(Model.load(model), dialect, table, horizons, long_table, long_columns)
+    stored = Model.load(model)
+    query = export_sql(stored, dialect, table, horizons, long_table, long_columns)
+    if not long_table and (codes := needed_codes(stored)):
+        print(
+            f"The query reads {len(codes):,} codes as columns. To join their table, give --long-table.", file=sys.stderr
+        )
     if out is None:
         if sys.stdout.isatty() and printable(query) != query:
             raise OptionError("A name or a level holds a control character, which a terminal would obey. Use --out.")

@@ -80,7 +80,7 @@ def export_sql(
     scored, times = score_columns(model, horizons)
     names = [name.replace(".", "_") if dialect == "bigquery" else name for name in scored]
     model = model if times else timeless(model)
-    coded = _from_long_table(model)
+    coded = needed_codes(model)
     if long_table and not model.long_columns:
         raise OptionError("The model records no long table. Leave out --long-table, and give each variable a column.")
     if not long_table and len(coded) > MAX_COEFFICIENTS:
@@ -134,7 +134,7 @@ def export_sql(
     return f"{HEADER}{text}\n"
 
 
-def _from_long_table(model: Model) -> list[str]:
+def needed_codes(model: Model) -> list[str]:
     """The codes that the model needs, whether as rows or as columns."""
     read = [request.name for variable in needed_variables(model) for request in variable.requests]
     return [name for name in dict.fromkeys([*read, *selected_codes(model)]) if name in (model.long_columns or {})]
