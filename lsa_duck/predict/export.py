@@ -124,6 +124,7 @@ def export_sql(
     query.set("expressions", [exp.column(column).as_(_quoted(name)) for column, name in zip(computed, shown)])
     for step in steps.expressions:
         step.set("materialized", None)
+        _name_apart(step)
     query = query.transform(_portable, dialect, copy=False)
     for step in steps.expressions:
         if step.alias in engine.withheld:
@@ -157,6 +158,17 @@ def _reading(alias: Relation, parts: list[str], columns: dict[str, str], ones: S
     ]
     read = exp.select(*taken).from_(exp.Table(**dict(zip(("this", "db", "catalog"), map(_quoted, parts[::-1])))))
     return exp.CTE(this=read, alias=exp.TableAlias(this=exp.to_identifier(alias.name)))
+
+
+def _name_apart(step: exp.CTE) -> None:
+    """Give a step's own steps names that no other has: for Spark, sqlglot lifts them all into one list."""
+    inner = {own.alias: own for own in step.this.find_all(exp.CTE)}
+    for table in step.this.find_all(exp.Table):
+        if table.name in inner:
+            table.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this))
+            table.set("this", exp.to_identifier(f"{step.alias}_{table.name}"))
+    for name, own in inner.items():
+        own.args["alias"].set("this", exp.to_identifier(f"{step.alias}_{name}"))
 
 
 def _literals(values: np.ndarray, text: Callable[[str], str] = str) -> list[str]:
