@@ -143,7 +143,7 @@ def _tables(blocks: Any, max_coef: Sequence[float | None] | None, solver: Any) -
     named = (
         blocks.items() if isinstance(blocks, Mapping) else ((f"block{i}", block) for i, block in enumerate(blocks, 1))
     )
-    tables = [
+    tables: list[dict[str, Any]] = [
         {"name": name, "columns": []} | (dict(block) if isinstance(block, Mapping) else {"columns": list(block)})
         for name, block in named
     ]

@@ -50,5 +50,6 @@ def test_what_is_fetched_does_not_grow_with_the_patients(job, most, monkeypatch,
         job(patients, tmp_path / str(patients))
         assert largest[-1].pop("baseline") > 0  # It alone has a row for each event time.
         assert largest[-1].pop("pairs", 0) <= 2 * 11 * 11  # of the codes that enter, in each fold
+        assert largest[-1].pop("groups", 0) <= 2 * 12  # a flag's two levels, if ten patients have each
     assert {query: rows for query, rows in largest[1].items() if rows > largest[0].get(query, 0)} == {}
     assert 0 < max(largest[1].values()) < most

@@ -11,18 +11,17 @@ import polars as pl
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose
-from support import synthetic
+from support import cli, synthetic
 from warehouses import on_duckdb
 
 import lsa_duck as ld
-from lsa_duck.api.selection import cv_select
 from lsa_duck.errors import OptionError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* long table")
 
 
 def delivery(patients=900):
-    """A cohort, its long table, and the same as columns. Four codes matter, 8 more are common, and 600 are rare."""
+    """A cohort, its long table, and the same as columns. Twelve codes are common, and 600 are rare."""
     random, wide = np.random.RandomState(4), synthetic(patients, flags=12, numbers=1)
     wide = wide.rename(columns={f"f{j}": f"E{j}.9" for j in range(12)} | {"n0": "age"})
     cohort = wide[["patient_id", "time", "event", "age"]]
@@ -100,14 +99,26 @@ def test_codes_are_a_block_of_the_priority_lasso():
 
 
 def test_the_unnamed_method_is_chosen_by_what_remains(monkeypatch, tmp_path):
-    fit = cv_select(data=COHORT, folds=3, **CODED)
+    fit = ld.cv_select(data=COHORT, folds=3, **CODED)
     assert fit.method_ == "lsa" and "Adaptive LSA was used: 13 candidates" in repr(fit)
     assert_allclose(by_name(fit), by_name(ld.cv_lsa(data=WIDE, folds=3)), atol=1e-8)
     monkeypatch.setattr("lsa_duck.run.method.MAX_COEFFICIENTS", 5)
-    fit = cv_select(data=COHORT, folds=3, **CODED)
+    fit = ld.cv_select(data=COHORT, folds=3, **CODED)
     assert (fit.method_, fit.metric_) == ("coxnet", "deviance")
     with pytest.raises(OptionError, match="cannot repeat method 'coxnet' of a long table's codes"):
         fit.report(tmp_path, export_r=True)
+
+
+def test_the_commands_score_from_a_long_table(tmp_path):
+    model = ld.CoxNet(0.03, 1.0).fit(data=COHORT, **CODED)
+    model.save(tmp_path)
+    COHORT.to_csv(tmp_path / "new.csv", index=False)
+    LONG.to_csv(tmp_path / "codes.csv", index=False)
+    assert cli("predict", "model.json", "new.csv", "--long-table", "codes.csv", cwd=tmp_path).returncode == 0
+    assert_allclose(pd.read_csv(tmp_path / "scores.csv").lp, model.predict(WIDE), atol=1e-12)
+    query = cli("export-sql", "model.json", "--long-table", "dx", "--long-columns", "who,what", cwd=tmp_path).stdout
+    rows = on_duckdb(query, {"cohort": COHORT, "dx": LONG.set_axis(["who", "what"], axis=1)})
+    assert_allclose(rows.sort_values("patient_id").lp, model.predict(WIDE), atol=1e-12)
 
 
 def test_codes_that_as_many_patients_have_are_no_copies():

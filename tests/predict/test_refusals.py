@@ -84,7 +84,7 @@ def test_new_levels_are_counted_and_not_named(fitted):
 
 
 def test_the_model_does_not_spell_out_a_pooled_level(fitted):
-    assert b"rare" not in storage.to_json(fitted)
+    assert b"rare" not in storage.to_json(fitted).replace(b"rare_codes", b"")
 
 
 def test_a_model_that_does_not_record_the_levels_it_saw_still_scores_them(fitted):
