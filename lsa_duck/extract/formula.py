@@ -6,11 +6,14 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from lsa_duck.errors import OptionError
-from lsa_duck.extract.expansion import Expansion
 from lsa_duck.extract.expressions import MAX_DEPTH, TOO_DEEP, check_size, column, requests
 from lsa_duck.stored.model import Expression
+
+if TYPE_CHECKING:
+    from lsa_duck.extract.expansion import Expansion
 
 MAX_LENGTH = 100_000
 QUOTED = 300  # characters of a formula that a message repeats
@@ -100,10 +103,14 @@ class Formula:
             {labels[text]: knots for text, (_, knots) in splines.items()},
         )
 
-    def _expanded(self, dot: list[str]) -> Expansion:
+    def _expanded(self, dot: list[str]) -> "Expansion":
+        from formulaic.errors import FormulaicError
+
+        from lsa_duck.extract.expansion import Expansion
+
         try:
             return Expansion(self._right, dot, self._spelling)
-        except SyntaxError:
+        except (FormulaicError, SyntaxError):
             raise OptionError(
                 f"The right-hand side {self._label(self._right)[:QUOTED]!r} is not a formula. It joins variables by "
                 "+, -, :, *, /, ^ and %in%; arithmetic and comparisons go inside I()."
