@@ -79,11 +79,12 @@ def score_fold(
 ) -> tuple[np.ndarray, Census]:
     """The loss of each row of `path`, and a census of the very rows that were scored."""
     with problem.table.engine.scope():
-        test = problem.table.subset(frozenset({fold}))
+        whole, matrix = problem.table.by_rows(), matrix.by_rows()
+        test = whole.subset(frozenset({fold}))
         rows, digest = test.census()
         if test.stratified and loss.metric in ("deviance", "fold_deviance", "concordance"):
             _refuse_scattered_strata(test, fold)
-        scoring = _Scoring(problem.table, test, matrix, path, training_logliks, np.unique(loss.times or []))
+        scoring = _Scoring(whole, test, matrix, path, training_logliks, np.unique(loss.times or []))
         losses = getattr(scoring, loss.metric)()
     if np.isnan(losses).any():
         known = " of a stratum that the other folds have" * test.stratified

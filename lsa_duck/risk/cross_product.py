@@ -34,7 +34,7 @@ class Products:
         product, numerics = np.zeros((self.parts, matrix.width, matrix.width)), matrix.positions
         _set_pair(product, numerics, numerics, self.of_numerics(len(numerics), weighted=True))
         for block, sums in self._block_sums(matrix.blocks, len(numerics)):
-            _, dictionary, positions, _ = block
+            dictionary, positions = block.dictionary, block.positions
             _set_pair(product, positions, positions, dictionary.T @ (sums[..., :1] * dictionary))
             _set_pair(product, positions, numerics, dictionary.T @ sums[..., 1:])
         return product

@@ -27,7 +27,7 @@ class ResidualSums(NamedTuple):
         for block in matrix.blocks:
             score[block.positions] = self.by_code[block.code] @ block.dictionary
         if matrix.codes:
-            score[-len(matrix.codes.places) :] = self.by_entry[0, matrix.codes.places]
+            score[matrix.codes.positions] = self.by_entry[0, matrix.codes.places]
         return score
 
 
@@ -50,6 +50,7 @@ def saturated_loglik(table: RiskTable, folds: Sample) -> float:
 
 def scores(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[tuple[float, np.ndarray]]:
     """The log likelihood and score of each matrix's own sample, at these coefficients."""
+    table, points = table.by_rows(), [(matrix.by_rows(), beta) for matrix, beta in points]
     return [(summed.loglik, summed.score(matrix)) for summed, (matrix, _) in zip(sums_at(table, points), points)]
 
 

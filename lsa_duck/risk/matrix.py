@@ -17,6 +17,7 @@ class CodedBlock(NamedTuple):
     dictionary: np.ndarray  # (codes, columns)
     positions: np.ndarray  # of those columns in the model
     share: float  # roughly, of the rows in which some column is not 0; 1 unless all are 0 at code 0
+    places: np.ndarray | None = None  # of its columns among the table's `mirror`, if they are rows there too
 
     @property
     def size(self) -> int:
@@ -29,11 +30,12 @@ class CodedBlock(NamedTuple):
 
 
 class CodeColumns(NamedTuple):
-    """A model's last columns: codes that stay rows."""
+    """A model's columns that are rows of the table's entries. Codes that are nothing else are its last columns."""
 
-    places: np.ndarray  # of each, among the codes of the table's entries
-    observed: np.ndarray  # its weighted sum over the sample's events
-    typical: np.ndarray  # its weighted square in a patient who has it
+    places: np.ndarray  # of each, among the codes of the entries
+    positions: np.ndarray  # in the model
+    observed: np.ndarray = np.empty(0)  # its weighted sum over the sample's events
+    typical: np.ndarray = np.empty(0)  # its weighted square in a patient who has it
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,13 @@ class Matrix:
         own = slice(self.width - len(self.codes.places) if self.codes else None)
         return replace(self, means=self.means[own], spans=self.spans[own], reach=self.reach[own], codes=None)
 
+    def by_rows(self) -> "Matrix":
+        """The same columns, for `RiskTable.by_rows`."""
+        if not (mirrored := [(b.places, b.positions) for b in self.blocks if b.places is not None]):
+            return self
+        blocks = [block for block in self.blocks if block.places is None]
+        return replace(self, blocks=blocks, codes=CodeColumns(*map(np.concatenate, zip(*mirrored))))
+
     @property
     def width(self) -> int:
         return len(self.means)
@@ -76,7 +85,7 @@ class Matrix:
                 slopes[expression] = slopes.get(expression, 0.0) + slope
         bounded = bool(np.abs(beta) @ self.reach + self.offset_reach < ETA_LIMIT)
         codes = None
-        if self.codes and (of_codes := beta[-len(self.codes.places) :]).any():
+        if self.codes and (of_codes := beta[self.codes.positions]).any():
             codes = Sparse(self.codes.places[of_codes != 0], of_codes[of_codes != 0])
         return Predictor(folds, lookups, slopes, float(-self.means @ beta - self.offset_mean), bounded, codes)
 

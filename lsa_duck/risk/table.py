@@ -45,6 +45,7 @@ class RiskTable:
     strata: int = 0  # how many the cohort has, or 0 if its rows have no stratum
     stratified: bool = False  # whether slots, risk sets and pairs lie within them
     entries: Entries | None = None
+    mirror: Entries | None = None  # many rare codes that are packed as columns, as rows too
 
     @classmethod
     def build(cls, cohort: Cohort, columns: dict[str, str], ties: Ties) -> "RiskTable":
@@ -102,6 +103,10 @@ class RiskTable:
         return replace(
             self, rows=rows, size=self.size * len(folds or self.folds) // len(self.folds), folds=folds or self.folds
         )
+
+    def by_rows(self) -> "RiskTable":
+        """With its mirror in place of those blocks, which is quicker for all but the information."""
+        return replace(self, entries=self.mirror, mirror=None) if self.mirror else self
 
     def own_entries(self) -> Relation:
         """Those of this table's folds."""

@@ -10,7 +10,6 @@ from lsa_duck.methods.code_path import too_many_codes
 from lsa_duck.settings.concerns import MAX_COEFFICIENTS, LsaSettings, NetSettings
 from lsa_duck.settings.study import Study
 
-
 # A measure that nearly everyone has, and whose spread is under this share of its size, such as a date, would lose its
 # digits in plain sums. A column is centred.
 LEAST_SPREAD = 0.01

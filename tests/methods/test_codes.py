@@ -128,7 +128,8 @@ def test_each_sample_sifts_by_its_own_patients(fit):
 
 
 def test_few_codes_go_to_lsa_as_the_same_columns_would(fit):
-    results = fit(min_prevalence=0.1)
+    with patch("lsa_duck.design.codes.MANY_BLOCKS", 1):  # Rare flags are then scanned as rows.
+        results = fit(min_prevalence=0.06)
     assert results.settings.choice.method == "lsa" and "within its limit" in results.method_reason
     always = [
         name for name in results.code_columns if all(name in f.preprocessing.names for f in results.stages[0].fits)
@@ -139,6 +140,7 @@ def test_few_codes_go_to_lsa_as_the_same_columns_would(fit):
     columns = COHORT.join(CODES, on="patient_id")[["patient_id", "time", "event", "fold", *fold.preprocessing.names]]
     wide = run(columns, keep=["age", "female"], fold_column="fold").results.stages[0].folds[1]
     assert fold.path[:, fold.positions(results.candidates)] == approx(wide.path, abs=1e-7)
+    assert fold.loss == approx(wide.loss, abs=1e-7)
 
 
 def test_an_unnamed_method_is_the_lasso_where_lsa_cannot_be(fit, traced):
