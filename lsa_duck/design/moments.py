@@ -1,6 +1,6 @@
 """Each sample's means, spreads and event counts of its own columns, added up from its own folds."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,11 +53,8 @@ class Tallies:
         new = list({numeric.sql: numeric for numeric in numerics if numeric.sql not in self._numerics}.values())
         for start in range(0, len(new), COLUMNS_PER_QUERY):
             batch = {f"x{j}": numeric for j, numeric in enumerate(new[start : start + COLUMNS_PER_QUERY])}
-            sums = self._engine.fetch(
-                "design/moments",
-                rows=self._rows,
-                weight="weight" if self._weighted else "1e0",
-                columns=[numeric.sql for numeric in batch.values()],
+            sums = self._sums(
+                [numeric.sql for numeric in batch.values()],
                 every=list(batch),
                 spread=[x for x, numeric in batch.items() if not numeric.binary],
                 imputed=[x for x, numeric in batch.items() if numeric.flag and not numeric.binary],
@@ -78,15 +75,14 @@ class Tallies:
         for start in range(0, len(pairs), PAIRS_PER_QUERY):
             batch = pairs[start : start + PAIRS_PER_QUERY]
             position = {sql: j for j, sql in enumerate(dict.fromkeys(sql for pair in batch for sql in pair))}
-            sums = self._engine.fetch(
-                "design/cross_products",
-                rows=self._rows,
-                weight="weight" if self._weighted else "1e0",
-                columns=list(position),
-                pairs=[(position[x], position[y]) for x, y in batch],
-            )
+            sums = self._sums(list(position), pairs=[(position[x], position[y]) for x, y in batch])
             for j, pair in enumerate(batch):
                 self._products[pair] = {"fold": sums["fold"], "weight": sums["weight"], "total": sums[f"pair{j}"]}
+
+    def _sums(self, columns: list[str], **wanted: list[Any]) -> Columns:
+        lists = {name: wanted.get(name, []) for name in ("every", "spread", "imputed", "encoded", "pairs")}
+        weight = "weight" if self._weighted else "1e0"
+        return self._engine.fetch("design/moments", rows=self._rows, weight=weight, columns=columns, **lists)
 
     def of_product(self, pair: tuple[str, str], sample: Sample) -> float:
         """The weighted mean of the product of two numerics."""

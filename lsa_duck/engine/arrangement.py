@@ -37,14 +37,20 @@ class Arrangement(NamedTuple):
     samples: list[str]  # SQL: whether a row belongs to the model's sample
     numbers: list[str]  # SQL: which of the caller's models it is
 
+    @property
+    def suffixes(self) -> list[str]:
+        """Of each predictor's columns in the relations by slot. One alone has none."""
+        return [f"_{m}" for m in range(len(self.predictors))] if len(self.predictors) > 1 else [""]
+
     def place(self, model: int) -> int:
         """Which of the predictors in a row stands for one of the caller's models."""
         return model % len(self.predictors)
 
 
-def arrange(engine: Engine, rows: Relation, models: list[Predictor], folds: frozenset[int]) -> Arrangement:
-    """`folds` are all that the rows can hold."""
-    layered = engine.shape.in_layers or len(models) > engine.shape.models_per_scan
+def arrange(engine: Engine, rows: Relation, models: list[Predictor], folds: frozenset[int], size: float) -> Arrangement:
+    """`folds` are all that the rows can hold, and `size` is roughly their number."""
+    shape = engine.shape
+    layered = shape.in_layers or len(models) > (2 if size <= shape.few_rows else shape.models_per_scan)
     return (_in_layers if layered else side_by_side)(engine, rows, models, folds)
 
 

@@ -39,10 +39,11 @@ class Basis:
             root = np.linalg.cholesky(guess[np.ix_(block, block)]).T
             self.matrix[np.ix_(block, block)] = np.linalg.inv(root) * root[0, 0]
 
-    def maximise(self, spans: np.ndarray) -> Generator[Asked, Any, Maximum]:
+    def maximise(self, guess: Guess, spans: np.ndarray) -> Generator[Asked, Any, Maximum]:
         if not self.blocks:
-            return (yield from maximise(self.guess, spans, self.sds))
-        found = yield from self._run(maximise(self._square(self.guess), self._first(spans), self._first(self.sds)))
+            return (yield from maximise(guess, spans, self.sds))
+        guess = guess._replace(information=self._square(self.guess))
+        found = yield from self._run(maximise(guess, self._first(spans), self._first(self.sds)))
         return replace(found, beta=self.matrix @ found.beta, covariance=self.matrix @ found.covariance @ self.matrix.T)
 
     def penalised_path(

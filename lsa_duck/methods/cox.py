@@ -18,6 +18,7 @@ from lsa_duck.methods.problem import Problem
 from lsa_duck.risk.information import exacts
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.risk.table import RiskTable
+from lsa_duck.solvers.curvature import Guess
 from lsa_duck.solvers.lockstep import run_together
 from lsa_duck.solvers.newton import Asked, CollinearError, DivergenceError
 
@@ -47,7 +48,7 @@ def fit_cox(problem: Problem, designs: list[Design], cache: Cache | None = None)
     refuse_inestimable(problem, designs)
     cached = [cache.get(design, Summary) if cache else None for design in designs]
     new = [design for design, summary in zip(designs, cached) if summary is None]
-    solvers = [_solver(problem, design, guess.information, cache) for design, guess in zip(new, problem.guesses(new))]
+    solvers = [_solver(problem, design, guess, cache) for design, guess in zip(new, problem.guesses(new))]
     solved = iter(run_together(solvers, partial(_evaluate, problem.table, new)))
     outcomes = [summary or next(solved) for summary in cached]
     if faults := [fault for fault in outcomes if isinstance(fault, str)]:
@@ -107,11 +108,11 @@ def _described(fault: Fault, name: str, original: str, where: str, events: int, 
 
 
 def _solver(
-    problem: Problem, design: Design, guess: np.ndarray, cache: Cache | None
+    problem: Problem, design: Design, guess: Guess, cache: Cache | None
 ) -> Generator[Asked, Any, Summary | str]:
     columns, where = design.recipe.columns, problem.describe(design)
     try:
-        maximum = yield from Basis(design.recipe, guess).maximise(design.matrix.spans)
+        maximum = yield from Basis(design.recipe, guess.information).maximise(guess, design.matrix.spans)
     except CollinearError as error:
         names = safe_names(problem.cohort, columns)
         described = [

@@ -80,7 +80,7 @@ def score_fold(
     """The loss of each row of `path`, and a census of the very rows that were scored."""
     with problem.table.engine.scope():
         whole, matrix = problem.table.by_rows(), matrix.by_rows()
-        test = whole.subset(frozenset({fold}))
+        test = whole.part(frozenset({fold}))
         rows, digest = test.census()
         if test.stratified and loss.metric in ("deviance", "fold_deviance", "concordance"):
             _refuse_scattered_strata(test, fold)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsa_duck.engine.base import Relation
-from lsa_duck.risk.chain import make_chain, scans
+from lsa_duck.risk.chain import make_chain, scans, to_rows
 from lsa_duck.risk.matrix import Predictor
 from lsa_duck.risk.table import RiskTable
 
@@ -21,8 +21,8 @@ class Hazard:
 
 def _steps(table: RiskTable, models: list[Predictor]) -> Relation:
     """The baseline of each model's own sample, left in the engine: see sql/risk/baseline.sql."""
-    hazard = make_chain(table, models, [], [], events_only=True).hazard
-    return table.engine.select("risk/baseline", hazard=hazard, rows=table.rows, within=table.within)
+    arrangement, _, _, hazard = make_chain(table, models, [], [], events_only=True)
+    return to_rows(table.engine, "risk/baseline", arrangement, hazard=hazard, rows=table.rows, within=table.within)
 
 
 def baselines(table: RiskTable, models: list[Predictor]) -> list[Hazard]:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lsa_duck.engine.arrangement import Arrangement, Predictor, arrange
 from lsa_duck.engine.base import Engine, Relation
@@ -21,16 +21,16 @@ class Chain(NamedTuple):
     hazard: Relation
 
     def expected(self, engine: Engine, *, shared: bool = False) -> Relation:
-        models = range(len(self.arrangement.predictors))
-        by_slot = engine.select("risk/hazard_by_slot", hazard=self.hazard, models=models)
+        keys, suffixes = self.arrangement.keys, self.arrangement.suffixes
         return engine.select(
-            "risk/expected",
-            shared=shared,
-            scored=self.scored,
-            by_slot=by_slot,
-            models=models,
-            keys=self.arrangement.keys,
+            "risk/expected", shared=shared, scored=self.scored, hazard=self.hazard, keys=keys, suffixes=suffixes
         )
+
+
+def to_rows(engine: Engine, template: str, arrangement: Arrangement, **context: Any) -> Relation:
+    """A relation that turns the columns of an arrangement's predictors into rows, numbered by `model`."""
+    keys, numbers, suffixes = arrangement.keys, arrangement.numbers, arrangement.suffixes
+    return engine.select(template, keys=keys, numbers=numbers, suffixes=suffixes, **context)
 
 
 def make_chain(
@@ -41,15 +41,19 @@ def make_chain(
     *,
     events_only: bool = False,
     read_again: bool = False,
+    beside: bool = False,
 ) -> Chain:
     """`scored` has `codes` and `numerics` (as x0, x1, ...) beside each model's risk.
 
     With `events_only`, slots without events are left out, as a likelihood can afford and a score cannot.
     `read_again` says that the query reads `scored` after the hazard too, so that keeping it may save time.
+    `beside` keeps the models of a small table side by side.
     """
     table, models = with_code_sums(table, models)
-    engine, arrangement = table.engine, arrange(table.engine, table.rows, models, table.folds)
-    rows, carried, keys, predictors, samples, numbers = arrangement
+    size = math.inf if beside or table.entries else table.size
+    engine, arrangement = table.engine, arrange(table.engine, table.rows, models, table.folds, size)
+    rows, carried, keys, predictors, samples, _ = arrangement
+    suffixes, strata = arrangement.suffixes, table.strata * table.stratified
     fits = table.size * (len(codes) + 8 * (len(numerics) + len(models))) < engine.shape.spare_bytes
     linear = with_etas(
         replace(table, rows=rows),
@@ -66,10 +70,10 @@ def make_chain(
         scored=scored,
         keys=keys,
         within=table.within,
-        strata=table.strata * table.stratified,
-        at_risk={f"at_risk_{m}": f"risk_{m}" for m in range(len(predictors))},
+        strata=strata,
+        at_risk={f"at_risk{suffix}": f"risk_{m}" for m, suffix in enumerate(suffixes)},
         models=range(len(predictors)),
-        numbers=numbers,
+        suffixes=suffixes,
         inside=[ONE if sample == "true" else f"in_{m}" for m, sample in enumerate(samples)],
         samples=counted,
         weight=table.weight,
@@ -79,8 +83,19 @@ def make_chain(
         time_key=time_key(engine, table.apart),
         has_events=" + ".join(f"n_{s}" for s in set(counted)) + " > 0" if table.stratified else "time_key % 2 = 0",
     )
-    denominators = engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties, within=table.within)
-    hazard = engine.select("risk/hazard", shared=True, denominators=denominators, within=table.within)
+    denominators = engine.select(
+        "risk/denominators", risk_sets=risk_sets, efron=table.ties == "efron", suffixes=suffixes
+    )
+    hazard = engine.select(
+        "risk/hazard",
+        shared=True,
+        denominators=denominators,
+        within=table.within,
+        keys=keys,
+        strata=strata,
+        suffixes=suffixes,
+        cumulative={f"cumulative{suffix}": f"step{suffix}" for suffix in suffixes},
+    )
     return Chain(arrangement, scored, denominators, hazard)
 
 

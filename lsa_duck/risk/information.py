@@ -1,5 +1,6 @@
 """Exact information matrices. Several models share their scans, and one copy of their columns."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,9 +37,10 @@ def exacts(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[Ex
     widest = max(map(len, numerics))
     extra = table.size * (BYTES_PER_MODEL * len(points) + 8 * (len(numbered(numerics)[0]) - widest))
     spare = 0 if engine.shape.in_layers else engine.shape.spare_bytes // 2
-    each = engine.each if table.size * widest < LARGE_COPY else map
-    runs = scans(engine, len(points), least=extra // (spare + 1) + 1 if spare else len(points))
-    return [one for run in each(lambda run: _together(table, points[run]), runs) for one in run]
+    runs = [points[run] for run in scans(engine, len(points), least=1 + extra // spare if spare else len(points))]
+    together = partial(_together, table)
+    answers = engine.each(together, runs) if table.size * widest < LARGE_COPY else map(together, runs)
+    return [one for answer in answers for one in answer]
 
 
 def _together(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[Exact]:
@@ -47,7 +49,7 @@ def _together(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list
     (sizes, sparse), (numerics, positions) = blocks_of(matrices), numbered([matrix.numerics for matrix in matrices])
     with engine.scope():
         predictors = [matrix.predictor(beta, matrix.folds) for matrix, beta in points]
-        chain = make_chain(table, predictors, list(sizes), numerics)
+        chain = make_chain(table, predictors, list(sizes), numerics, beside=True)
         chain = chain._replace(hazard=(hazard := engine.store(chain.hazard)))
         kept = [*table.within, *sizes]
         rows = engine.store(
@@ -55,17 +57,17 @@ def _together(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list
         )
         alone = side_by_side(engine, rows, predictors, table.folds)
         counts, sums = engine.both(
-            lambda: engine.fetch("risk/summed", rows=rows, hazard=hazard, models=models),
+            lambda: engine.fetch_row("risk/summed", rows=rows, hazard=hazard, models=models, suffixes=alone.suffixes),
             lambda: sum_residuals(engine, alone, rows, hazard, sizes, positions, sparse),
         )
 
         def finish(m: int) -> Exact:
-            matrix, count = matrices[m], {name: int(column[counts["model"] == m][0]) for name, column in counts.items()}
+            count, digest, times, tied = (counts[f"{name}_{m}"] for name in ("n_rows", "digest", "n_times", "tied"))
             own = engine.select("risk/own", rows=rows, kept=kept, m=m, numerics=positions[m], sample=alone.samples[m])
             with engine.scope():
-                (information,) = Products(engine, own, count["n_rows"]).within_blocks(matrix)
-                information -= risk_set_product(table, matrix, own, hazard, m, count["n_times"], count["tied"])
-            return Exact(sums[m].loglik, sums[m].score(matrix), information, count["n_rows"], count["digest"])
+                (information,) = Products(engine, own, count).within_blocks(matrices[m])
+                information -= risk_set_product(table, matrices[m], own, hazard, alone.suffixes[m], times, tied)
+            return Exact(sums[m].loglik, sums[m].score(matrices[m]), information, count, digest)
 
         pairs, parts = engine.both(
             lambda: pair_products(engine, rows, table.size, [f"u_{m}" for m in models], matrices),

@@ -9,7 +9,7 @@ from lsa_duck.cohort.cohort import Sample
 from lsa_duck.engine.arrangement import Arrangement
 from lsa_duck.engine.base import Engine, Relation
 from lsa_duck.risk.cells import by_code
-from lsa_duck.risk.chain import make_chain, scans
+from lsa_duck.risk.chain import make_chain, scans, to_rows
 from lsa_duck.risk.entries import fetch_with_entries
 from lsa_duck.risk.matrix import Matrix, Predictor, starts_of
 from lsa_duck.risk.table import RiskTable
@@ -32,20 +32,23 @@ class ResidualSums(NamedTuple):
 
 
 def logliks(table: RiskTable, models: list[Predictor]) -> np.ndarray:
-    values = np.zeros(len(models))
-    for batch in scans(table.engine, len(models), rows=table.size):
-        with table.engine.scope():
+    engine, values = table.engine, np.zeros(len(models))
+
+    def scan(batch: slice) -> None:
+        with engine.scope():
             chain = make_chain(table, models[batch], [], [], events_only=True)
-            by_model = table.engine.fetch("risk/loglik", denominators=chain.denominators)
+            by_model = engine.fetch(to_rows(engine, "risk/loglik", chain.arrangement, rows=chain.denominators))
         values[batch][by_model["model"]] = by_model["loglik"]
+
+    engine.each(scan, scans(engine, len(models), rows=table.size))
     return values
 
 
 def saturated_loglik(table: RiskTable, folds: Sample) -> float:
     """The log likelihood that a deviance is measured from."""
     risk_sets = table.engine.select("risk/saturated", rows=table.rows, folds=folds, weight=table.weight)
-    denominators = table.engine.select("risk/denominators", risk_sets=risk_sets, ties=table.ties, within=[])
-    return table.engine.fetch_row("risk/loglik", denominators=denominators)["loglik"]
+    rows = table.engine.select("risk/denominators", risk_sets=risk_sets, efron=table.ties == "efron", suffixes=[""])
+    return table.engine.fetch_row("risk/loglik", rows=rows, keys=[], numbers=[0], suffixes=[""])["loglik"]
 
 
 def scores(table: RiskTable, points: list[tuple[Matrix, np.ndarray]]) -> list[tuple[float, np.ndarray]]:
@@ -92,7 +95,7 @@ def residual_sums(
             expected = chain.expected(engine, shared=shared)
             return sum_residuals(engine, chain.arrangement, expected, chain.hazard, sizes, positions, sparse, table)
 
-    few = table.size < engine.shape.rows_per_core and not table.entries
+    few = engine.shape.few_rows < table.size < engine.shape.rows_per_core and not table.entries
     least = engine.shape.lanes if few and not engine.in_lane else 1
     batches = scans(engine, len(models), least=least, rows=np.inf if table.entries else table.size)
     return [sums for scanned in engine.each(scan, batches) for sums in scanned]
@@ -111,24 +114,14 @@ def sum_residuals(
     """`positions` lists each model's numeric columns. See sql/risk/score.sql, and codes/score.sql for a `table`."""
     parts = []
     starts, end = starts_of(sizes, first=2 + max((j for listed in positions for j in listed), default=0))
-    if pairs := list(dict.fromkeys((arrangement.place(m), j) for m, listed in enumerate(positions) for j in listed)):
-        parts.append(
-            engine.select(
-                "risk/score_by_numeric",
-                expected=expected,
-                pairs=pairs,
-                # Only grouped sums take shared rows as they come. For any other, the engine would keep them all.
-                keys=[*arrangement.keys, *["fold"] * expected.shared],
-                numbers=[arrangement.numbers[m] for m, _ in pairs],
-                cells=[1 + j for _, j in pairs],
-            )
-        )
+    if any(positions):
+        parts.append(_by_numeric(engine, arrangement, expected, positions))
     if starts:
         keys = [(key, end) for key in arrangement.keys]
         groupings = [by_code(engine, code, code in sparse, 1, start, keys) for code, start in starts.items()]
         models = range(len(arrangement.predictors))
         parts.append(engine.select("risk/score_by_code", expected=expected, groupings=groupings, models=models))
-    score = engine.select("risk/score", hazard=hazard, parts=parts)
+    score = engine.select("risk/score", logliks=to_rows(engine, "risk/loglik", arrangement, rows=hazard), parts=parts)
     if table and table.entries:
         sums, by_entry = fetch_with_entries(table, arrangement, expected, score, len(positions))
     else:
@@ -143,3 +136,20 @@ def sum_residuals(
         )
         for row, listed, entries in zip(cells, positions, by_entry)
     ]
+
+
+def _by_numeric(engine: Engine, arrangement: Arrangement, expected: Relation, positions: list[list[int]]) -> Relation:
+    pairs = list(dict.fromkeys((arrangement.place(m), j) for m, listed in enumerate(positions) for j in listed))
+    # Only grouped sums take shared rows as they come. For any other, the engine would keep them all.
+    keys, numbers = [*arrangement.keys, *["fold"] * expected.shared], arrangement.numbers
+    if len(numbers) > 1 and len(pairs) > 2 * engine.shape.tile**2 and positions.count(positions[0]) == len(positions):
+        expected = engine.select("risk/in_turn", expected=expected, numerics=positions[0], count=len(positions))
+        pairs, keys, numbers = [(0, j) for j in dict.fromkeys(positions[0])], ["model"], ["model"]
+    return engine.select(
+        "risk/score_by_numeric",
+        expected=expected,
+        pairs=pairs,
+        keys=keys,
+        numbers=[numbers[m] for m, _ in pairs],
+        cells=[1 + j for _, j in pairs],
+    )

@@ -10,7 +10,7 @@ from lsa_duck.risk.table import RiskTable
 
 
 def risk_set_product(
-    table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation, model: int, times: int, tied_times: int
+    table: RiskTable, matrix: Matrix, rows: Relation, hazard: Relation, suffix: str, times: int, tied_times: int
 ) -> np.ndarray:
     """The risk-set means' part of one model's information, from sql/risk/own.sql and hazard.sql."""
     engine, columns, count, tied = table.engine, range(matrix.width), times + tied_times, tied_times > 0
@@ -19,7 +19,7 @@ def risk_set_product(
         "risk/risk_set_means",
         pieces=sums_by_key(engine, matrix, rows, key, count, weight="r", with_stratum=table.stratified),
         hazard=hazard,
-        model=model,
+        m=suffix,
         columns=columns,
         sums={f"s{j}": f"e{j}" for j in columns},
         strata=table.strata * table.stratified,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -92,6 +93,15 @@ class RiskTable:
         """The rows of some folds alone, stored with slots of their own."""
         columns = [*self.schema, *["weight"] * self.weighted, *self.columns]
         return self.only(folds, columns)._indexed()
+
+    def part(self, folds: Sample) -> "RiskTable":
+        """The rows of some folds, for many scans: where they lie, unless fewer slots would repay a copy."""
+        in_place = not self.stratified and (self.size <= self.engine.shape.few_rows or self.size > 100 * self._slots)
+        return self.only(folds) if in_place else self.subset(folds)
+
+    @cached_property
+    def _slots(self) -> int:
+        return self.engine.fetch_row("risk/slots", rows=self.rows)["slots"]
 
     def pooled(self) -> "RiskTable":
         """The same rows, stored with slots that all strata share. Each row keeps its stratum."""

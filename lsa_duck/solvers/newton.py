@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsa_duck.solvers.linear import dependencies, inverse, secant_update, solve
+from lsa_duck.solvers.curvature import Curvature, Guess
+from lsa_duck.solvers.linear import dependencies, inverse, solve
 
 # Converged: the last step is this small as score' V score, and moves no patient's eta by more than
 # MOVE through any one column. The second keeps V, which is taken before that step, exact to about MOVE.
@@ -52,17 +53,17 @@ class DivergenceError(Exception):
         self.columns = columns
 
 
-def maximise(guess: np.ndarray, spans: np.ndarray, sds: np.ndarray) -> Generator[Asked, Any, Maximum]:
+def maximise(guess: Guess, spans: np.ndarray, sds: np.ndarray) -> Generator[Asked, Any, Maximum]:
     """Start from 0, with `guess` for the information. `spans` and `sds` are the columns' ranges and spreads."""
     beta, passes, stalled = np.zeros(len(spans)), 0, 0
-    curvature, point = guess, None
-    if inverse(guess, floor=1e-7) is None:
+    point = None
+    if inverse(guess.information, floor=1e-7) is None:
         first = yield from _exact(beta)
-        curvature, point = first.information, (first.loglik, first.score)
-        if inverse(curvature) is None:
-            raise CollinearError(dependencies(curvature))
+        guess, point = guess._replace(information=first.information), (first.loglik, first.score)
+        if inverse(first.information) is None:
+            raise CollinearError(dependencies(first.information))
     for _ in range(MAX_ROUNDS):
-        beta, used = yield from _travel(beta, point, curvature, spans, sds)
+        beta, used = yield from _travel(beta, point, guess, spans, sds)
         here, passes = (yield from _exact(beta)), passes + used + 1
         if (covariance := inverse(here.information)) is None:
             if inverse(at_zero := (yield from _exact(0 * beta)).information) is None:
@@ -78,7 +79,7 @@ def maximise(guess: np.ndarray, spans: np.ndarray, sds: np.ndarray) -> Generator
         stalled = stalled + 1 if undelivered or (statistic < 1e-7 and move > 0.1) else 0
         if stalled == 2:
             break
-        curvature, point = here.information, (here.loglik, here.score)
+        guess, point = guess._replace(information=here.information), (here.loglik, here.score)
     raise DivergenceError(_largest(step * spans))
 
 
@@ -91,15 +92,18 @@ def _exact(beta: np.ndarray) -> Generator[Asked, Any, Any]:
 
 
 def _travel(
-    beta: np.ndarray, point: Evaluation | None, curvature: np.ndarray, spans: np.ndarray, sds: np.ndarray
+    beta: np.ndarray, point: Evaluation | None, guess: Guess, spans: np.ndarray, sds: np.ndarray
 ) -> Generator[Asked, Evaluation, tuple[np.ndarray, int]]:
-    """BFGS with step halving, until the next point promises to be converged."""
+    """BFGS with step halving, until the next point promises to be converged. At a `point`, the guess is exact."""
+    curvature = Curvature(guess, point[1] if point else 0.0)
     loglik, score = point or (yield Asked(beta))
     passes, previous = int(point is None), 0.0
-    while passes < PASSES_PER_ROUND and (step := solve(curvature, score)) is not None:
+    while passes < PASSES_PER_ROUND:
+        if (step := solve(information := curvature.between(score, 0 * score), score)) is None:
+            break
         statistic, move = score @ step, np.abs(step * spans).max()
         shrink = min(1.0, 2 * np.sqrt(statistic / previous)) if previous else 1.0
-        if statistic * shrink**2 < _bound(beta, curvature, sds) and move * shrink < MOVE:
+        if statistic * shrink**2 < _bound(beta, information, sds) and move * shrink < MOVE:
             return beta + step, passes
         if statistic < (1e-9 if move > 0.1 else NOISE) and passes > 1:
             break
@@ -112,7 +116,7 @@ def _travel(
             step = step / 2
         else:
             break
-        curvature = secant_update(curvature, step, score - trial_score)
+        curvature.learn(step, score, trial_score)
         beta, loglik, score, previous = beta + step, trial, trial_score, statistic
     return beta, passes
 

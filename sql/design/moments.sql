@@ -2,6 +2,7 @@
 -- total, squares: weighted. low, high: the range. A column that is strictly 0 or 1 needs neither squares nor range.
 -- event_total: over the events. ones: the events where a flag is 1, or where an encoding is not 0.
 -- timed: weighted by follow-up, so that two columns which merely have the same counts are told apart.
+-- pair0, pair1, ...: the weighted products of some pairs of columns.
 with valued as (
     select
         fold,
@@ -29,5 +30,6 @@ select
     {% endfor %}
     {% for x in imputed %}, sum(event * floor({{ x }})) as {{ x }}_ones {% endfor +%}
     {% for x in encoded %}, sum(case when {{ x }} <> 0 then event else 0e0 end) as {{ x }}_ones {% endfor +%}
+    {% for i, j in pairs %}, sum(weight * x{{ i }} * x{{ j }}) as pair{{ loop.index0 }} {% endfor +%}
 from valued
 group by fold

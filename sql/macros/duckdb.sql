@@ -98,14 +98,6 @@ select *{% for name, value in sums.items() %}, sum({{ value }}) over so_far as {
 {% endif %}
 {% endmacro %}
 
-{# `rows` with a running sum in each part, however large: one sort does it, and saves reading the rows twice. #}
-{% macro running_in_parts(rows, value, order, partition) %}
-select *, sum({{ value }}) over (
-    partition by {{ partition | join(", ") }} order by {{ order }} rows between unbounded preceding and current row
-) as running
-from {{ rows }}
-{% endmacro %}
-
 {% macro clustered_by(column) %}order by {{ column }}{% endmacro %}
 
 {# Follows `select`, to say that a joined relation is small. #}

@@ -3,11 +3,14 @@
 with expected as (
     select {{ sql.is_small("by_slot") }}
         scored.*
-        {% for m in models %}, spared_{{ m }}, r_{{ m }} * (cumulative_{{ m }} - cast(event as double) * spared_{{ m }}) as u_{{ m }}{% endfor +%}
+        {% for m, s in enumerate(suffixes) %}
+        , spared{{ s }} as spared_{{ m }}
+        , r_{{ m }} * (cumulative{{ s }} - cast(event as double) * by_slot.spared{{ s }}) as u_{{ m }}
+        {% endfor %}
     from {{ scored }} as scored
-    join {{ by_slot }} as by_slot using ({{ keys | commas }}slot)
+    join {{ hazard }} as by_slot using ({{ keys | commas }}slot)
 )
 select
     *
-    {% for m in models %}, cast(event as double) * weight * in_{{ m }} - u_{{ m }} as residual_{{ m }}{% endfor +%}
+    {% for m in range(suffixes | length) %}, cast(event as double) * weight * in_{{ m }} - u_{{ m }} as residual_{{ m }}{% endfor +%}
 from expected

@@ -10,11 +10,14 @@ accumulated as (
     -- A slot's tied events come last, so their row holds both E and the whole of S.
     {{ sql.running_sums("by_exit", sums, "time_key desc", [], strata) }}
 ),
+weights as (
+    select slot, spared{{ m }} as spared, a{{ m }} as a, b{{ m }} as b, c{{ m }} as c from {{ hazard }}
+),
 loadings as (
-    select slot, spared, sqrt(a) as on_s, -b / sqrt(a) as on_e from {{ hazard }} where model = {{ model }} and a > 0
+    select slot, spared, sqrt(a) as on_s, -b / sqrt(a) as on_e from weights where a > 0
     {% if tied %}
     union all
-    select slot, spared, 0e0 as on_s, sqrt(greatest(c - b / a * b, 0e0)) as on_e from {{ hazard }} where model = {{ model }} and c > 0
+    select slot, spared, 0e0 as on_s, sqrt(greatest(c - b / a * b, 0e0)) as on_e from weights where c > 0
     {% endif %}
 )
 select {% for j in columns %}on_s * s{{ j }}{{ " + on_e * e" ~ j if tied }} as x{{ j }}{{ ", " if not loop.last }}{% endfor +%}

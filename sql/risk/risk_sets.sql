@@ -1,7 +1,7 @@
-{% set death = "1e0" if apart == "event" else "cast(event as double)" %}
--- For each model and slot, one row for the events that are summed `apart` there and one for the rest, if it has any.
--- deaths, death_weight, death_eta: the number, weight and weighted eta of the sample's events in the row.
--- death_risk: their risk, wherever Efron's method needs it. at_risk: that of the patients followed at their time.
+{% set death, event = ("1e0", "cast(1 - time_key % 2 as double)") if apart == "event" else ("cast(event as double)", "1e0") %}
+-- For each slot, one row for the events that are summed `apart` there and one for the rest, if it has any.
+-- For each model, deaths: the number of its sample's events in the row. If any, death_weight and death_eta: their weight and
+-- weighted eta; death_risk: their risk, wherever Efron's method needs it; at_risk: that of the patients followed then.
 with by_exit as (
     select
         {{ keys | commas }}{{ time_key }} as time_key{{ ", max(stratum) as stratum" if within }}
@@ -17,28 +17,15 @@ with by_exit as (
 -- A slot's events come after its censored, so their row has the whole risk set. Ties are already merged.
 accumulated as (
     {{ sql.running_sums("by_exit", at_risk, "time_key desc", keys, strata) }}
-),
-by_model as (
-    select
-        {{ within | commas }}time_key,
-        {{ "cast(1 - time_key % 2 as double)" if apart == "event" else "1e0" }} as event,
-        {{ sql.unpivot({
-            "model": numbers,
-            "deaths": "n_" | numbered(samples),
-            "death_weight": ("weight_" if weighted else "n_") | numbered(samples),
-            "death_risk": "risk_" | numbered(models),
-            "death_eta": "eta_" | numbered(models),
-            "at_risk": "at_risk_" | numbered(models),
-        }) }}
-    from accumulated
-    {{ "where " ~ has_events if events_only }}
 )
 select
-    {{ within | commas }}model,
-    {{ sql.shift_right("time_key", 1) }} as slot,
-    cast(event * deaths as integer) as deaths,
-    event * death_weight as death_weight,
-    event * death_risk as death_risk,
-    event * death_eta as death_eta,
-    at_risk
-from by_model
+    {{ (within + keys) | commas }}{{ sql.shift_right("time_key", 1) }} as slot
+    {% for m, (s, suffix) in enumerate(zip(samples, suffixes)) %}
+    , cast({{ event | times }}n_{{ s }} as integer) as deaths{{ suffix }}
+    , {{ "weight" if weighted else "n" }}_{{ s }} as death_weight{{ suffix }}
+    , risk_{{ m }} as death_risk{{ suffix }}
+    , {{ event | times }}eta_{{ m }} as death_eta{{ suffix }}
+    , at_risk{{ suffix }}
+    {% endfor %}
+from accumulated
+{{ "where " ~ has_events if events_only }}

@@ -1,7 +1,6 @@
 {% from "macros/columns.sql" import in_sample %}
 -- One row per event time: the risk set of the saturated model, in which only that time's events have any risk.
 select
-    0 as model,
     slot,
     cast(count(*) as integer) as deaths,
     sum({{ weight }}) as death_weight,

@@ -12,6 +12,8 @@ import lsa_duck as ld
 from lsa_duck.cohort.load import load_cohort
 from lsa_duck.engine.shape import SHAPES
 from lsa_duck.methods.problem import prepare
+from lsa_duck.risk.information import exact, exacts
+from lsa_duck.risk.table import RiskTable
 from lsa_duck.run.pipeline import open_source
 from lsa_duck.settings.study import make_study
 
@@ -73,6 +75,48 @@ def test_a_small_fold_scores_its_whole_path_in_one_query(monkeypatch, tmp_path, 
     assert len(list(tmp_path.glob("*_loglik_*"))) == 3
     reshape(monkeypatch, few_rows=0)
     assert_allclose(at_once.losses, run(data, **settings).results.stages[0].losses, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("setting", "settings"),
+    [
+        ({}, {"strata": ["site"], "weights": "w", "entry": "start"}),
+        ({"tile": 2, "few_rows": 0}, {"exclude": ["site", "w", "start", "n0"]}),
+        ({"spare_bytes": 40_000, "array_rows": 0}, {"exclude": ["site", "w", "start"], "ties": "breslow"}),
+    ],
+)
+def test_samples_summed_together_match_each_alone(monkeypatch, setting, settings):
+    """Each fold imputes n0 in its own way, and f0 has no column without the first fold."""
+    data = synthetic(400, flags=18, numbers=4).assign(
+        fold=lambda d: 1 + d.index % 3,
+        site=lambda d: d.index % 4,
+        w=lambda d: 1 + d.index % 5,
+        start=lambda d: d["time"] // 3,
+        n0=lambda d: d["n0"].mask(d.index % 7 == 0),
+        f0=lambda d: d["f0"] * (d["fold"] == 1),
+    )
+    reshape(monkeypatch, **setting)
+    study = make_study({"fold_column": "fold", "missing": "mean"} | settings)
+    with open_source(data, study) as source:
+        cohort = load_cohort(source, study)
+        problem, random = prepare(cohort, study, cohort.splits()), np.random.RandomState(0)
+        points = [(design.matrix, random.normal(0, 0.2, design.matrix.width)) for design in problem.designs]
+        assert len({matrix.width for matrix, _ in points}) == 2
+        for design, point, together in zip(problem.designs, points, exacts(problem.table, points), strict=True):
+            alone = exact(problem.table.subset(design.folds), *point)
+            assert (together.rows, together.digest) == problem.table.census(design.folds)
+            for summed, expected in zip(together[:3], alone):
+                assert_allclose(summed, expected, rtol=1e-11, atol=1e-10)
+
+
+@pytest.mark.parametrize("metric", ["deviance", "concordance", "brier"])
+def test_a_fold_scores_alike_where_it_lies_and_as_a_copy(monkeypatch, metric):
+    data = synthetic(flags=3, tied=False)
+    times = {"times": data["time"].quantile([0.2, 0.5]).tolist()} if metric == "brier" else {}
+    settings = {"method": "coxnet", "penalizers": [0.1, 0.01], "metric": metric, "folds": 2} | times
+    in_place = run(data, **settings).results.stages[0]
+    monkeypatch.setattr(RiskTable, "part", RiskTable.subset)
+    assert_allclose(in_place.losses, run(data, **settings).results.stages[0].losses, rtol=0, atol=1e-12)
 
 
 def test_a_first_guess_is_the_scatter_of_its_own_samples_events():

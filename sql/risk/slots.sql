@@ -1,0 +1,2 @@
+-- One row: how many slots a table has.
+select max(slot) + 1 as slots from {{ rows }}
