@@ -47,7 +47,9 @@ class Arrangement(NamedTuple):
         return model % len(self.predictors)
 
 
-def arrange(engine: Engine, rows: Relation, models: list[Predictor], folds: frozenset[int], size: float) -> Arrangement:
+def arrange(
+    engine: Engine, rows: Relation, models: list[Predictor], folds: frozenset[int], size: float = np.inf
+) -> Arrangement:
     """`folds` are all that the rows can hold, and `size` is roughly their number."""
     shape = engine.shape
     layered = shape.in_layers or len(models) > (2 if size <= shape.few_rows else shape.models_per_scan)

@@ -46,12 +46,6 @@ cast({{ sql.position(digits) }} as {{ sql.code_type(size) }})
 {{ sql.position(widened, start) }}
 {%- endmacro %}
 
-{#
-The order in which rows leave the risk set. An event can be compared with exactly the rows of greater key: those that
-leave after it, and those censored at its own time. Tied events share a key, which is even.
-#}
-{% macro time_key() %}{{ sql.position([("slot", 2), ("cast(event as integer)", -1)], 1) }}{% endmacro %}
-
 {% macro flag_digit(column, nullable) %}
 {% if nullable %}coalesce(cast({{ column }} as smallint), 2){% else %}cast({{ column }} as smallint){% endif %}
 {% endmacro %}
