@@ -108,7 +108,9 @@ def _abreast(problem: Problem, samples: int) -> int:
     shape, rows = problem.table.engine.shape, problem.table.size
     if rows <= shape.few_rows:
         return MOST_ABREAST
-    return int(np.clip(shape.models_per_scan // samples, 1, 4)) if shape.in_layers or rows < shape.rows_per_core else 1
+    if rows >= shape.rows_per_core and not shape.in_layers:  # Scanning is the cost, and not the number of passes.
+        return 1
+    return max(1, min(4, shape.models_per_scan // samples))
 
 
 def _solver(

@@ -75,10 +75,10 @@ def penalised_path(
 ) -> Generator[Asked, Any, Path]:
     """Solve for each lambda until its error, on columns over `scale`, is within `tol`.
 
-    So many lambdas are solved `abreast`: each pass is asked for a row of coefficients for each. They all teach one
-    curvature, and a new one starts from the furthest point yet. With `look_ahead`, that curvature starts as the
-    exact information near the middle of the path. It only steers: a solution is where the true score meets the
-    optimality conditions.
+    So many lambdas are solved `abreast`: a request has a row of coefficients for each, and is answered by a list.
+    They all teach one curvature, and a new one starts from the furthest point yet. With `look_ahead`, that curvature
+    starts as the exact information near the middle of the path. It only steers: a solution is where the true score
+    meets the optimality conditions.
     """
     zero, path = np.zeros(len(scale)), Path(passes=1)
     singular = inverse(guess.information, floor=1e-7) is None
