@@ -52,6 +52,10 @@ def settled(cohort: Cohort, study: Study) -> tuple[Study, str | None]:
     size = f"{count:,} candidates remain once rare codes and copies are set aside"
     if count > MAX_COEFFICIENTS:
         return as_lasso(study), f"The exact lasso was used: {size}, and adaptive LSA takes {MAX_COEFFICIENTS:,}."
+    events = min(cohort.census(split.train).events for split in cohort.splits())
+    if count > events:
+        limit = f"adaptive LSA's unpenalised fit needs as many events, where a training sample has {events:,}"
+        return as_lasso(study), f"The exact lasso was used: {size}, and {limit}."
     return study.replace(method="lsa"), f"Adaptive LSA was used: {size}, within its limit of {MAX_COEFFICIENTS:,}."
 
 

@@ -144,12 +144,11 @@ def test_few_codes_go_to_lsa_as_the_same_columns_would(fit):
 
 
 def test_an_unnamed_method_is_the_lasso_where_lsa_cannot_be(fit, traced):
-    with patch("lsa_duck.run.method.MAX_COEFFICIENTS", 100):
-        results = fit()
-        with pytest.raises(OptionError, match=r"candidates remain.*--method coxnet"):
-            fit(method="lsa")
+    with patch("lsa_duck.run.method.MAX_COEFFICIENTS", 100), pytest.raises(OptionError, match="--method coxnet"):
+        fit(method="lsa")
+    results = fit()
     assert (results.settings.choice.method, results.stages[0].metric) == ("coxnet", "deviance")
-    assert "exact lasso" in results.method_reason and traced.method_reason is None
+    assert "needs as many events" in results.method_reason and traced.method_reason is None
     assert results.coefficients == approx(traced.coefficients, abs=1e-6)
     collinear = CODES.assign(either=CODES["C010"] + CODES["C020"] + CODES["C000"])
     results = fit(codes=collinear, min_prevalence=0.1)
@@ -219,4 +218,4 @@ def test_the_console_gives_the_method_and_its_progress(tmp_path):
     cohort[["patient_id", "time", "event"]].to_csv(tmp_path / "cohort.csv", index=False)
     done = cli("fit", "cohort.csv", "--long-table", "codes.csv", "--folds", 3, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "The exact lasso was used" in done.stdout and "C001" in done.stdout and "[##......" in done.stderr
+    assert "adaptive LSA takes 1,000" in done.stdout and "C001" in done.stdout and "[##......" in done.stderr
