@@ -12,11 +12,12 @@ from support import audit_of, failures, run
 
 from lsa_duck.audit.rendering import Renderer
 from lsa_duck.cohort.code_counts import CodeCounts
+from lsa_duck.cohort.load import load_cohort
 from lsa_duck.design import codes as design_codes
 from lsa_duck.design import sifting
 from lsa_duck.extract import long_table
 from lsa_duck.extract.table import Delivery
-from lsa_duck.run import method
+from lsa_duck.run import method, refit
 from lsa_duck.run.pipeline import Run, open_source
 from lsa_duck.run.verify import verify
 
@@ -39,6 +40,7 @@ def delivery(patients=450):
 DATA = delivery()
 STUDY = {"long_table": "(a frame)", "absent": "zero", "fold_column": "fold", "min_prevalence": 0.04}
 LASSO = STUDY | {"method": "coxnet", "metric": "deviance", "n_penalizers": 4, "eps": 0.1}
+ONE_PENALTY = LASSO | {"penalizers": [0.05]}
 ROW = DATA.cohort.index
 
 
@@ -80,11 +82,9 @@ def test_a_report_with_every_kind_of_outcome_passes_and_verifies(report, verifie
     )
     data = DATA._replace(cohort=cohort)
     settings = {"strata": ["site"], "weights": "w", "entry": "start", "competing": [2], "test_where": "year > 7"}
-    assert report(data, tmp_path, **LASSO | settings, keep=["C1"], exclude=["C5"], horizons=[20]).passed
+    assert report(data, tmp_path, **ONE_PENALTY | settings, keep=["C1"], exclude=["C5"], horizons=[20]).passed
     assert not failures(verified(tmp_path, data._replace(long=DATA.long[::-1])))
     assert not standalone(tmp_path, data)
-    moved = DATA.long.assign(value=DATA.long["value"].where(DATA.long["code"] != "DOSE", 2.0))
-    assert {"preprocessing", "optimality", "loss"} <= standalone(tmp_path, data._replace(long=moved))
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ LEAKS = {
 @pytest.mark.parametrize("leak", LEAKS)
 def test_what_was_learned_from_all_patients_fails(monkeypatch, failed_by, leak):
     monkeypatch.setattr(*LEAKS[leak])
-    assert "preprocessing" in failed_by(DATA, **LASSO | {"penalizers": [0.05]})
+    assert "preprocessing" in failed_by(DATA, **ONE_PENALTY)
 
 
 def test_the_refit_test_scrambles_the_codes(monkeypatch, failed_by):
@@ -210,7 +210,7 @@ def test_a_copy_is_compared_patient_by_patient_though_fingerprints_collide(hones
     monkeypatch.setattr(Renderer, "sql", lambda *asked: re.sub(r"(bit_xor\(.*\)) as print", colliding, sql(*asked)))
     long = DATA.long.copy()
     long.loc[long.index[long["code"] == "TWIN"][0], "value"] = 2.0
-    assert "preprocessing" not in failures(audit_of(DATA, honest))
+    assert not failures(audit_of(DATA, honest))
     assert "preprocessing" in failures(audit_of(DATA._replace(long=long), honest))
 
 
@@ -228,19 +228,24 @@ LAB = DATA.long.query("code in ('C4', 'C23')").assign(code=lambda d: "lab " + d[
 )
 def test_bare_duckdb_reads_the_long_table_as_the_run_did(report, tmp_path, undrawn, long, settings):
     data = DATA._replace(long=long)
-    assert report(data, tmp_path, **LASSO | settings, penalizers=[0.05], horizons=[20]).passed
+    assert report(data, tmp_path, **ONE_PENALTY | settings, horizons=[20]).passed
     assert not standalone(tmp_path, data)
+    if not settings:
+        assert {"extract", "preprocessing", "optimality"} <= standalone(tmp_path, data._replace(long=long[40:-45]))
 
 
 def test_patients_entered_twice_are_told_by_their_codes(failed_by):
     cohort = DATA.cohort.drop(columns="age")
     again = cohort[:150].assign(patient_id=lambda d: d["patient_id"] + 1, fold=lambda d: d["fold"] % 3 + 1)
     long = pd.concat([DATA.long, DATA.long.assign(patient_id=lambda d: d["patient_id"] + 1)])
-    assert failed_by(Delivery(pd.concat([cohort, again]), long), **LASSO | {"penalizers": [0.05]}) == {"twins"}
+    assert failed_by(Delivery(pd.concat([cohort, again]), long), **ONE_PENALTY) == {"twins"}
 
 
 @pytest.mark.spark
 def test_the_statements_of_codes_run_on_spark(spark):
-    found = run(DATA, **LASSO | {"penalizers": [0.05]})
+    found = run(DATA, **ONE_PENALTY)
     with open_source(DATA, found.results.settings.replace(engine="spark")) as source:
         assert not failures(verify(source, found.results, found.model))
+        scrambled = refit._scrambled(load_cohort(source, found.results.settings), 1, found.results).codes.entries
+        left = source.extract.engine.fetch_row("audit/pairs", entries=scrambled)["value"]
+        assert 0.8 * len(DATA.long) < left < len(DATA.long)

@@ -231,7 +231,9 @@ def test_a_point_of_the_path_far_from_the_choice_that_comes_from_all_patients(mo
     point = 1 if stage.chosen != 1 else 4
     stage.folds[0].path[point] = stage.full.path[point]
     with open_source(DATA, fitted.results.settings) as source:
-        assert "optimality" in failures(reporting.write_report(source, replace(fitted, cohort=None), tmp_path).audit)
+        assert "optimality" in failures(
+            reporting.write_report(source, replace(fitted, cohort=None, source=None), tmp_path).audit
+        )
 
 
 @pytest.mark.parametrize("measure", ["concordance", "slope", "brier", "null_brier", "predicted", "observed", "events"])
