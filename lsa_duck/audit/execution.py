@@ -33,14 +33,7 @@ def execute(engine: Engine, given: dict[Statement, Relation], figures: Statement
                 depths[statement] += 1
                 waves.setdefault(depths[statement], []).append(statement)
         for _, wave in sorted(waves.items()):
-            for statement, table in zip(wave, _store_each(engine, [relation(statement) for statement in wave])):
+            for statement, table in zip(wave, engine.each(engine.store, [relation(statement) for statement in wave])):
                 relations[statement] = alias(statement, table)
         fetched = engine.fetch(relation(figures))
     return dict(zip(fetched["test"].tolist(), fetched["figure"].tolist()))
-
-
-def _store_each(engine: Engine, relations: list[Relation]) -> list[Relation]:
-    if len(relations) < 2 or engine.shape.lanes == 1 or engine.in_lane:
-        return [engine.store(relation) for relation in relations]
-    # A lane's tables would outlive this thread's scope, so it takes charge of them.
-    return [engine.drop_with_scope(table.name) for table in engine.each(engine.store, relations)]
