@@ -15,7 +15,7 @@ import pyspark
 from pyspark.sql import SparkSession
 
 import lsa_duck as ld
-from lsa_duck.engine.spark_session import SETTINGS
+from lsa_duck.engine.spark_session import PLANNING, SETTINGS
 
 os.environ |= {"SPARK_HOME": pyspark.__path__[0], "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_SCALA_VERSION": "2.13"}
 
@@ -23,7 +23,7 @@ with tempfile.TemporaryDirectory() as logs:
     started = time.perf_counter()
     settings = {"spark.executor.memory": "4g", "spark.driver.memory": "4g", "spark.sql.shuffle.partitions": 2}
     settings |= {"spark.eventLog.enabled": True, "spark.eventLog.dir": logs, "spark.eventLog.compress": False}
-    settings |= {"spark.eventLog.rolling.enabled": False}
+    settings |= {"spark.eventLog.rolling.enabled": False, "spark.driver.extraJavaOptions": PLANNING}
     spark = SparkSession.builder.master("local-cluster[2,1,4096]").config(map=SETTINGS | settings).getOrCreate()
     fit = ld.cv_lsa(data=spark.read.parquet(sys.argv[1]), debug_sql=os.environ.get("DEBUG_SQL"))
     seconds = time.perf_counter() - started

@@ -8,13 +8,22 @@ from typing import Any
 from lsa_duck.errors import EngineError, OptionError
 from lsa_duck.settings.concerns import EngineSettings
 
+# The JVM's optimising compiler would take more processor time than the queries, mostly for code that only sets them
+# up. So it waits until a method is in a loop over patients, and a driver that only plans does without it.
+SCANNING = (
+    "-XX:+UseParallelGC -XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=20000 "
+    "-XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=400000"
+)
+PLANNING = "-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
+
 # For a session that lsa_duck starts.
 SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "OFF",  # a failed task's log can quote a row
-    "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
-    "spark.executor.extraJavaOptions": "-XX:+UseParallelGC",
+    "spark.driver.extraJavaOptions": SCANNING,
+    "spark.executor.extraJavaOptions": SCANNING,
+    "spark.sql.codegen.cache.maxEntries": "1000",
     "spark.locality.wait": "0",
 }
 # For any session, while a job runs.
@@ -25,6 +34,7 @@ TUNING = {
     # The JVM does not compile a longer method, and wide queries then run ten times slower.
     "spark.sql.codegen.hugeMethodLimit": "8000",
     "spark.sql.codegen.maxFields": "400",
+    "spark.sql.codegen.useIdInClassName": "false",  # so that equal stages share their compiled code
     # Planning time, on queries with hundreds of expressions.
     "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.ui.explainMode": "simple",
@@ -67,6 +77,8 @@ def open_session(settings: EngineSettings, data: Any, scratch: Path) -> tuple[An
 
 def _configuration(settings: EngineSettings, scratch: Path, *, catalog: bool) -> dict[str, Any]:
     config: dict[str, Any] = dict(SETTINGS)
+    if settings.spark_master and settings.spark_master.partition("[")[0] != "local":
+        config["spark.driver.extraJavaOptions"] = PLANNING
     if catalog:  # Without this, a new session's catalog is empty.
         config["spark.sql.catalogImplementation"] = "hive"
         config["spark.driver.extraJavaOptions"] += f' "-Dderby.stream.error.file={(scratch / "derby.log").as_posix()}"'

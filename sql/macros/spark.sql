@@ -1,5 +1,4 @@
 {# What differs between engines, in Spark's spelling. macros/duckdb.sql describes each macro. #}
-{% from "macros/running.sql" import running_total %}
 
 {% macro digest(text) %}cast(conv(substr(md5({{ text }}), 1, 15), 16, 10) as bigint){% endmacro %}
 
@@ -49,7 +48,11 @@ group by cell
 {# Every join costs here, so a block's values are a constant array. It is written as text, which parses quickly. #}
 {% macro join_by_code(rows, tables) %}{% endmacro %}
 
-{% macro at_code(code, i, values) %}cast(split('{{ values.tolist() | join(",") }}', ',') as array<double>)[{{ code }}]{% endmacro %}
+{# A long one is a subquery, whose result reaches the executors as bytes, and not as an object for each number. #}
+{% macro at_code(code, i, values) %}
+{% set array = "cast(split('" ~ values.tolist() | join(",") ~ "', ',') as array<double>)" %}
+{{ "(select " ~ array ~ " as listed from values (0))" if values | length > 4096 else array }}[{{ code }}]
+{%- endmacro %}
 
 {% macro as_list(columns, name) %}{% endmacro %}
 
@@ -69,8 +72,6 @@ from {{ rows }} window {{ window }} as ({{ "partition by " ~ partition | join(",
 select *{% for name, value in sums.items() %}, sum({{ value }}) over so_far as {{ name }}{% endfor +%}
 {{ from_in_order(rows, order, "so_far", partition + ["stratum"] * (strata > 0)) }}
 {% endmacro %}
-
-{% macro running_in_parts(rows, value, order, partition) %}{{ running_total(rows, value, order, partition) }}{% endmacro %}
 
 {% macro clustered_by(column) %}sort by {{ column }}{% endmacro %}
 

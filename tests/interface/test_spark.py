@@ -215,3 +215,24 @@ def test_a_validation_and_its_page_are_duckdbs(spark, tmp_path):
         here, there = (pd.read_csv(tmp_path / engine / name) for engine in ("duckdb", "spark"))
         pd.testing.assert_frame_equal(there, here, rtol=1e-6)
     assert pd.read_csv(tmp_path / "spark" / "performance.csv")["estimate"].notna().sum() > 20
+
+
+def test_a_report_of_codes_is_duckdbs(spark, monkeypatch, tmp_path):
+    """Six codes are common enough, and 600 are not. The scores take the route to executors on other machines."""
+    patients, random = DATA["patient_id"].to_numpy(), np.random.default_rng(3)
+    has = np.column_stack([DATA["f0"], DATA["f1"], random.random((400, 4)) < 0.3, random.random((400, 600)) < 0.01])
+    rows, codes = np.nonzero(has)
+    long = pd.DataFrame({"patient_id": patients[rows], "code": [f"E{code}.9" for code in codes]})
+    long.to_parquet(long_table := tmp_path / "codes.parquet")
+    DATA[["patient_id", "time", "event", "n0"]].to_parquet(path := tmp_path / "cohort.parquet")
+    study = {"long_table": str(long_table), "keep": ["n0"], "min_prevalence": 0.1, "metric": "deviance", "folds": 2}
+    there, here = (ld.cv_coxnet(data=path, penalizers=[0.04], engine=e, **study) for e in ("spark", "duckdb"))
+    assert there.selected_features() == here.selected_features() and "E0.9" in here.selected_features()
+    assert_allclose(there.coef_, here.coef_, rtol=0, atol=1e-7)
+    for name, fit in {"there": there, "here": here}.items():
+        assert fit.report(tmp_path / name, horizons=[30]).passed
+    measured = [pd.read_csv(tmp_path / name / "performance.csv") for name in ("there", "here")]
+    pd.testing.assert_frame_equal(*measured, rtol=1e-6)
+    monkeypatch.setattr(Spark, "is_local", False)
+    scores = [here.predict(path, long_table=str(long_table), engine=engine) for engine in ("spark", "duckdb")]
+    assert_allclose(*scores, rtol=0, atol=1e-10)
