@@ -49,6 +49,7 @@ def require_spark() -> None:
 
 def session_of(data: Any) -> Any | None:
     """The session behind a PySpark frame, or behind an Ibis table on a PySpark connection."""
+    data = data[0] if isinstance(data, tuple) and data else data  # a cohort with its long table
     package = type(data).__module__.partition(".")[0]
     if package == "ibis" and (backend := data.get_backend()).name == "pyspark":
         return backend._session
