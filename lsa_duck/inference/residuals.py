@@ -49,7 +49,7 @@ class Residuals:
         if times:
             rows = engine.select("inference/timed_rows", rows=rows, hazard=hazard, kept=kept)
         columns = dict(zip(matrix.positions.tolist(), numerics))
-        for code, dictionary, positions, _ in matrix.blocks:
+        for code, dictionary, positions, *_ in matrix.blocks:
             columns |= {j: engine.macros.at_code(code, i, dictionary[:, i]) for i, j in enumerate(positions.tolist())}
         tables = engine.upload_by_code({block.code: dict(enumerate(block.dictionary.T)) for block in matrix.blocks})
         values = {"columns": dict(sorted(columns.items())), "tables": tables}
