@@ -37,7 +37,9 @@ def timed_point(follow_up: FollowUp, matrix: Matrix, beta: np.ndarray) -> Point:
         informations = np.array(engine.each(within_blocks, POWERS)) + pairs
         twice = side_by_side(engine, model.rows, [Predictor(None)] * 2, table.folds)
         (sizes, sparse), numerics = blocks_of([matrix]), list(range(len(matrix.numerics)))
-        residuals = sum_residuals(engine, twice, model.rows, model.hazard, sizes, [numerics] * 2, sparse)
+        logliks = {f"loglik{suffix}": "loglik" for suffix in twice.suffixes}
+        hazard = engine.select("risk/valued", rows=model.hazard, kept=["slot"], columns=logliks)
+        residuals = sum_residuals(engine, twice, model.rows, hazard, sizes, [numerics] * 2, sparse)
     scores = np.array([summed.score(matrix) for summed in residuals])
     return Point(residuals[0].loglik, scores[0], informations[0], TimedSums(scores, informations))
 
