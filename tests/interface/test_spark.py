@@ -1,6 +1,7 @@
 """Whole jobs on Spark. The kernel's own tests also run there, through the `engine_name` fixture."""
 
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -134,8 +135,10 @@ def port():
         return probe.getsockname()[1]
 
 
-def test_a_lost_executor_changes_no_number(spark, port, tmp_path):
+@pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")
+def test_a_lost_executor_changes_no_number(port, tmp_path):
     """Without an id, so that the rows are numbered again too."""
+    pytest.importorskip("pyspark")
     import lose_executors
 
     DATA[["time", "event", "n0", "f0"]].to_parquet(path := tmp_path / "cohort.parquet")
