@@ -18,7 +18,7 @@ from lsa_duck.solvers.lockstep import run_together
 from lsa_duck.solvers.working_set import Point, Steps, TooManyError, Tracer
 
 TIGHT = 1e-6  # the gap of a point that is solved in full
-LIKELY = 0.65  # of its penalty: a code whose score has reached this in any sample will soon be in a working set
+LIKELY = 0.5  # of its penalty: a code whose score has reached this in any sample will soon be in a working set
 
 
 class CodeFits:
@@ -36,8 +36,8 @@ class CodeFits:
 
     @cached_property
     def origins(self) -> list[Point]:
-        """The fits of the forced columns alone."""
-        return self._run(lambda i: self.tracers[i].origin(TIGHT / 10))
+        """The fits of the forced columns alone. Only that of all patients, which sets the grid, must be tight."""
+        return self._run(lambda i: self.tracers[i].origin(0.01 if self.problem.designs[i].folds else TIGHT / 10))
 
     def largest(self) -> float:
         """The penalizer at which the lasso's first penalised coefficient leaves 0, in the last design."""
@@ -96,7 +96,7 @@ class CodeFits:
             return np.empty(0, int)
         own = slice(-len(codes.places), None)
         nearness = np.abs(point.score[own]) - LIKELY * max(penalizer, point.penalizer) * self._penalties[i].l1[own]
-        nearest = np.argsort(-nearness)[: 2 * np.count_nonzero(point.beta) + 200]
+        nearest = np.argsort(-nearness)[: 3 * np.count_nonzero(point.beta) + 200]
         return codes.places[nearest[nearness[nearest] > 0]]
 
     def _run(self, solver: Callable[[int], Steps]) -> list[Point]:

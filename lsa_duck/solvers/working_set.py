@@ -13,7 +13,7 @@ from lsa_duck.solvers.group_lasso import Group, pulls, solve_group_lasso
 from lsa_duck.solvers.proximal import Penalty
 
 SECANTS = 12  # the latest steps, with which the curvature is made to agree
-NEAR = 0.9  # a column at 0 joins the working set once its score is this share of its penalty
+NEAR = 0.1  # of its penalty: a column at 0 whose score comes closer, and within twice the gap, joins the working set
 LONGEST_STRIDE = 0.8  # of the penalizer. A further one is reached by way of others, solved to `ON_THE_WAY`.
 ON_THE_WAY = 0.25
 LONGEST_MOVE = 3.0  # of the linear predictor, as a standard deviation among the events
@@ -107,7 +107,7 @@ class Tracer:
         nonzero, l1 = pulls(point.beta, groups) > 0, penalizer * self.penalty.l1
         nearness = np.where(nonzero | (l1 == 0), np.inf, pulls(point.score, groups) / np.where(l1 > 0, l1, 1))
         room = min(len(l1), 2 * int(nonzero.sum()) + 200, self.most + self.most // 5)
-        return np.flatnonzero(nearness >= max(NEAR, np.partition(nearness, -room)[-room]))
+        return np.flatnonzero(nearness >= max(1 - min(NEAR, 2 * point.gap), np.partition(nearness, -room)[-room]))
 
     def _step(self, point: Point, working: np.ndarray, penalizer: float) -> np.ndarray:
         """To the minimum of the quadratic model, in units that give its curvature a diagonal of about 1."""
