@@ -18,7 +18,7 @@ from lsa_duck.solvers.lockstep import run_together
 from lsa_duck.solvers.working_set import Point, Steps, TooManyError, Tracer
 
 TIGHT = 1e-6  # the gap of a point that is solved in full
-LIKELY = 0.5  # of its penalty: a code whose score has reached this in any sample will soon be in a working set
+LIKELY = 0.75  # of its penalty: a code whose score has reached this in any sample will soon be in a working set
 
 
 class CodeFits:
