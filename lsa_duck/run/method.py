@@ -7,7 +7,7 @@ from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.sifting import sift
 from lsa_duck.errors import CohortError
 from lsa_duck.methods.code_path import too_many_codes
-from lsa_duck.settings.concerns import MAX_COEFFICIENTS, LsaSettings, NetSettings
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS, LsaSettings
 from lsa_duck.settings.study import Study
 
 # A measure that nearly everyone has, and whose spread is under this share of its size, such as a date, would lose its
@@ -44,8 +44,8 @@ def settled(cohort: Cohort, study: Study) -> tuple[Study, str | None]:
     """The study with its method named, and why, if a long table left that open."""
     if study.choice.method != "auto":
         return study, None
-    if study.source.long_table and study.net != NetSettings():
-        return as_lasso(study), "The exact lasso was used, because the study gives some of its settings."
+    if study.net.rule_out_lsa:
+        return as_lasso(study), "The exact elastic net was used, because the study gives some of its settings."
     if not cohort.codes or study.lsa != LsaSettings():
         return study.replace(method="lsa"), None
     count = coefficients(cohort, remaining_codes(cohort, study))

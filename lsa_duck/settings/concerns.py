@@ -194,6 +194,10 @@ class NetSettings(Concern, frozen=True):
     ] = None
 
     @property
+    def rule_out_lsa(self) -> bool:
+        return bool(self.penalizers or self.l1_ratio != 1 or self.times)
+
+    @property
     def tolerance(self) -> float:
         return self.tol or 1e-7
 

@@ -128,8 +128,7 @@ def _conflicts(study: Study) -> list[str]:
         "blocks need method 'priority'": method != "priority" and blocks,
         "full_fit, compare_exact and solver belong to method 'lsa'": method not in ("lsa", "auto")
         and (lsa.full_fit or lsa.compare_exact or lsa.solver != "active-set"),
-        "penalizers, l1_ratio and times do not apply to method 'lsa'": is_lsa
-        and (net.penalizers or net.l1_ratio != 1 or net.times),
+        "penalizers, l1_ratio and times do not apply to method 'lsa'": is_lsa and net.rule_out_lsa,
         "a penalty_factor belongs to method 'coxnet'": method != "coxnet"
         and any(column.penalty_factor != 1 for column in terms.columns.values()),
     }
