@@ -22,6 +22,7 @@ LOSS = 4e-8
 NOISE = 1e-18  # a statistic that rounding alone explains
 MAX_ROUNDS = 12
 PASSES_PER_ROUND = 25
+USUAL_WIDTH = 125  # With more columns the exact matrix costs more passes, so more are spent to need it only once.
 LONGEST_MOVE = 10.0
 
 Evaluation = tuple[float, np.ndarray]  # log likelihood and score
@@ -98,11 +99,12 @@ def _travel(
     curvature = Curvature(guess, point[1] if point else 0.0)
     loglik, score = point or (yield Asked(beta))
     passes, previous = int(point is None), 0.0
-    while passes < PASSES_PER_ROUND:
+    patience = max(1.0, len(beta) / USUAL_WIDTH)
+    while passes < patience * PASSES_PER_ROUND:
         if (step := solve(information := curvature.between(score, 0 * score), score)) is None:
             break
         statistic, move = score @ step, np.abs(step * spans).max()
-        shrink = min(1.0, 2 * np.sqrt(statistic / previous)) if previous else 1.0
+        shrink = patience * (min(1.0, 2 * np.sqrt(statistic / previous)) if previous else 1.0)
         if statistic * shrink**2 < _bound(beta, information, sds) and move * shrink < MOVE:
             return beta + step, passes
         if statistic < (1e-9 if move > 0.1 else NOISE) and passes > 1:
