@@ -63,8 +63,9 @@ def side_by_side(engine: Engine, rows: Relation, models: list[Predictor], folds:
 
 def _in_layers(engine: Engine, rows: Relation, models: list[Predictor], folds: frozenset[int]) -> Arrangement:
     """The rows once for each model, and the one predictor that is each model in its own layer."""
-    sizes = {code: len(values) for model in models for code, values in model.lookups.items()}
-    expressions = list(dict.fromkeys(expression for model in models for expression in model.slopes))
+    # In a fixed order, so that Spark reuses what it has compiled.
+    sizes = dict(sorted({code: len(values) for model in models for code, values in model.lookups.items()}.items()))
+    expressions = sorted({expression for model in models for expression in model.slopes})
     slopes = {f"slope_{j}": [model.slopes.get(sql, 0.0) for model in models] for j, sql in enumerate(expressions)}
     inside = [model.folds is None or fold in model.folds for fold in range(max(folds) + 1) for model in models]
     constants = [model.constant for model in models]
