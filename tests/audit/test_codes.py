@@ -110,7 +110,8 @@ def test_lsa_leaves_out_just_the_codes_that_each_sample_must(report, tmp_path, m
     settings = STUDY | {"method": "lsa", "fractions": [1, 0.1, 0.01]}
     assert report(DATA, tmp_path, **settings, horizons=[20], audit="full").passed and not standalone(tmp_path, DATA)
     assert "under min_prevalence" in (tmp_path / "results.json").read_text()
-    monkeypatch.setattr(method, "remaining_codes", lambda *asked, whole=method.remaining_codes: whole(*asked)[:-1])
+    whole = method.remaining_codes
+    monkeypatch.setattr(method, "remaining_codes", lambda *asked: dict([*whole(*asked).items()][:-1]))
     monkeypatch.setattr(design_codes, "sift", screened(lambda *_: []))
     assert failures(audit_of(DATA, run(DATA, **settings))) == {"preprocessing"}
 

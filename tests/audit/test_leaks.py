@@ -171,7 +171,7 @@ def test_an_encoding_that_saw_the_wrong_folds(caught, folds, penalty):
 
 
 def test_training_patients_in_a_held_out_score(caught):
-    failed = caught(RiskTable, "subset", lambda original, self, folds: original(self, folds | {3}))
+    failed = caught(RiskTable, "part", lambda original, self, folds: original(self, folds | {3}))
     assert {"held_out_rows", "loss"} <= failed
 
 
