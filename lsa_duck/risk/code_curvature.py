@@ -21,7 +21,7 @@ from lsa_duck.stored.counts import Census
 MOST_EVENTS, FEWEST_DRAWN = 40_000, 20_000  # patients of all folds together
 UNSEEN = 0.5  # events' worth that each column is given alone, so that no two are taken for copies
 LEAST_SPREAD = 0.01  # of an ordinary column among the drawn patients, as a share of its sample's
-PAIRS_PER_QUERY = 2_000_000
+PAIRS_PER_QUERY = 400_000
 
 
 class CodeCurvature:
