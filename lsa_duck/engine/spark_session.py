@@ -8,12 +8,7 @@ from typing import Any
 from lsa_duck.errors import EngineError, OptionError
 from lsa_duck.settings.concerns import EngineSettings
 
-# The JVM's optimising compiler would take more processor time than the queries, mostly for code that only sets them
-# up. So it waits until a method is in a loop over patients, and a driver that only plans does without it.
-SCANNING = (
-    "-XX:+UseParallelGC -XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=20000 "
-    "-XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=400000"
-)
+# A driver that only plans never repays the JVM's optimising compiler.
 PLANNING = "-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 
 # For a session that lsa_duck starts.
@@ -21,8 +16,8 @@ SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "OFF",  # a failed task's log can quote a row
-    "spark.driver.extraJavaOptions": SCANNING,
-    "spark.executor.extraJavaOptions": SCANNING,
+    "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+    "spark.executor.extraJavaOptions": "-XX:+UseParallelGC",
     "spark.sql.codegen.cache.maxEntries": "1000",
     "spark.locality.wait": "0",
 }

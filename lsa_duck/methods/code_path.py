@@ -15,10 +15,10 @@ from lsa_duck.solvers.choice import choose
 from lsa_duck.solvers.working_set import Point, TooManyError
 from lsa_duck.stored.counts import Census
 
-LOOSE, CLOSE = 0.1, 0.01  # the gaps along the path, and beside the choice
+LOOSE, CLOSE = 0.15, 0.02  # the gaps along the path, and beside the choice
 # The loss has turned once it has been higher for so many points, and over so long a way.
 # The first part of the grid is always traced.
-PATIENCE, PATIENT_RATIO, FIRST_RATIO = 3, 0.7, 0.25
+PATIENCE, PATIENT_RATIO, FIRST_RATIO = 2, 0.72, 0.25
 
 
 def suited(method: PathMethod, problem: Problem) -> PathMethod:

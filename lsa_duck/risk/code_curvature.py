@@ -19,7 +19,7 @@ from lsa_duck.risk.table import RiskTable
 from lsa_duck.stored.counts import Census
 
 MOST_EVENTS, FEWEST_DRAWN = 40_000, 20_000  # patients of all folds together
-UNSEEN = 0.5  # events' worth that each column is given alone, so that no two are taken for copies
+UNSEEN = 0.5  # drawn patients' worth that each column is given alone, so that no two are taken for copies
 LEAST_SPREAD = 0.01  # of an ordinary column among the drawn patients, as a share of its sample's
 PAIRS_PER_QUERY = 400_000
 
@@ -46,9 +46,15 @@ class CodeCurvature:
         self._drawn = self._engine.store("codes/drawn_entries", entries=table.entries.rows, drawn=drawn)
         self._ranks = np.full(table.entries.width, -1)
         self.likely = np.empty(0, int)  # codes that are worth summing along with the next that are wanted
-        size = int(min(events.sum(), MOST_EVENTS) + others.sum())
-        sampled = replace(table, rows=drawn, size=size)
-        self._samples = self._engine.each(lambda sample: _Sample(sampled, self._drawn, *sample), samples)
+        events = np.minimum(events, MOST_EVENTS / len(folds))
+        sampled = replace(table, rows=drawn, size=int((events + others).sum()))
+
+        def sample(matrix: Matrix, spreads: np.ndarray) -> _Sample:
+            own = np.isin(list(folds), list(matrix.folds or folds))
+            worth = (events + others * shares["other_weight"])[own].sum() / (events + others)[own].sum()
+            return _Sample(sampled, self._drawn, matrix, spreads, UNSEEN * worth)
+
+        self._samples = self._engine.each(lambda pair: sample(*pair), samples)
 
     def variances(self, sample: int) -> np.ndarray:
         """Of the ordinary columns, among the drawn patients."""
@@ -82,22 +88,23 @@ class CodeCurvature:
                     first=first,
                     width=end + 1,
                 )
+            by_fold = np.zeros((max(self._entries.folds) + 1, len(batch) * (end + 1)))
+            by_fold[sums["fold"], sums["cell"]] = sums["value"]
             for sample in self._samples:
-                own = sums["value"] * np.isin(sums["fold"], list(sample.folds), kind="table")
-                sample.extend(batch, np.bincount(sums["cell"], own, len(batch) * (end + 1)).reshape(len(batch), -1))
+                sample.extend(batch, by_fold[sorted(sample.folds)].sum(axis=0).reshape(len(batch), -1))
             first = end
 
 
 class _Sample:
     """`known` has the correlations of the ordinary columns, and then those of the codes by rank."""
 
-    def __init__(self, drawn: RiskTable, entries: Relation, matrix: Matrix, spreads: np.ndarray) -> None:
+    def __init__(self, drawn: RiskTable, entries: Relation, matrix: Matrix, spreads: np.ndarray, unseen: float) -> None:
         assert drawn.entries
         plain, width = matrix.without_codes(), drawn.entries.width
         self.folds, self.ordinary = matrix.folds or drawn.folds, plain.width
         self.places, self._unseen = np.empty(0, int), np.ones(width)
         if matrix.codes:
-            self.places, self._unseen[matrix.codes.places] = matrix.codes.places, UNSEEN * matrix.codes.typical
+            self.places, self._unseen[matrix.codes.places] = matrix.codes.places, unseen * matrix.codes.typical
         sums, self._beside = _ordinary_sums(drawn.only(matrix.folds), entries, plain)
         self._total = max(sums[-1, -1], 1e-300)
         self._means = sums[-1, :-1] / self._total

@@ -7,12 +7,13 @@ from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.sifting import sift
 from lsa_duck.errors import CohortError
 from lsa_duck.methods.code_path import too_many_codes
-from lsa_duck.settings.concerns import MAX_COEFFICIENTS, LsaSettings
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS, LsaSettings, NetSettings
 from lsa_duck.settings.study import Study
 
 # A measure that nearly everyone has, and whose spread is under this share of its size, such as a date, would lose its
 # digits in plain sums. A column is centred.
 LEAST_SPREAD = 0.01
+GRID_LENGTH = 40  # of a lasso that nobody named: each penalizer is five sixths of the last, and costs a pass
 
 
 def remaining_codes(cohort: Cohort, study: Study) -> dict[str, bool]:
@@ -60,7 +61,8 @@ def settled(cohort: Cohort, study: Study) -> tuple[Study, str | None]:
 
 
 def as_lasso(study: Study) -> Study:
-    return study.replace(method="coxnet", metric=study.net.metric or "deviance")
+    length = GRID_LENGTH if study.net.n_penalizers == NetSettings().n_penalizers else study.net.n_penalizers
+    return study.replace(method="coxnet", metric=study.net.metric or "deviance", n_penalizers=length)
 
 
 def needing_columns(cohort: Cohort, study: Study, *, penalised: bool) -> list[str]:

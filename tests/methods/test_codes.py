@@ -35,7 +35,7 @@ def fit(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def traced(fit):
-    return fit(method="coxnet", metric="deviance")
+    return fit(method="coxnet", metric="deviance", n_penalizers=40)
 
 
 def gaps(stage, fit, cohort=COHORT, codes=CODES, offset=0.0):
@@ -73,12 +73,12 @@ def test_every_point_meets_its_recorded_tolerance_over_all_codes(fit):
     assert stage.stopped == "turned" and stage.chosen + 3 < len(stage.grid) < 50
     for own in stage.fits:
         assert (gaps(stage, own) <= own.tolerances + 1e-10).all()
-        assert own.tolerances[stage.chosen] == 1e-6 and own.tolerances.max() <= 0.1
-        assert own.tolerances[[stage.chosen - 1, stage.chosen + 1]].max() <= 0.01
+        assert own.tolerances[stage.chosen] == 1e-6 and own.tolerances.max() <= 0.11
+        assert own.tolerances[[stage.chosen - 1, stage.chosen + 1]].max() <= 0.02
 
 
 def test_the_loose_path_chooses_as_the_tight_one_does(fit, traced):
-    (loose,), (tight,) = traced.stages, fit(method="coxnet", metric="deviance", tol=1e-8).stages
+    (loose,), (tight,) = traced.stages, fit(method="coxnet", metric="deviance", n_penalizers=40, tol=1e-8).stages
     assert tight.full.tolerances.max() == 1e-6 < loose.full.tolerances.max()
     assert loose.chosen == tight.chosen > 3
     assert loose.coefficients == approx(tight.coefficients, abs=1e-5)
@@ -106,7 +106,7 @@ def test_a_held_out_fold_reaches_nothing_of_its_training_fit(fit):
     assert one.preprocessing.names == other.preprocessing.names and "C619" not in other.preprocessing.names
     assert other.preprocessing.reasons == {"C031": "a copy of C021"} and "C031" in after.folds[1].preprocessing.names
     assert "C619" in after.folds[1].preprocessing.names
-    loose = np.flatnonzero((one.tolerances[:10] == 0.1) & (other.tolerances[:10] == 0.1))
+    loose = np.flatnonzero((one.tolerances[:10] > 0.1) & (other.tolerances[:10] > 0.1))
     paths = [own.path[loose][:, own.positions(stage.candidates)] for own, stage in ((one, before), (other, after))]
     assert np.count_nonzero(paths[0][-1]) > 5 and paths[0] == approx(paths[1], abs=1e-7)
 
