@@ -167,7 +167,7 @@ def test_codes_are_a_block_of_the_priority_lasso(fit):
 
 def test_a_spline_and_a_lab_value_stand_beside_the_codes(fit):
     """The lab is missing where it has no row, so it needs a column."""
-    flags = CODES.drop(columns=CODES.columns[::10]).assign(lab=CODES["C010"] * 1.5)
+    flags = CODES.drop(columns=CODES.columns[::10]).copy().assign(lab=CODES["C010"] * 1.5)
     cohort = COHORT.assign(bmi=27 + COHORT["time"].rank() % 7 - np.log(COHORT["time"]))
     settings = {"formula": "Surv(time, event) ~ . - bmi + rcs(bmi, 4)", "absent": "missing", "missing": "median"}
     results = fit(cohort, flags, method="coxnet", metric="deviance", **settings)
