@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from lsa_duck.engine.ordering import after_inputs
+
 # A view is computed wherever it is read, a table once, and a shared relation once for the one table that reads it.
 Keeping = Literal["view", "shared", "table"]
 
@@ -119,16 +121,7 @@ class Script:
 
 def in_order(last: Statement) -> list[Statement]:
     """The statements that one needs, each after its inputs, and then itself."""
-    ordered: dict[Statement, None] = {}
-
-    def visit(statement: Statement) -> None:
-        if statement not in ordered:
-            for needed in statement.inputs:
-                visit(needed)
-            ordered[statement] = None
-
-    visit(last)
-    return list(ordered)
+    return after_inputs([last], lambda statement: statement.inputs)
 
 
 def as_columns(rows: list[Any], types: dict[str, type]) -> dict[str, np.ndarray]:

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from lsa_duck.cohort.cohort import Cohort
+from lsa_duck.extract.entries import FEWEST_NAMED
 from lsa_duck.stored.recipe import Column, Component
-
-FEWEST_PATIENTS = 11
 
 
 def safe_names(cohort: Cohort, columns: Iterable[Column]) -> list[str]:
@@ -19,7 +18,7 @@ def safe_names(cohort: Cohort, columns: Iterable[Column]) -> list[str]:
                 rows=cohort.rows,
                 column=cohort.variables[part.variable].column,
                 patient="patient" if "patient" in cohort.roles else "row_id",
-                fewest=FEWEST_PATIENTS,
+                fewest=FEWEST_NAMED,
             )
             common[part.variable] = set(levels["level"])
         is_rare = part.level is not None and part.level not in common[part.variable]

@@ -9,6 +9,7 @@ from lsa_duck.cohort.cohort import Cohort, Sample
 from lsa_duck.design.estimable import CONSTANT, RARE
 from lsa_duck.engine.base import Columns
 from lsa_duck.settings.concerns import TermSettings
+from lsa_duck.stored.counts import Census
 from lsa_duck.stored.recipe import UNCOMMON, Recipe
 
 SAME_VALUES = 1e-11  # between two sums of the same terms, which round differently
@@ -30,7 +31,7 @@ def sift(cohort: Cohort, sample: Sample, settings: TermSettings) -> Sifted:
     is_column, is_measured, is_incomplete = (
         np.array([name in some for name in names], bool) for some in (table.columns, table.measured, table.incomplete)
     )
-    common = sums["patients"] / census.patients >= settings.min_prevalence
+    common = _is_common(sums, census, settings.min_prevalence)
     # An incomplete code is judged once it is a column, with its missing values filled in.
     judged = common & ~is_incomplete
     everyone = (sums["patients"] == census.patients) & np.isclose(
@@ -58,12 +59,16 @@ def set_aside_uncommon(cohort: Cohort, sample: Sample, draft: Recipe, min_preval
     if not (implied := {name for name, v in cohort.variables.items() if v.implied} & cohort.codes.columns):
         return
     counts = code_counts(cohort, min_prevalence)
-    common = counts.codes[counts.of(sample)["patients"] / cohort.census(sample).patients >= min_prevalence]
+    common = counts.codes[_is_common(counts.of(sample), cohort.census(sample), min_prevalence)]
     uncommon = implied - {cohort.codes.names[code] for code in common}
     aside = dict.fromkeys((column.name for column in draft.columns if uncommon.intersection(column.term)), UNCOMMON)
     draft.columns = [column for column in draft.columns if column.name not in aside]
     draft.reasons |= aside
     draft.set_aside += aside
+
+
+def _is_common(sums: Columns, census: Census, min_prevalence: float) -> np.ndarray:
+    return sums["patients"] / census.patients >= min_prevalence
 
 
 def _originals(sums: Columns, order: np.ndarray) -> dict[int, int]:

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lsa_duck.engine.disk import DEBUG, SCRATCH, writing
+from lsa_duck.engine.ordering import after_inputs
 from lsa_duck.engine.shape import SHAPES
 from lsa_duck.engine.templates import environment
 from lsa_duck.settings.concerns import EngineSettings
@@ -86,16 +87,8 @@ class Engine(ABC):
 
     def steps(self, relation: Relation) -> list[Relation]:
         """The unstored relations that a relation reads, each after its own inputs, and then itself."""
-        ordered: dict[Relation, None] = {}
-
-        def visit(step: Relation) -> None:
-            if not self._is_stored(step) and step not in ordered:
-                for needed in step.inputs:
-                    visit(needed)
-                ordered[step] = None
-
-        visit(relation)
-        return list(ordered)
+        every = after_inputs([relation], lambda step: () if self._is_stored(step) else step.inputs)
+        return [step for step in every if not self._is_stored(step)]
 
     def statement(self, relation: Relation) -> str:
         """The relation as one query."""

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from lsa_duck.engine.ordering import after_inputs
+
 ATTEMPTS = 5  # at one query
 
 
@@ -98,16 +100,7 @@ class Views:
             if self._mended == self._losses:
                 return
             logging.getLogger("lsa_duck").warning("Spark lost an executor. Its rows are being computed again.")
-            history: dict[View, None] = {}
-
-            def visit(view: View) -> None:
-                if view not in history:
-                    for needed in view.inputs:
-                        visit(needed)
-                    history[view] = None
-
-            for view in self._live.values():
-                visit(view)
+            history = after_inputs(self._live.values(), lambda view: view.inputs)
             try:
                 for view in history:
                     self._release(view)

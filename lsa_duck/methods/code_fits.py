@@ -1,19 +1,16 @@
 """The exact elastic net of designs whose codes stay rows: every sample's solver, and the passes that they share."""
 
-import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
 
 from lsa_duck.errors import OptionError
-from lsa_duck.methods.cox import refuse_inestimable
-from lsa_duck.methods.elastic_net import penalty_of, spreads
+from lsa_duck.methods.elastic_net import penalty_of, refuse_unpenalised, spreads, warn_unconverged
 from lsa_duck.methods.problem import Problem
 from lsa_duck.risk.code_curvature import CodeCurvature
 from lsa_duck.risk.likelihood import ResidualSums, sums_at
 from lsa_duck.settings.concerns import MAX_SELECTED_CODES, NetSettings
-from lsa_duck.solvers.group_lasso import pulls
 from lsa_duck.solvers.lockstep import run_together
 from lsa_duck.solvers.working_set import Point, Steps, TooManyError, Tracer
 
@@ -28,8 +25,7 @@ class CodeFits:
         self.problem, self.net, designs, table = problem, net, problem.designs, problem.table
         self._penalties = [penalty_of(problem, design, net.l1_ratio) for design in designs]
         for design, penalty in zip(designs, self._penalties):
-            free = np.flatnonzero(penalty.l1 + penalty.l2 == 0)
-            refuse_inestimable(problem, [design], {design.recipe.columns[j].name for j in free})
+            refuse_unpenalised(problem, design, penalty.free)
         self._curvature = CodeCurvature(table, [(d.matrix, d.recipe.sds) for d in designs], problem.cohort.folds)
         self._events = table.engine.each(lambda design: table.only(design.folds).weights()[1], designs)
         self.tracers = [self._tracer(i) for i in range(len(designs))]
@@ -41,9 +37,7 @@ class CodeFits:
 
     def largest(self) -> float:
         """The penalizer at which the lasso's first penalised coefficient leaves 0, in the last design."""
-        lasso = penalty_of(self.problem, self.problem.designs[-1], 1.0)
-        penalised = lasso.l1 > 0
-        return float(np.max(pulls(self.origins[-1].score, lasso.groups)[penalised] / lasso.l1[penalised]))
+        return penalty_of(self.problem, self.problem.designs[-1], 1.0).holding(self.origins[-1].score)
 
     def solve(self, starts: list[Point], penalizer: float, gap: float) -> list[Point]:
         """Raises TooManyError. The study's own `tol` holds too, for a `gap` that is TIGHT."""
@@ -70,11 +64,7 @@ class CodeFits:
     def warn_unless_converged(self) -> None:
         for design, tracer in zip(self.problem.designs, self.tracers):
             if not tracer.converged:
-                warnings.warn(
-                    f"The fit to {self.problem.describe(design)} did not converge in {self.net.max_iter:,} passes. "
-                    "Raise max_iter, or use a larger penalizer.",
-                    stacklevel=2,
-                )
+                warn_unconverged(self.problem, design, self.net)
 
     def _tracer(self, i: int) -> Tracer:
         design, penalty = self.problem.designs[i], self._penalties[i]

@@ -20,7 +20,7 @@ from lsa_duck.methods.whole_terms import groups_of, is_forced
 from lsa_duck.risk.likelihood import scores
 from lsa_duck.settings.concerns import NetSettings
 from lsa_duck.solvers.curvature import Guess
-from lsa_duck.solvers.group_lasso import pulls, shares
+from lsa_duck.solvers.group_lasso import shares
 from lsa_duck.solvers.newton import Asked
 from lsa_duck.solvers.proximal import Path, Penalty
 
@@ -60,8 +60,20 @@ def largest_penalizer(problem: Problem, design: Design, net: NetSettings) -> flo
     if not lasso.l1.all():
         beta = fit_paths(problem, [design], [lasso], [np.array([1e100])], net)[0].betas[0]
     ((_, score),) = scores(problem.table, [(design.matrix, beta)])
-    penalised = lasso.l1 > 0
-    return float(np.max(pulls(score, lasso.groups)[penalised] / lasso.l1[penalised]))
+    return lasso.holding(score)
+
+
+def refuse_unpenalised(problem: Problem, design: Design, free: np.ndarray) -> None:
+    """The columns that are `free` of any penalty must be estimable."""
+    refuse_inestimable(problem, [design], {design.recipe.columns[j].name for j in np.flatnonzero(free)})
+
+
+def warn_unconverged(problem: Problem, design: Design, net: NetSettings) -> None:
+    warnings.warn(
+        f"The fit to {problem.describe(design)} did not converge in {net.max_iter:,} passes. "
+        "Raise max_iter or tol, or use a larger penalizer.",
+        stacklevel=3,
+    )
 
 
 def fit_paths(
@@ -75,8 +87,7 @@ def fit_paths(
 ) -> list[Path]:
     """With `end_early`, all paths end where the last design's stops gaining likelihood, as glmnet's do."""
     for design, penalty, grid in zip(designs, penalties, grids):
-        free = (penalty.l1 + penalty.l2 == 0) | (grid[-1] == 0)
-        refuse_inestimable(problem, [design], {name for name, is_free in zip(design.recipe.names, free) if is_free})
+        refuse_unpenalised(problem, design, penalty.free | (grid[-1] == 0))
     length = len(grids[-1])
 
     def leads(path: Path) -> bool:
@@ -95,11 +106,7 @@ def fit_paths(
     for design, path in zip(designs, paths):
         del path.betas[length:], path.logliks[length:]
         if not path.converged:
-            warnings.warn(
-                f"The fit to {problem.describe(design)} did not converge in {net.max_iter:,} passes. "
-                "Raise max_iter or tol, or use a larger penalizer.",
-                stacklevel=2,
-            )
+            warn_unconverged(problem, design, net)
     return paths
 
 

@@ -78,10 +78,6 @@ def validation_files(
     return {"validation.html": render_validation(data).encode()} | table_files(data)
 
 
-def draw_validation(cohort: Cohort, model: Model, assessment: Assessment, study: Study, stamp: Stamp) -> str:
-    return validation_files(cohort, model, assessment, study, stamp)["validation.html"].decode()
-
-
 def drawing_versions() -> dict[str, str]:
     return {"lsa_duck": __version__, "matplotlib": matplotlib.__version__}
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lsa_duck.solvers.curvature import Curvature, Guess
-from lsa_duck.solvers.group_lasso import Group, shares, sizes, solve_group_lasso
+from lsa_duck.solvers.group_lasso import Group, pulls, shares, sizes, solve_group_lasso
 from lsa_duck.solvers.linear import inverse
 from lsa_duck.solvers.newton import LONGEST_MOVE, Asked, Evaluation
 
@@ -32,6 +32,16 @@ class Penalty:
     def at(self, beta: np.ndarray) -> float:
         size = sizes(beta, self.groups)
         return float(shares(len(beta), self.groups) @ (self.l1 * size + self.l2 * size**2 / 2))
+
+    @property
+    def free(self) -> np.ndarray:
+        """Which columns take none."""
+        return self.l1 + self.l2 == 0
+
+    def holding(self, score: np.ndarray) -> float:
+        """The least lambda whose lasso part holds its columns at 0 against this score."""
+        lasso = self.l1 > 0
+        return float(np.max(pulls(score, self.groups)[lasso] / self.l1[lasso], initial=0.0))
 
     def ridge(self) -> np.ndarray:
         """The second derivative of the squared part."""

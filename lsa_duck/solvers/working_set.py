@@ -60,14 +60,13 @@ class Tracer:
     def origin(self, gap: float) -> Steps:
         """The fit of the unpenalised columns alone, with the least penalizer at which that is the solution."""
         point = yield from self._at(np.zeros(len(self.units)))
-        free = self.penalty.l1 + self.penalty.l2 == 0
+        free = self.penalty.free
         for _ in range(self.max_iter):
             pull = pulls(point.score, self.penalty.groups)
             if np.max(np.abs(point.score / self.units)[free], initial=0.0) <= gap * np.max(pull / self.units):
                 break
             point = yield from self._move(point, self._step(point, np.flatnonzero(free), 0.0), 0.0)
-        lasso = self.penalty.l1 > 0
-        return point._replace(penalizer=float(np.max(pull[lasso] / self.penalty.l1[lasso], initial=0.0)))
+        return point._replace(penalizer=self.penalty.holding(point.score))
 
     def solve(self, point: Point, penalizer: float, gap: float, tol: float = np.inf) -> Steps:
         """Until the gap is within `gap`, and a step would move no coefficient by `tol` over its column's spread."""
