@@ -16,6 +16,6 @@ def caps(stage: Stage, study: Study) -> np.ndarray:
 
 def stops_rightly(stage: Stage, study: Study) -> bool:
     """A path may end before the default grid does once the loss has turned, or at its limit of coefficients."""
-    if stage.full.tolerances is None or study.net.penalizers or len(stage.grid) == study.net.n_penalizers:
+    if stage.full.tolerances is None or study.net.penalizers or len(stage.grid) == study.net.grid_length:
         return stage.stopped is None
     return stage.stopped == "limit" or (stage.stopped == "turned" and stage.mean_loss[-1] > stage.mean_loss.min())

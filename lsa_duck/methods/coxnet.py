@@ -34,7 +34,7 @@ class ElasticNet(PathMethod):
             return np.unique(net.penalizers)[::-1]
         first = largest(problem, problem.whole, net) / max(net.l1_ratio, self.least_l1_ratio)
         # Nudged up, so that rounding cannot leave a coefficient of 1e-17 in the null model.
-        return (1 + 1e-12) * first * np.geomspace(1, net.eps, net.n_penalizers)
+        return (1 + 1e-12) * first * np.geomspace(1, net.eps, net.grid_length)
 
     def paths(self, problem: Problem, grid: np.ndarray) -> list[SamplePath]:
         designs, table = problem.designs, problem.table

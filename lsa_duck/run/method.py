@@ -7,7 +7,7 @@ from lsa_duck.cohort.cohort import Cohort
 from lsa_duck.design.sifting import sift
 from lsa_duck.errors import CohortError
 from lsa_duck.methods.code_path import too_many_codes
-from lsa_duck.settings.concerns import MAX_COEFFICIENTS, LsaSettings, NetSettings
+from lsa_duck.settings.concerns import MAX_COEFFICIENTS, LsaSettings
 from lsa_duck.settings.study import Study
 
 # A measure that nearly everyone has, and whose spread is under this share of its size, such as a date, would lose its
@@ -61,7 +61,7 @@ def settled(cohort: Cohort, study: Study) -> tuple[Study, str | None]:
 
 
 def as_lasso(study: Study) -> Study:
-    length = GRID_LENGTH if study.net.n_penalizers == NetSettings().n_penalizers else study.net.n_penalizers
+    length = study.net.n_penalizers or GRID_LENGTH
     return study.replace(method="coxnet", metric=study.net.metric or "deviance", n_penalizers=length)
 
 

@@ -175,7 +175,10 @@ class NetSettings(Concern, frozen=True):
     penalizers: Annotated[Annotated[list[NonNegative], Grid] | None, About("Your own grid, for exact blocks too.")] = (
         None
     )
-    n_penalizers: Annotated[int, Meta(ge=1, le=1000), About("The length of the automatic grid.", "N")] = 50
+    n_penalizers: Annotated[
+        Annotated[int, Meta(ge=1, le=1000)] | None,
+        About("The length of the automatic grid.", "N", "50; 40 if no method is named"),
+    ] = None
     eps: Annotated[float, Meta(gt=0, lt=1), About("Its smallest value over its largest.")] = 1e-3
     metric: Annotated[
         Literal["concordance", "brier", "deviance"] | None,
@@ -196,6 +199,10 @@ class NetSettings(Concern, frozen=True):
     @property
     def rule_out_lsa(self) -> bool:
         return bool(self.penalizers or self.l1_ratio != 1 or self.times)
+
+    @property
+    def grid_length(self) -> int:
+        return self.n_penalizers or 50
 
     @property
     def tolerance(self) -> float:

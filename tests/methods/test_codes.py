@@ -9,6 +9,8 @@ import pytest
 from pytest import approx
 
 from lsa_duck.errors import CohortError, OptionError
+from lsa_duck.run.method import as_lasso
+from lsa_duck.settings.study import make_study
 from lsa_duck.stored.recipe import UNCOMMON
 from lsa_duck.stored.results import Results
 from tests.reference.cohorts import coded
@@ -154,6 +156,11 @@ def test_an_unnamed_method_is_the_lasso_where_lsa_cannot_be(fit, traced):
     results = fit(codes=collinear, min_prevalence=0.1)
     assert results.settings.choice.method == "coxnet" and "collinear" in results.method_reason
     assert not results.code_columns
+
+
+@pytest.mark.parametrize(("given", "length"), [({}, 40), ({"n_penalizers": 50}, 50)])
+def test_an_unnamed_lasso_keeps_the_length_of_grid_that_was_given(given, length):
+    assert as_lasso(make_study(given)).net.grid_length == length
 
 
 def test_codes_are_a_block_of_the_priority_lasso(fit):
