@@ -10,6 +10,16 @@ from lsa_duck.engine.spark_session import SETTINGS, open_session
 from lsa_duck.settings.concerns import EngineSettings
 
 
+def require_spark():
+    if not (importlib.util.find_spec("pyspark") and shutil.which("java")):
+        pytest.skip("Spark tests need Java and the spark extra")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("spark"):
+        require_spark()
+
+
 @pytest.fixture(params=["duckdb", pytest.param("spark", marks=pytest.mark.spark)])
 def engine_name(request):
     """Repeats a test on each engine. Pass it on as the `engine` setting."""
@@ -21,8 +31,7 @@ def engine_name(request):
 @pytest.fixture(scope="session")
 def spark():
     """One local Spark for all tests. An engine finds it as the active session."""
-    if not (importlib.util.find_spec("pyspark") and shutil.which("java")):
-        pytest.skip("Spark tests need Java and the spark extra")
+    require_spark()
     # Small cohorts never repay the JVM's optimising compiler.
     options = "-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
     quick = {"spark.driver.extraJavaOptions": options}
